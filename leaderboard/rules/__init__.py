@@ -1,0 +1,1 @@
+"""What a leaderboard means, with no storage and no waiting."""

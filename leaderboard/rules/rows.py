@@ -1,0 +1,159 @@
+"""Rows: a player's entry as a tuple whose natural order is the board's order.
+
+    (head, tie, key)                                    the usual row
+    (head, 0,   key, at)                                with ties="key"
+    (head, tie, key, at, data, segments, blank, steps)  with anything more to hold
+
+`head` is the score with its "high" columns negated, so that the best row sorts first. `tie` is
+the time, negated for ties="latest". Keys are unique, so a comparison never looks past the key.
+`data` is JSON text. `segments` has one value for each segment name. Both use "" for none.
+`blank` says that only zeros were added so far. `steps` is a rolling board's history.
+
+An edge is a tuple that sorts between rows. It marks where a range starts or stops.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
+from operator import mul
+from typing import Any, NamedTuple
+
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.values import (
+    Key,
+    Score,
+    check_bound,
+    check_int_key,
+    check_number,
+    check_str_key,
+    check_text,
+)
+
+Head = Any  # A number or a tuple of numbers, the same throughout one board.
+Row = tuple[Any, ...]
+Edge = tuple[Any, ...]
+Step = tuple[int, Head, int, bool, str]  # step number, head, at, blank, data
+Fields = tuple[Head, int, str, tuple[str, ...], bool, tuple[Step, ...]]
+
+DATA, SEGMENTS, STEPS = 4, 5, 7
+
+
+class Range(NamedTuple):
+    """The rows from `start` up to `stop`. None is the end of the board."""
+
+    start: Edge | None = None
+    stop: Edge | None = None
+
+
+def before(head: Head) -> Edge:
+    return (head, -inf)
+
+
+def after_row(row: Row) -> Edge:
+    key = row[2]
+    return (row[0], row[1], key + "\0" if isinstance(key, str) else key + 1)
+
+
+def segments_of(row: Row) -> tuple[str, ...]:
+    return row[SEGMENTS] if len(row) > SEGMENTS else ()
+
+
+def steps_of(row: Row) -> tuple[Step, ...]:
+    return row[STEPS] if len(row) > STEPS else ()
+
+
+class Layout:
+    """Converts between what users see and the rows of a board with given rules."""
+
+    def __init__(
+        self,
+        order: str | tuple[str, ...],
+        ties: str,
+        keys: type,
+        segments: tuple[str, ...],
+        *,
+        step: int,
+        steps: int,
+    ) -> None:
+        self.scalar = isinstance(order, str)
+        columns = (order,) if isinstance(order, str) else order
+        self.signs = tuple(-1 if column == "high" else 1 for column in columns)
+        self.sign = self.signs[0]
+        self.tie_sign = {"earliest": 1, "latest": -1, "key": 0}[ties]
+        self.check_key: Callable[[object], Key] = check_int_key if keys is int else check_str_key
+        self.segment_names = segments
+        self.step = step
+        self.steps = steps
+
+    def head(self, score: object) -> Head:
+        if self.scalar:
+            return check_number(score) * self.sign
+        if not isinstance(score, tuple | list) or len(score) != len(self.signs):
+            raise InvalidInput(
+                f"score must be a tuple of {len(self.signs)} numbers, not {shown(score)}"
+            )
+        return tuple(map(mul, map(check_number, score), self.signs))
+
+    def score(self, head: Head) -> Score:
+        score: Score = head * self.sign if self.scalar else tuple(map(mul, head, self.signs))
+        return score
+
+    def time(self, row: Row) -> int:
+        at: int = row[3] if len(row) > 3 else row[1] * self.tie_sign
+        return at
+
+    def row(
+        self,
+        key: Key,
+        head: Head,
+        at: int,
+        data: str = "",
+        segments: tuple[str, ...] = (),
+        blank: bool = False,
+        steps: tuple[Step, ...] = (),
+    ) -> Row:
+        tie = at if self.tie_sign == 1 else at * self.tie_sign
+        if steps or data or segments or blank:
+            return (head, tie, key, at, data, segments, blank, steps)
+        return (head, tie, key) if self.tie_sign else (head, 0, key, at)
+
+    def fields(self, row: Row) -> Fields:
+        """What `row()` takes after the key."""
+        if len(row) > DATA:
+            return row[0], row[3], row[4], row[5], row[6], row[7]
+        return row[0], self.time(row), "", (), False, ()
+
+    def newcomer(self, head: Head, at: int) -> Edge:
+        """Where a new player would land; last among equals when their key would decide."""
+        return (head, at * self.tie_sign + 1) if self.tie_sign else (head, inf)
+
+    def between(self, low: object, high: object) -> Range:
+        """The rows whose first column lies within the inclusive bounds."""
+        bounds = [
+            None if bound is None else check_bound(bound, name) * self.sign
+            for name, bound in (("low", low), ("high", high))
+        ]
+        first, last = bounds if self.sign == 1 else reversed(bounds)
+        return Range(
+            None if first is None else before(first if self.scalar else (first,)),
+            None if last is None else (last if self.scalar else (last, inf), inf),
+        )
+
+    def oldest_step(self, now: int) -> int:
+        """The number of the oldest step that is still inside the rolling window."""
+        return now // self.step - self.steps + 1
+
+    def segment_column(self, name: object) -> int:
+        if name not in self.segment_names:
+            known = ", ".join(map(repr, self.segment_names)) or "none"
+            raise InvalidInput(f"unknown segment {shown(name)}; this board has {known}")
+        return self.segment_names.index(name)
+
+    def segment_changes(self, segments: object) -> Sequence[str | None]:
+        """For each segment name its new value, "" to remove it, or None to leave it."""
+        if not isinstance(segments, Mapping):
+            raise InvalidInput(f"segments must map names to values, not {shown(segments)}")
+        changes: list[str | None] = [None] * len(self.segment_names)
+        for name, value in segments.items():
+            column = self.segment_column(name)
+            changes[column] = "" if value is None else check_text(value, f"segment {name!r}")
+        return changes

@@ -1,0 +1,64 @@
+"""Times and durations. Inside the package both are whole microseconds."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.values import check_number
+
+Clock = Callable[[], float]
+When = datetime | int | float
+Duration = timedelta | int | float
+
+SECOND = 1_000_000
+MAX_AHEAD = 300 * SECOND
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+# A Lua number holds microseconds exactly for 285 years either side of 1970.
+EARLIEST = (datetime(1700, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND
+LATEST = (datetime(2200, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND
+MAX_DURATION = 50 * 365 * 86_400 * SECOND
+
+
+def from_seconds(seconds: float) -> int:
+    return round(seconds * SECOND)
+
+
+def to_datetime(micros: int) -> datetime:
+    return EPOCH + MICROSECOND * micros
+
+
+def check_time(when: object, what: str) -> int:
+    if isinstance(when, datetime):
+        if when.utcoffset() is None:
+            raise InvalidInput(f"{what} is a naive datetime ({when}); give it a tzinfo")
+        micros = (when - EPOCH) // MICROSECOND
+    elif isinstance(when, str) or when is None:
+        raise InvalidInput(f"{what} must be an aware datetime or Unix seconds, not {shown(when)}")
+    else:
+        micros = from_seconds(check_number(when, what))
+    if not EARLIEST <= micros < LATEST:
+        raise InvalidInput(
+            f"{what} must lie in the years 1700 to 2199, not {when} (numbers are Unix seconds)"
+        )
+    return micros
+
+
+def check_submit_time(when: object, now: int) -> int:
+    at = check_time(when, "at")
+    if at > now + MAX_AHEAD:
+        raise InvalidInput(f"at ({to_datetime(at)}) is more than 5 minutes in the future")
+    return at
+
+
+def check_duration(duration: object, what: str, least: int = 1) -> int:
+    if isinstance(duration, timedelta):
+        micros = duration // MICROSECOND
+    else:
+        micros = from_seconds(check_number(duration, f"{what} (a timedelta or seconds)"))
+    if not least <= micros <= MAX_DURATION:
+        raise InvalidInput(
+            f"{what} must be from {least / SECOND:g} seconds to 50 years, not {duration}"
+        )
+    return micros
