@@ -1,0 +1,1 @@
+"""Where boards are kept. Each back end fulfils `contract.Backend`."""

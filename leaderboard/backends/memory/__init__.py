@@ -1,0 +1,1 @@
+"""Boards in this process: a dict beside a SortedList, one writer, concurrent readers."""

@@ -1,0 +1,203 @@
+"""The tuned part: a SortedList of rows that finds positions with few cache misses.
+
+Two things stand beside SortedList's sublists, and only the writer changes them:
+
+* Marks. Each row has a float that never decreases along the list, packed in one array for each
+  sublist. A search bisects the floats and compares rows only where marks are equal.
+* Sizes. The length of each sublist, and their sums in groups, give a position in two short sums.
+  They replace SortedList's own positional index, which is built lazily, and so by readers.
+
+Change the list through `add` and `remove` alone.
+"""
+
+import sysconfig
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, MutableSequence
+from functools import partial
+from itertools import accumulate
+from math import floor
+from typing import Any
+
+from sortedcontainers import SortedList
+
+from leaderboard.rules.rows import Edge, Row
+
+# Without the GIL, reading an array while it is resized is unsafe. Reading a list is not.
+_pack: Callable[[Iterable[float]], MutableSequence[float]] = partial(array, "d")
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    _pack = list
+
+_PER_MICROSECOND = 2.0**-48  # Two years either side of the origin fit in ±0.25.
+
+
+class RowIndex(SortedList):  # type: ignore[misc]
+    DEFAULT_LOAD_FACTOR = 192
+
+    _lists: list[list[Row]]
+    _len: int
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        super().__init__()
+        ordered = list(rows)
+        self._origin: int = ordered[-1][1] if ordered else 0
+        ordered.sort(key=self._mark)  # Floats sort faster, and leave the next sort little to do.
+        ordered.sort()
+        load = self._load
+        self._lists.extend(ordered[i : i + load] for i in range(0, len(ordered), load))
+        self._maxes.extend(rows[-1] for rows in self._lists)
+        self._len = len(ordered)
+        self._marks = [_pack(map(self._mark, rows)) for rows in self._lists]
+        self._last_marks = [marks[-1] for marks in self._marks]
+        self._sizes = list(map(len, self._lists))
+        self._shift = 0
+        self._groups: list[int] = []
+        self._regroup(0)
+
+    def _mark(self, edge: Edge) -> float:
+        """Whole scores spread over ±0.25 by time; fractions squeeze into the gaps between."""
+        head: Any = edge[0]
+        if type(head) is int:
+            lean: float = (edge[1] - self._origin) * _PER_MICROSECOND
+            if -0.25 < lean < 0.25:
+                return head + lean
+            return head + (0.25 if lean > 0 else -0.25)
+        if type(head) is tuple:
+            return float(head[0])
+        whole = floor(head)
+        return float(whole + (0.25 + (head - whole) / 2))
+
+    def _locate(self, edge: Edge, mark: float) -> tuple[int, int]:
+        """The sublist and index of the first row that is not before `edge`."""
+        last_marks = self._last_marks
+        pos = bisect_left(last_marks, mark)
+        try:
+            if last_marks[pos] == mark:
+                pos = bisect_left(self._maxes, edge, pos, bisect_right(last_marks, mark, pos))
+            marks = self._marks[pos]
+        except IndexError:
+            return (pos - 1, self._sizes[-1]) if pos else (0, 0)
+        index = bisect_left(marks, mark)
+        if marks[index] == mark and (rows := self._lists[pos])[index] < edge:
+            index = bisect_left(rows, edge, index + 1, bisect_right(marks, mark, index))
+        return pos, index
+
+    def position(self, edge: Edge) -> int:
+        """How many rows come before `edge`."""
+        pos, index = self._locate(edge, self._mark(edge))
+        group = pos >> self._shift
+        return sum(self._groups[:group], sum(self._sizes[group << self._shift : pos], index))
+
+    def add(self, row: Row) -> int:
+        """Insert a row and return its position."""
+        if not self._len:
+            RowIndex.__init__(self, [row])
+            return 0
+        mark = self._mark(row)
+        pos, index = self._locate(row, mark)
+        sizes, groups, shift = self._sizes, self._groups, self._shift
+        group = pos >> shift
+        position = sum(groups[:group], sum(sizes[group << shift : pos], index))
+        size = sizes[pos]
+        self._lists[pos].insert(index, row)
+        self._marks[pos].insert(index, mark)
+        self._len += 1
+        if index == size:
+            self._maxes[pos] = row
+            self._last_marks[pos] = mark
+        sizes[pos] = size + 1
+        groups[group] += 1
+        if size >= self._load << 1:
+            self._expand(pos)
+            self._recut(pos, pos + 1)
+        return position
+
+    def remove(self, row: Row) -> int:
+        """Take out a row that is there and return the position that it had."""
+        pos, index = self._locate(row, self._mark(row))
+        sizes, groups, shift = self._sizes, self._groups, self._shift
+        group = pos >> shift
+        position = sum(groups[:group], sum(sizes[group << shift : pos], index))
+        size = sizes[pos] - 1
+        marks = self._marks[pos]
+        del marks[index]
+        if size <= self._load >> 1 and (len(sizes) > 1 or not size):
+            self._delete(pos, index)  # Joins the sublist to its neighbour.
+            first = max(pos - 1, 0)
+            self._recut(first, min(first + 2, len(sizes)))
+            return position
+        rows = self._lists[pos]
+        del rows[index]
+        self._len -= 1
+        if index == size:
+            self._maxes[pos] = rows[-1]
+            self._last_marks[pos] = marks[-1]
+        sizes[pos] = size
+        groups[group] -= 1
+        return position
+
+    def rows(self, start: int, stop: int) -> list[Row]:
+        """The rows at positions from `start` up to `stop`."""
+        wanted = min(stop, self._len) - start
+        if wanted <= 0:
+            return []
+        pos = 0
+        if start >= self._sizes[0]:
+            group, start = _step_into(self._groups, start)
+            first = group << self._shift
+            pos, start = _step_into(self._sizes[first : first + (1 << self._shift)], start)
+            pos += first
+        found = self._lists[pos][start : start + wanted]
+        while len(found) < wanted:
+            pos += 1
+            found += self._lists[pos][: wanted - len(found)]
+        return found
+
+    def _recut(self, first: int, stop: int) -> None:
+        """Follow SortedList after it split or joined the sublists from `first` up to `stop`."""
+        marks = _pack(())
+        for part in self._marks[first:stop]:
+            marks += part
+        new_stop = stop + len(self._lists) - len(self._marks)
+        sizes = list(map(len, self._lists[first:new_stop]))
+        parts = [
+            marks[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)
+        ]
+        self._marks[first:stop] = parts
+        self._last_marks[first:stop] = [part[-1] for part in parts]
+        self._sizes[first:stop] = sizes
+        self._regroup(first)
+
+    def _regroup(self, first: int) -> None:
+        """Sum the groups again from sublist `first` on. They are about √sublists wide."""
+        sizes = self._sizes
+        shift = max(len(sizes).bit_length() >> 1, 2)
+        group = first >> shift if shift == self._shift else 0
+        width = 1 << shift
+        self._shift = shift
+        self._groups[group:] = [
+            sum(sizes[pos : pos + width]) for pos in range(group << shift, len(sizes), width)
+        ]
+
+    def check(self) -> None:
+        """Assert every invariant; for tests."""
+        assert list(self) == sorted(self)
+        assert self._maxes == [rows[-1] for rows in self._lists]
+        assert self._len == sum(self._sizes)
+        assert all(size <= 2 * self._load for size in self._sizes)
+        assert not self._index
+        assert [list(marks) for marks in self._marks] == [
+            list(map(self._mark, rows)) for rows in self._lists
+        ]
+        flat = [mark for marks in self._marks for mark in marks]
+        assert flat == sorted(flat)
+        assert self._last_marks == [marks[-1] for marks in self._marks]
+        assert self._sizes == list(map(len, self._lists))
+        assert [self.position(row) for row in self] == list(range(len(self)))
+
+
+def _step_into(sizes: list[int], position: int) -> tuple[int, int]:
+    """Which of the consecutive parts holds `position`, and where within it."""
+    ends = list(accumulate(sizes))
+    part = bisect_right(ends, position)
+    return part, position - ends[part] + sizes[part]

@@ -1,0 +1,81 @@
+"""The three ways to number the rows of an index."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from leaderboard.backends.memory.index import RowIndex
+from leaderboard.backends.memory.keymap import KeyMap
+from leaderboard.rules.rows import Edge, Head, Row, before
+
+
+class Ranking:
+    """Ordinal: 1, 2, 3, 4."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.index = RowIndex(rows)
+
+    def rank(self, edge: Edge) -> int:
+        return self.index.position(edge) + 1
+
+    def add(self, row: Row) -> int:
+        """Insert a row and return its rank."""
+        return self.index.add(row) + 1
+
+    def remove(self, row: Row) -> int:
+        """Take out a row and return the rank that it had."""
+        return self.index.remove(row) + 1
+
+
+class CompetitionRanking(Ranking):
+    """1, 2, 2, 4."""
+
+    __slots__ = ()
+
+    def rank(self, edge: Edge) -> int:
+        return self.index.position(before(edge[0])) + 1
+
+    def add(self, row: Row) -> int:
+        self.index.add(row)
+        return self.rank(row)
+
+    def remove(self, row: Row) -> int:
+        self.index.remove(row)
+        return self.rank(row)
+
+
+class DenseRanking(Ranking):
+    """1, 2, 2, 3: a second index holds each distinct score once."""
+
+    __slots__ = ("distinct", "players")
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        super().__init__(rows)
+        players = Counter(row[0] for row in self.index)
+        self.distinct = RowIndex((head, 0) for head in players)
+        self.players: KeyMap[Head, int] = KeyMap(dict(players))
+
+    def rank(self, edge: Edge) -> int:
+        return self.distinct.position((edge[0], 0)) + 1
+
+    def add(self, row: Row) -> int:
+        self.index.add(row)
+        head = row[0]
+        others = self.players.get(head) or 0
+        self.players.put(head, others + 1)
+        return (self.distinct.position if others else self.distinct.add)((head, 0)) + 1
+
+    def remove(self, row: Row) -> int:
+        self.index.remove(row)
+        head = row[0]
+        others = (self.players.get(head) or 0) - 1
+        self.players.put(head, others or None)
+        return (self.distinct.position if others else self.distinct.remove)((head, 0)) + 1
+
+
+RANKINGS: dict[str, type[Ranking]] = {
+    "ordinal": Ranking,
+    "competition": CompetitionRanking,
+    "dense": DenseRanking,
+}

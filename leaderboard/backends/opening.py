@@ -1,0 +1,66 @@
+"""Chooses a back end by URL."""
+
+import asyncio
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from leaderboard.backends.contract import Backend
+from leaderboard.backends.memory.backend import MemoryBackend
+from leaderboard.backends.memory.engine import Engine
+from leaderboard.backends.urls import REDIS_SCHEMES, redacted
+from leaderboard.rules.errors import InvalidInput, StoreError, shown
+from leaderboard.rules.times import Clock
+
+
+async def open_backend(
+    target: Any,
+    *,
+    on_loop: bool,
+    clock: Clock | None = None,
+    sync: bool = True,
+    readonly: bool = False,
+    prefix: str = "leaderboard:",
+    timeout: float = 5.0,
+    replicas: int = 0,
+) -> Backend:
+    if clock is not None and not callable(clock):
+        raise InvalidInput(
+            f"clock must be a function that returns Unix seconds, not {shown(clock)}"
+        )
+    if target == "memory://":
+        return MemoryBackend(Engine(clock), on_loop=on_loop)
+    if path := file_path(target):
+        from leaderboard.backends.file.engine import FileEngine
+
+        load = partial(FileEngine, path, clock, sync=sync, readonly=readonly)
+        return MemoryBackend(await asyncio.to_thread(load) if on_loop else load(), on_loop=on_loop)
+    if isinstance(target, str):
+        if target.partition("://")[0].lower() not in REDIS_SCHEMES:
+            raise InvalidInput(
+                f"unknown kind of store {redacted(target)!r}; use a file's path, memory://, or "
+                + ", ".join(f"{scheme}://" for scheme in REDIS_SCHEMES)
+            )
+    elif not hasattr(target, "execute_command"):
+        raise InvalidInput(f"connect takes a path, a URL or a redis-py client, not {shown(target)}")
+    try:
+        from leaderboard.backends.redis.backend import open_redis
+    except ModuleNotFoundError as error:
+        raise StoreError(missing_extra("A Redis store", "redis")) from error
+    return await open_redis(target, prefix, clock, timeout, replicas, on_loop)
+
+
+def file_path(target: object) -> Path | None:
+    """The file that a store's address names, if it names one."""
+    if isinstance(target, os.PathLike):
+        return Path(target)
+    # A mistyped URL, or SQLite's ":memory:", must not quietly become a file.
+    if isinstance(target, str) and target and not re.match(r"[\w+.-]{2,}:/|:memory:$", target):
+        return Path(target).expanduser()
+    return None
+
+
+def missing_extra(what: str, extra: str) -> str:
+    return f"{what} needs an extra: pip install 'leaderboard-engine[{extra}]'"
