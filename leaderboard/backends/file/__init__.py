@@ -1,0 +1,1 @@
+"""Boards in a file: the memory engine with a SQLite journal."""

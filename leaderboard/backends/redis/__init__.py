@@ -1,0 +1,1 @@
+"""Boards on Redis or Valkey: one Lua script for each operation."""

@@ -1,0 +1,54 @@
+-- uses: bytes
+-- Arithmetic on heads: 8 bytes a column, which sort as the numbers do. Twin: rules/sums.py.
+local LIMIT, ONES = 2 ^ 53, 4294967295
+
+local function complement(text)
+  local high, low = read('>I4I4', text)
+  return pack('>I4I4', ONES - high, ONES - low)
+end
+
+local function read_number(head, from)
+  if head:byte(from) >= 128 then return -read('>d', head, from) end
+  return (read('>d', complement(sub(head, from, from + 7))))
+end
+
+local function number_bytes(x)
+  if x == 0 then return '\128\0\0\0\0\0\0\0' end
+  return x > 0 and pack('>d', -x) or complement(pack('>d', x))
+end
+
+-- Lua's own < on strings follows the server's locale.
+local function is_better(head, other)
+  for from = 1, #head, 4 do
+    local a, b = read('>I4', head, from), read('>I4', other, from)
+    if a ~= b then return a < b end
+  end
+  return false
+end
+
+-- Through %e, since Lua's %f stops at 99 decimals.
+local function round(x, decimals)
+  local digits, exponent = string.format('%.60e', math.abs(x)):match('^(.*)e(.*)$')
+  local precision = exponent + decimals
+  if precision >= 0 then return tonumber(string.format('%.' .. precision .. 'e', x)) end
+  if precision < -1 or digits:find('^[0-4]') or digits:find('^5%.0*$') then return 0 end
+  return tonumber((x < 0 and '-1e' or '1e') .. -decimals)
+end
+
+-- The sum, or nil if it leaves the range. With `saturate` it stops at the range's end instead.
+local function add_heads(head, other, saturate)
+  local sum = ''
+  for from = 1, #head, 8 do
+    local a, b = read_number(head, from), read_number(other, from)
+    local total = a + b
+    local outside = b > 0 and a > LIMIT - b or b < 0 and a < -LIMIT - b -- 2^53 + 1 would round.
+    if a % 1 ~= 0 or b % 1 ~= 0 then
+      local largest = math.max(math.abs(a), math.abs(b), math.abs(total))
+      total = round(total, math.max(0, 14 - string.format('%.14e', largest):match('e(.*)')))
+      outside = math.abs(total) > LIMIT
+    end
+    if outside and not saturate then return nil end
+    sum = sum .. number_bytes(math.max(-LIMIT, math.min(LIMIT, total)))
+  end
+  return sum
+end
