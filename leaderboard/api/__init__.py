@@ -1,0 +1,1 @@
+"""Boards, views, periods and stores, written once as coroutines. `blocking` drives them."""

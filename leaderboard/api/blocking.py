@@ -1,0 +1,299 @@
+"""The blocking interface: the same coroutines, run to their end on the caller's thread."""
+
+import inspect
+import os
+from collections.abc import Callable, Coroutine, Iterator
+from datetime import datetime
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.periods import DEFAULT_GRACE, AsyncPeriodicBoard
+from leaderboard.api.stores import (
+    AsyncStore,
+    PeriodicRules,
+    RollingRules,
+    StoreOptions,
+    open_session,
+)
+from leaderboard.api.transfer import TransferOptions
+from leaderboard.api.views import AsyncView, Scan, Where
+from leaderboard.backends.contract import NO_SHORTCUT
+from leaderboard.backends.waiting import finish
+from leaderboard.rules.errors import InvalidInput, UnknownBoard
+from leaderboard.rules.records import Entry, Result, SubmitOptions
+from leaderboard.rules.ruleset import RankingRules, Rules
+from leaderboard.rules.times import Clock, Duration
+from leaderboard.rules.values import Key, Number, Score
+
+T = TypeVar("T")
+P = ParamSpec("P")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
+    @wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return finish(method(self._core, *args, **kwargs))
+
+    return call
+
+
+def _converted(
+    method: Callable[Concatenate[Any, P], Any], convert: Callable[[Any], T]
+) -> Callable[Concatenate[Any, P], T]:
+    """For a method that does not wait."""
+
+    @wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return convert(method(self._core, *args, **kwargs))
+
+    return call
+
+
+def _documented(source: object) -> Callable[[F], F]:
+    def copy_doc(method: F) -> F:
+        method.__doc__ = source.__doc__
+        return method
+
+    return copy_doc
+
+
+class View:
+    """The reads of a board or a segment. Safe to share between threads."""
+
+    def __init__(self, core: AsyncView) -> None:
+        self._core = core
+        self._shortcut = NO_SHORTCUT
+        self._writable = not core._address.session.readonly
+
+    def _long_way(self, call: Coroutine[Any, Any, T]) -> T:
+        """Finish a call that the shortcut declined, and see whether there is a better shortcut."""
+        result = finish(call)
+        core = self._core
+        self._shortcut = core._backend.shortcut(
+            core._address.scope(), core._segment, self._shortcut
+        )
+        return result
+
+    @property
+    def name(self) -> str:
+        return self._core.name
+
+    @property
+    def rules(self) -> Rules:
+        return self._core.rules
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r} in {self._core._backend}>"
+
+    get = _blocking(AsyncView.get)
+    score = _blocking(AsyncView.score)
+    percentile = _blocking(AsyncView.percentile)
+    bottom = _blocking(AsyncView.bottom)
+    around = _blocking(AsyncView.around)
+    among = _blocking(AsyncView.among)
+    between = _blocking(AsyncView.between)
+    count = _blocking(AsyncView.count)
+    page = _blocking(AsyncView.page)
+    rank_for = _blocking(AsyncView.rank_for)
+    hidden = _blocking(AsyncView.hidden)
+    segment_values = _blocking(AsyncView.segment_values)
+
+    @_documented(AsyncView.rank)
+    def rank(self, key: Key) -> int | None:
+        rank = self._shortcut.rank(key)
+        return self._long_way(self._core.rank(key)) if rank == 0 else rank
+
+    @_documented(AsyncView.top)
+    def top(self, n: int = 10, offset: int = 0) -> list[Entry]:
+        simple = type(n) is type(offset) is int and n > 0 == offset
+        if simple and (rows := self._shortcut.first(n)) is not None:
+            return self._core._top_entries(rows)
+        return self._long_way(self._core.top(n, offset))
+
+    @_documented(AsyncView.scan)
+    def scan(
+        self,
+        where: Where | None = None,
+        *,
+        low: Number | None = None,
+        high: Number | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+    ) -> Iterator[Entry]:
+        return _walk(Scan(self._core, where, low, high, reverse, limit))
+
+    @_documented(AsyncView.segment)
+    def segment(self, /, **one: str) -> "View":
+        return View(self._core.segment(**one))
+
+    @property
+    @_documented(AsyncView.version)
+    def version(self) -> int:
+        return finish(self._core.version())
+
+    @property
+    @_documented(AsyncView.frozen)
+    def frozen(self) -> bool:
+        return finish(self._core.frozen())
+
+    def __iter__(self) -> Iterator[Entry]:
+        return self.scan()
+
+    def __len__(self) -> int:
+        return self.count()
+
+    def __contains__(self, key: Key) -> bool:
+        return self.get(key) is not None
+
+
+def _walk(scan: Scan) -> Iterator[Entry]:
+    while entries := finish(scan.fetch()):
+        yield from scan.matches(entries)
+
+
+class Board(View):
+    """A board, a rolling board, or one period of a periodic board."""
+
+    _core: AsyncBoard
+
+    @_documented(AsyncBoard.submit)
+    def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
+        if not options and self._writable and (result := self._shortcut.submit(key, score)):
+            return result
+        return self._long_way(self._core.submit(key, score, **options))
+
+    submit_many = _blocking(AsyncBoard.submit_many)
+    amend = _blocking(AsyncBoard.amend)
+    remove = _blocking(AsyncBoard.remove)
+    remove_between = _blocking(AsyncBoard.remove_between)
+    clear = _blocking(AsyncBoard.clear)
+    hide = _blocking(AsyncBoard.hide)
+    unhide = _blocking(AsyncBoard.unhide)
+    freeze = _blocking(AsyncBoard.freeze)
+    unfreeze = _blocking(AsyncBoard.unfreeze)
+
+
+class PeriodicBoard(Board):
+    """Reads and edits go to the current period; a submit goes to the period that holds its time."""
+
+    _core: AsyncPeriodicBoard
+
+    current = _converted(AsyncPeriodicBoard.current, Board)
+    previous = _converted(AsyncPeriodicBoard.previous, Board)
+    at = _converted(AsyncPeriodicBoard.at, Board)
+    period = _converted(AsyncPeriodicBoard.period, Board)
+    key = _converted(AsyncPeriodicBoard.key, str)
+    keys = _blocking(AsyncPeriodicBoard.keys)
+    previous_ranks = _blocking(AsyncPeriodicBoard.previous_ranks)
+
+    @_documented(AsyncPeriodicBoard.bounds)
+    def bounds(self, key: str | None = None) -> tuple[datetime, datetime]:
+        return self._core.bounds(key)
+
+    @_documented(AsyncPeriodicBoard.settle)
+    def settle(
+        self, fn: Callable[[str, Board], object], *, grace: Duration = DEFAULT_GRACE
+    ) -> list[str]:
+        if not callable(fn) or inspect.iscoroutinefunction(fn):
+            raise InvalidInput("fn must be a plain function; an async one needs leaderboard.aio")
+        return finish(self._core.settle(lambda key, board: fn(key, Board(board)), grace=grace))
+
+
+class Leaderboard(Board):
+    """A board of its own, in this process and in memory.
+
+    >>> board = Leaderboard(update="add")
+    >>> board.submit("ana", 120).rank
+    1
+    >>> board.submit("bo", 150).rank, board.rank("ana")
+    (1, 2)
+    """
+
+    def __init__(self, *, clock: Clock | None = None, **rules: Unpack[RankingRules]) -> None:
+        store = AsyncStore(finish(open_session("memory://", False, clock=clock)))
+        # A name of its own is what makes another board's cursors foreign.
+        super().__init__(finish(store.board(os.urandom(6).hex(), **rules)))
+
+
+class Store:
+    """Named boards in memory, in a file or on Redis. Safe to share between threads."""
+
+    def __init__(self, core: AsyncStore) -> None:
+        self._core = core
+
+    def __repr__(self) -> str:
+        return f"<Store {self._core._backend}>"
+
+    @_documented(AsyncStore.board)
+    def board(self, name: str, **rules: Unpack[RankingRules]) -> Board:
+        return Board(finish(self._core.board(name, **rules)))
+
+    @_documented(AsyncStore.periodic)
+    def periodic(self, name: str, **rules: Unpack[PeriodicRules]) -> PeriodicBoard:
+        return PeriodicBoard(finish(self._core.periodic(name, **rules)))
+
+    @_documented(AsyncStore.rolling)
+    def rolling(self, name: str, **rules: Unpack[RollingRules]) -> Board:
+        return Board(finish(self._core.rolling(name, **rules)))
+
+    @_documented(AsyncStore.open)
+    def open(self, name: str) -> Board:
+        core = finish(self._core.open(name))
+        return PeriodicBoard(core) if isinstance(core, AsyncPeriodicBoard) else Board(core)
+
+    __getitem__ = open
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self.open(name)
+        except (UnknownBoard, InvalidInput):
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.boards())
+
+    boards = _blocking(AsyncStore.boards)
+    drop = _blocking(AsyncStore.drop)
+    submit = _blocking(AsyncStore.submit)
+    set_profile = _blocking(AsyncStore.set_profile)
+    profiles = _blocking(AsyncStore.profiles)
+    hide = _blocking(AsyncStore.hide)
+    unhide = _blocking(AsyncStore.unhide)
+    erase = _blocking(AsyncStore.erase)
+    backup = _blocking(AsyncStore.backup)
+    dump = _blocking(AsyncStore.dump)
+    load = _blocking(AsyncStore.load)
+    close = _blocking(AsyncStore.close)
+
+    @_documented(AsyncStore.copy_to)
+    def copy_to(self, target: "Store", **options: Unpack[TransferOptions]) -> list[str]:
+        return finish(self._core.copy_to(target._core, **options))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def connect(target: Any, **options: Unpack[StoreOptions]) -> Store:
+    """Open a store: a file's path, "memory://", a Redis URL or a redis-py client.
+
+    clock: a function that returns Unix seconds, in place of the system's or Redis's clock.
+    token_ttl: how long a submit's token is remembered; 24 hours.
+    readonly: refuse writes. A file is then a snapshot, and may have another owner.
+    sync: for a file, False survives a killed process but not a power cut, and is faster.
+    prefix: what every Redis key starts with; "leaderboard:".
+    timeout: how long to wait for each reply from Redis; 5 seconds.
+    replicas: how many Redis replicas must have a write before it is acknowledged.
+
+    >>> with connect("memory://") as store:
+    ...     store.board("arena").submit("ana", 120).rank
+    1
+    """
+    return Store(AsyncStore(finish(open_session(target, False, **options))))

@@ -1,0 +1,47 @@
+"""Cursors: a place in a board's order, sealed to the view that gave it out."""
+
+import json
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from hashlib import blake2b
+
+from leaderboard.backends.contract import Scope, Segment
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.rows import Edge, Row, after_row
+from leaderboard.rules.values import check_int_key, check_number
+
+_SEAL = 8
+_LONGEST = 4096
+
+
+def _seal(scope: Scope, segment: Segment, payload: bytes) -> bytes:
+    view = json.dumps([scope.name, scope.rules.text, scope.period, segment]).encode()
+    return blake2b(view + payload, digest_size=_SEAL).digest()
+
+
+def encode(scope: Scope, segment: Segment, row: Row, *, after: bool, backwards: bool) -> str:
+    payload = json.dumps([after, backwards, *row[:3]], separators=(",", ":")).encode()
+    return urlsafe_b64encode(_seal(scope, segment, payload) + payload).decode().rstrip("=")
+
+
+def decode(scope: Scope, segment: Segment, cursor: object) -> tuple[Row, bool, bool]:
+    """The row, `after` and `backwards`. The seal is no secret, so the contents are checked too."""
+    layout = scope.rules.layout
+    try:
+        if isinstance(cursor, str) and len(cursor) < _LONGEST:
+            raw = urlsafe_b64decode(cursor + "==")
+            after, backwards, head, tie, key = json.loads(raw[_SEAL:])
+            head = layout.score(layout.head(head))
+            row = (head, check_int_key(check_number(tie)), layout.check_key(key))
+            if cursor == encode(
+                scope, segment, row, after=after is True, backwards=backwards is True
+            ):
+                return row, after, backwards
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise InvalidInput(
+        f"cursor {shown(cursor)} is malformed, or is from another board, segment or period"
+    )
+
+
+def edge(row: Row, after: bool) -> Edge:
+    return after_row(row) if after else row[:3]
