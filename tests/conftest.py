@@ -1,0 +1,89 @@
+import os
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import leaderboard
+from leaderboard.backends.memory import keymap
+from leaderboard.backends.memory.index import RowIndex
+from tests.support import servers
+from tests.support.awaited import connect_awaited
+from tests.support.helpers import Clock
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile(
+    "deep", settings.get_profile("quick"), derandomize=False, max_examples=2000
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# A new back end joins the whole contract suite here.
+BACKENDS = ["memory", "file", "redis", "cluster"]
+PLACES = BACKENDS + [f"aio-{name}" for name in BACKENDS]
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with servers.RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_cluster(tmp_path_factory):
+    with servers.cluster(tmp_path_factory.mktemp("cluster")) as nodes:
+        yield nodes
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+class Place:
+    """Makes stores on one back end."""
+
+    def __init__(self, name, request, stack):
+        self.kind = name.removeprefix("aio-")
+        self._connect = connect_awaited if name.startswith("aio-") else leaderboard.connect
+        self._stack = stack
+        self._folder = request.getfixturevalue("tmp_path")
+        fixture = {"redis": "redis_server", "cluster": "redis_cluster"}.get(self.kind)
+        self._url = request.getfixturevalue(fixture).url if fixture else "memory://"
+
+    def address(self):
+        """The target and options of a new, empty store."""
+        if self.kind == "file":
+            return self._folder / f"{uuid4().hex}.db", {"sync": False}
+        return self._url, {"prefix": f"{uuid4().hex}:"}
+
+    def open(self, address=None, **options):
+        target, own = address or self.address()
+        return self._stack.enter_context(self._connect(target, **own, **options))
+
+
+@pytest.fixture(params=PLACES)
+def place(request):
+    with ExitStack() as stack:
+        yield Place(request.param, request, stack)
+
+
+@pytest.fixture(params=["memory", "file", "redis"])
+def other_place(request):
+    with ExitStack() as stack:
+        yield Place(request.param, request, stack)
+
+
+@pytest.fixture
+def store(place, clock):
+    return place.open(clock=clock)
+
+
+@pytest.fixture
+def tiny_sublists(monkeypatch):
+    """Makes a handful of rows enough for every split, join and spread."""
+    monkeypatch.setattr(RowIndex, "DEFAULT_LOAD_FACTOR", 2)
+    monkeypatch.setattr(keymap, "SPREAD_AT", 4)
+    monkeypatch.setattr(keymap, "SHARDS", 3)

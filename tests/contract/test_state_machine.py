@@ -1,0 +1,314 @@
+"""Random operations under random rules, against the model, on every back end."""
+
+from contextlib import suppress
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from leaderboard import LeaderboardError, Submission
+from tests.support.helpers import Clock
+from tests.support.model import HOUR, Model, columns
+
+KEYS = {
+    str: ["a", "ab", "b", "B", "é", "\uffff", "😀", "0", "z z", "\x01"],
+    int: [0, 1, -1, 2, 10, 255, 256, 2**63 - 1, -(2**63), -256],
+}
+numbers = st.sampled_from([0, 0, 1, 1, 2, 3, -1, -2, 0.5, 0.1, 0.2, 0.3, -0.1, 7, 100.1, -100])
+bounds = st.none() | numbers
+players = st.integers(0, 9)
+two_numbers = st.tuples(numbers, numbers)
+countries = st.sampled_from(["tr", "t", "de"])
+details = {
+    "data": st.sampled_from([None, [], {"n": 1}, "ş"]),
+    "segments": st.dictionaries(st.sampled_from(["country", "club"]), st.none() | countries),
+}
+options = st.just({}) | st.fixed_dictionaries(
+    {},
+    optional={
+        **details,
+        "update": st.sampled_from(["best", "replace", "add"]),
+        "at": st.sampled_from([0, 1, 30, 61, 100, 125, 200, -4]),
+        "token": st.sampled_from(["t1", "t2"]),
+        "only": st.sampled_from(["new", "existing"]),
+    },
+)
+views = st.none() | countries
+
+
+@st.composite
+def rule_sets(draw, kind):
+    rules = {
+        "order": draw(
+            st.sampled_from(["high", "low", ("high", "low"), ("low", "high"), ("high",)])
+        ),
+        "update": draw(st.sampled_from(["best", "replace", "add"])),
+        "ties": draw(st.sampled_from(["earliest", "latest", "key"])),
+        "ranks": draw(st.sampled_from(["ordinal", "competition", "dense"])),
+        "keys": draw(st.sampled_from([str, int])),
+        "token_ttl": 2 * HOUR,
+    }
+    if draw(st.booleans()):
+        rules["segments"] = ("club", "country")
+    elif rules["update"] != "add" and kind != "rolling":
+        rules["cap"] = draw(st.sampled_from([None, 2, 5]))
+    if kind == "periodic":
+        rules |= {"cycle": "hourly", "keep": draw(st.sampled_from([None, 1, 2]))}
+    if kind == "rolling":
+        rules |= {"window": 3 * HOUR, "step": HOUR}
+    return rules
+
+
+def plain(entries):
+    return [entry and tuple(entry.as_dict().values()) for entry in entries]
+
+
+def outcome(call, *args, **kwargs):
+    try:
+        return call(*args, **kwargs)
+    except LeaderboardError as error:
+        return type(error)
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, place, kind):
+        super().__init__()
+        self.place, self.kind = place, kind
+        self.clock = Clock()
+        self.address = place.address()
+        self.store = place.open(self.address, clock=self.clock)
+        self.seen = (0, None)
+
+    def teardown(self):
+        self.store.close()
+
+    @initialize(
+        data=st.data(), first=st.lists(st.tuples(players, two_numbers, options), max_size=12)
+    )
+    def create(self, data, first):
+        self.rules = data.draw(rule_sets(self.kind))
+        self.board = getattr(self.store, self.kind)("b", **self.rules)
+        self.model = Model(self.rules, self.clock)
+        for item in first:
+            self.submit(*item)
+
+    def key(self, player):
+        return KEYS[self.rules["keys"]][player]
+
+    def score(self, pair):
+        order = self.rules["order"]
+        return pair[: len(order)] if isinstance(order, tuple) else pair[0]
+
+    def fitting(self, given):
+        given = dict(given)
+        if "at" in given:
+            given["at"] = self.clock.ago(minutes=given["at"])
+        if "segments" not in self.rules:
+            given.pop("segments", None)
+        if self.kind == "rolling" or (self.rules.get("cap") and given.get("update") == "add"):
+            given.pop("update", None)
+        return given
+
+    def view(self, country):
+        if country and "segments" in self.rules:
+            return self.board.segment(country=country), self.model.table(country=country)
+        return self.board, self.model.table()
+
+    @rule(player=players, pair=two_numbers, given=options)
+    def submit(self, player, pair, given):
+        args, given = (self.key(player), self.score(pair)), self.fitting(given)
+        assert outcome(self.board.submit, *args, **given) == outcome(
+            self.model.submit, *args, **given
+        )
+
+    @rule(items=st.lists(st.tuples(players, two_numbers), min_size=2, max_size=5))
+    def submit_plainly(self, items):
+        for player, pair in items:
+            self.submit(player, pair, {})
+
+    @rule(items=st.lists(st.tuples(players, two_numbers, options), max_size=8))
+    def submit_many(self, items):
+        items = [
+            (self.key(who), self.score(pair), self.fitting(given)) for who, pair, given in items
+        ]
+        batch = [Submission(k, s, **given) if given else (k, s) for k, s, given in items]
+        assert outcome(self.board.submit_many, batch) == outcome(self.model.submit_many, items)
+
+    @rule(player=players, given=st.fixed_dictionaries({}, optional=details))
+    def amend(self, player, given):
+        known, given = self.model.players.get(self.key(player)), self.fitting(given)
+        assert self.board.amend(self.key(player), **given) == bool(known)
+        if known and self.kind == "rolling" and "data" in given:
+            self.board.remove(self.key(player))  # The model does not follow amended history.
+            del self.model.players[self.key(player)]
+        elif known:
+            self.model.amend(known, **given)
+
+    @rule(player=players)
+    def remove(self, player):
+        key = self.key(player)
+        assert self.board.remove(key) == bool(self.model.players.pop(key, None))
+
+    @rule(low=bounds, high=bounds)
+    def remove_between(self, low, high):
+        rows = [self.model.row(*item) for item in self.model.players.items()]
+        doomed = [row[0] for row in rows if inside(row[1], low, high)]
+        if low is high is None:
+            self.board.clear()
+        else:
+            assert self.board.remove_between(low, high) == len(doomed)
+        for key in doomed:
+            del self.model.players[key]
+
+    @rule(player=players, action=st.sampled_from(["hide", "unhide", "erase"]), wide=st.booleans())
+    def mark(self, player, action, wide):
+        key = self.key(player)
+        getattr(self.store if wide or action == "erase" else self.board, action)(key)
+        (self.model.hidden.add if action == "hide" else self.model.hidden.discard)(key)
+        if action == "erase":
+            self.model.tokens = {k: v for k, v in self.model.tokens.items() if k[0] != key}
+            for known in self.model.periods.values():
+                known.pop(key, None)
+        self.model.trim()
+        assert self.board.hidden() == sorted(self.model.hidden)
+
+    @rule(player=players, pair=two_numbers, given=options)
+    def submit_while_frozen(self, player, pair, given):
+        self.board.freeze()
+        self.model.frozen = True
+        self.submit(player, pair, given)
+        assert self.board.frozen
+        self.board.unfreeze()
+        self.model.frozen = False
+
+    @rule(minutes=st.sampled_from([1, 28, 57, 60, 61, 130]))
+    def time_passes(self, minutes):
+        self.clock.now += timedelta(minutes=minutes)
+        self.model.expire()
+
+    @precondition(lambda self: self.place.kind != "memory")
+    @rule()
+    def reopen(self):
+        self.store.close()
+        self.time_passes(1)
+        self.store = self.place.open(self.address, clock=self.clock)
+        self.board = self.store["b"]
+
+    @rule()
+    def move_to_another_store(self):
+        self.address, source = self.place.address(), self.store
+        self.store = self.place.open(self.address, clock=self.clock)
+        source.copy_to(self.store)
+        source.close()
+        self.board, self.seen = self.store["b"], (0, None)
+
+    @rule(country=views, player=players, n=st.integers(0, 3), friends=st.lists(players))
+    def read_players(self, country, player, n, friends):
+        view, table = self.view(country)
+        key = self.key(player)
+        row = next((row for row in table if row[1] == key), None)
+        assert view.rank(key) == (row and row[0])
+        if row:
+            no_better = [r for r in table if self.model.badness(r[2]) >= self.model.badness(row[2])]
+            assert view.percentile(key) == pytest.approx(100 * len(no_better) / len(table))
+            start = max(0, min(table.index(row) - n, len(table) - 2 * n - 1))
+            assert plain(view.around(key, n)) == table[start : start + 2 * n + 1]
+        else:
+            assert (view.percentile(key), view.around(key, n)) == (None, [])
+            known = self.model.players.get(key)
+            if known and (view is self.board or known.segments.get("country") == country):
+                row = (None, *self.model.row(key, known))
+        assert plain([view.get(key)]) == [row]
+        assert (view.score(key), key in view) == (row and row[2], bool(row))
+        friends = [self.key(friend) for friend in friends]
+        present = [row for row in table if row[1] in friends]
+        assert plain(view.among(friends)) == present
+        assert plain(view.among(friends, rerank=True)) == self.model.number(
+            [r[1:] for r in present]
+        )
+
+    @rule(country=views, low=bounds, high=bounds, n=st.integers(0, 4), offset=st.integers(0, 6))
+    def read_ranges(self, country, low, high, n, offset):
+        view, table = self.view(country)
+        assert len(view) == len(table)
+        assert plain(view.top(n, offset)) == table[offset : offset + n]
+        assert plain(view.bottom(n)) == table[::-1][:n]
+        within = [row for row in table if inside(row[2], low, high)]
+        assert view.count(low, high) == len(within)
+        assert plain(view.between(low, high)) == within
+        assert plain(view.between(low, high, limit=n)) == within[:n]
+        found = view.scan(lambda entry: entry.rank % 2, low=low, high=high, reverse=True, limit=n)
+        assert plain(found) == [row for row in within[::-1] if row[0] % 2][:n]
+
+    @rule(country=views, size=st.integers(1, 4))
+    def read_pages(self, country, size):
+        view, table = self.view(country)
+        pages = [view.page(size)]
+        while pages[-1].next:
+            pages.append(view.page(size, pages[-1].next))
+        assert [row for page in pages for row in plain(page.entries)] == table
+        assert pages[0].previous is None
+        for earlier, later in pairwise(pages):
+            assert view.page(size, later.previous) == earlier
+
+    @rule(country=views, pair=two_numbers)
+    def read_rank_for(self, country, pair):
+        view, table = self.view(country)
+        last_key = "\U0010ffff" if self.rules["keys"] is str else 2**63
+        newcomer = (last_key, self.score(pair), self.model.next_stamp())
+        rows = [row[1:4] for row in table] + [newcomer]
+        rows.sort(key=lambda row: self.model.sort_key(*row))
+        place = rows.index(newcomer)
+        fits = place < (self.rules.get("cap") or len(rows))
+        assert view.rank_for(newcomer[1]) == (self.model.number(rows)[place][0] if fits else None)
+
+    @precondition(lambda self: "segments" in self.rules)
+    @rule()
+    def read_segment_values(self):
+        values = {row[5].get("country") for row in self.model.table()} - {None}
+        assert self.board.segment_values("country") == sorted(values)
+
+    @precondition(lambda self: self.kind == "periodic")
+    @rule(hours=st.integers(-1, 3))
+    def read_other_period(self, hours):
+        key = self.model.period_of(self.clock.ago(hours=hours))
+        assert plain(self.board.period(key)) == self.model.table(self.model.periods.get(key, {}))
+
+    @invariant()
+    def agrees(self):
+        table = self.model.table()
+        assert plain(self.board.top(20)) == table
+        version, (last_version, last_table) = self.board.version, self.seen
+        assert version > last_version or (version == last_version and table == last_table)
+        self.seen = (version, table)
+        with suppress(AttributeError):  # Only an engine in this process has an inside to check.
+            tables = self.store._core._backend.engine.store.boards["b"].tables.values()
+            for each in tables:
+                each.check()
+
+
+def inside(score, low, high):
+    first = columns(score)[0]
+    return (low is None or low <= first) and (high is None or first <= high)
+
+
+@pytest.mark.parametrize("kind", ["board", "periodic", "rolling"])
+@pytest.mark.usefixtures("tiny_sublists")
+def test_matches_the_model(place, kind, monkeypatch):
+    # Small batches then take the path of large ones, too.
+    monkeypatch.setattr("leaderboard.backends.memory.submits.CHUNK", 3)
+    examples = settings().max_examples // (1 if place.kind == "memory" else 4)
+    run_state_machine_as_test(
+        lambda: Machine(place, kind),
+        settings=settings(max_examples=examples, stateful_step_count=40),
+    )
