@@ -1,0 +1,52 @@
+"""`leaderboard serve`: the HTTP service."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from leaderboard.backends.opening import missing_extra
+
+
+def serve(
+    store: Annotated[
+        str,
+        typer.Option(
+            envvar="LEADERBOARD_STORE", metavar="URL", help="A file, memory:// or a Redis URL."
+        ),
+    ] = "leaderboard.db",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="More than 1 needs Redis.")] = 1,
+    public: Annotated[
+        bool, typer.Option("--public", help="Let anyone read, also beyond loopback.")
+    ] = False,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="Take writes without a token. Loopback only.")
+    ] = False,
+    cors: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ORIGIN", help="Let this site's pages call the API. Repeatable."),
+    ] = None,
+) -> None:
+    """Serve a REST API and a live page.
+
+    Writes need the token in LEADERBOARD_TOKEN, or else the one that is made at first start.
+
+    Example: leaderboard serve --store redis://localhost --workers 4
+    """
+    try:
+        from leaderboard.server.launch import launch
+    except ModuleNotFoundError:
+        sys.exit(missing_extra("The HTTP service", "server"))
+    launch(
+        store,
+        host=host,
+        port=port,
+        workers=workers,
+        token=os.environ.get("LEADERBOARD_TOKEN") or None,
+        auth=not no_auth,
+        public=public,
+        cors=cors or (),
+    )
