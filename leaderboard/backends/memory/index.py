@@ -24,7 +24,7 @@ from sortedcontainers import SortedList
 from leaderboard.rules.rows import Edge, Row
 
 # Without the GIL, reading an array while it is resized is unsafe. Reading a list is not.
-_pack: Callable[[Iterable[float]], MutableSequence[float]] = partial(array, "d")
+_pack: Callable[..., Any] = partial(array, "d")
 if sysconfig.get_config_var("Py_GIL_DISABLED"):
     _pack = list
 
@@ -47,7 +47,9 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._lists.extend(ordered[i : i + load] for i in range(0, len(ordered), load))
         self._maxes.extend(rows[-1] for rows in self._lists)
         self._len = len(ordered)
-        self._marks = [_pack(map(self._mark, rows)) for rows in self._lists]
+        self._marks: list[MutableSequence[float]] = [
+            _pack(map(self._mark, rows)) for rows in self._lists
+        ]
         self._last_marks = [marks[-1] for marks in self._marks]
         self._sizes = list(map(len, self._lists))
         self._shift = 0

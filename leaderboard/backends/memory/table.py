@@ -88,7 +88,8 @@ class Table:
         return self.main.add(row)
 
     def unlist(self, row: Row) -> int | None:
-        if self.concealed and self.concealed.pop(row[2], None):
+        if row[2] in self.concealed:
+            del self.concealed[row[2]]
             return None
         if len(row) > SEGMENTS and row[SEGMENTS]:
             for segment in _segments(row):

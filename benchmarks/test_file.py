@@ -1,0 +1,92 @@
+import gc
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+
+import pytest
+
+from benchmarks.peers import Bare
+from benchmarks.workload import MILLION, entries, lookups, race, submits
+from leaderboard import Leaderboard, connect
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """A store, and a bare SQLite table, of a million entries each."""
+    folder = tmp_path_factory.mktemp("files")
+    with connect(folder / "ours.db") as store:
+        store.board("b", update="replace").submit_many(entries(MILLION))
+    with closing(sqlite3.connect(folder / "bare.db")) as db, db:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("CREATE TABLE scores (key TEXT PRIMARY KEY, worst, at) WITHOUT ROWID")
+        rows = enumerate(entries(MILLION), time.time_ns() // 1000)
+        db.executemany("INSERT INTO scores VALUES (?, ?, ?)", ((k, -s, at) for at, (k, s) in rows))
+    return folder / "ours.db", folder / "bare.db"
+
+
+@pytest.mark.parametrize("sync", [True, False])
+def test_submit_and_read(benchmark, target, files, sync):
+    memory = Leaderboard(update="replace")
+    memory.submit_many(entries(MILLION))
+    db = sqlite3.connect(files[1], isolation_level=None)
+    db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+    db.execute("PRAGMA cache_size = -65536")
+    run = db.cursor().execute
+
+    def bare_submit(key, score):
+        memory.submit(key, score)
+        run(
+            "INSERT INTO scores VALUES (?, ?, ?) "
+            "ON CONFLICT (key) DO UPDATE SET worst = excluded.worst, at = excluded.at",
+            (key, -score, time.time_ns() // 1000),
+        )
+
+    writes = partial(submits, MILLION, 1000 if sync else 10_000)
+    reads = partial(lookups, MILLION, 20_000)
+    with connect(files[0], sync=sync) as store, closing(db):
+        board = store["b"]
+        took = race(
+            benchmark,
+            submit=(board.submit, writes),
+            bare=(bare_submit, writes),
+            rank=(board.rank, reads),
+            memory_rank=(memory.rank, reads),
+        )
+    name = f"file submit, sync={sync} / memory submit + upsert"
+    target(name, took["submit"], took["bare"], "µs", at_most=1.3)
+    if sync:
+        target("file rank / memory", took["rank"], took["memory_rank"], "µs")
+
+
+def test_writers_share_commits(benchmark, target, files):
+    with connect(files[0]) as store, ThreadPoolExecutor(16) as pool:
+        board = store["b"]
+
+        def play(writes):
+            for write in writes:
+                board.submit(*write)
+
+        def crowd(writes):
+            list(pool.map(play, (writes[start::16] for start in range(16))))
+
+        def batch():
+            return [(submits(MILLION, 1600),)]
+
+        took = race(benchmark, 5, crowd=(crowd, batch), alone=(play, batch))
+    target("file submit, 16 threads / one", took["crowd"] / 1600, took["alone"] / 1600, "µs")
+
+
+def test_opening(benchmark, target, files):
+    def bare():
+        with closing(sqlite3.connect(files[1])) as db:
+            Bare([]).adopt({row[2]: row for row in db.execute("SELECT worst, at, key FROM scores")})
+        gc.collect()
+
+    def ours():
+        connect(files[0]).close()
+        gc.collect()
+
+    took = race(benchmark, 3, ours=(ours, lambda: [()]), bare=(bare, lambda: [()]))
+    target("opening 1M entries / bare", took["ours"] / 1e6, took["bare"] / 1e6, "s", at_most=1.5)

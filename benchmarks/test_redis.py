@@ -1,0 +1,52 @@
+from functools import partial
+
+import pytest
+import redis
+
+from benchmarks.peers import SortedSet
+from benchmarks.workload import MILLION, entries, lookups, race, submits
+from leaderboard import connect
+
+
+@pytest.fixture(scope="module")
+def loaded(redis_server):
+    """A board of a million entries, and the bytes that the server spent on it."""
+    with connect(redis_server.url) as store:
+        board = store.board("b", update="replace")
+        before = redis_server.client.info()["used_memory"]
+        board.submit_many(entries(MILLION))
+        for _ in range(300):
+            board.among([key for (key,) in lookups(MILLION, 1000)])  # Lets a rehash finish.
+        yield board, redis_server.client.info()["used_memory"] - before
+    redis_server.client.flushall()
+
+
+def test_calls(benchmark, target, redis_server, loaded):
+    board, used = loaded
+    peer = SortedSet(redis.Redis(port=redis_server.port), "plain", entries(MILLION))
+    writes, reads = partial(submits, MILLION, 2000), partial(lookups, MILLION, 2000)
+    took = race(
+        benchmark,
+        submit=(board.submit, writes),
+        zadd=(peer.submit, writes),
+        rank=(board.rank, reads),
+        zrevrank=(peer.rank, reads),
+        top=(board.top, lambda: [(100,)] * 500),
+        zrevrange=(peer.top, lambda: [(100,)] * 500),
+        many=(board.submit_many, lambda: [(submits(MILLION, 10_000),)]),
+    )
+    target("Redis submit / ZADD + ZREVRANK", took["submit"], took["zadd"], "µs", at_most=1)
+    target("Redis rank / ZREVRANK", took["rank"], took["zrevrank"], "µs", at_most=1.5)
+    target("Redis top(100) / ZREVRANGE", took["top"], took["zrevrange"], "µs", at_most=2.5)
+    rates = (10_000 / took["many"] * 1e6, 1e6 / took["submit"])
+    target("Redis submit_many / single submits", *rates, "a second", at_least=3)
+    target("Redis memory for an entry", used / MILLION, None, "bytes", at_most=230)
+
+
+@pytest.mark.parametrize("call", ["submit", "rank"])
+def test_server_time(target, redis_server, loaded, call):
+    redis_server.client.config_resetstat()
+    for each in (submits if call == "submit" else lookups)(MILLION, 10_000):
+        getattr(loaded[0], call)(*each)
+    spent = redis_server.client.info("commandstats")["cmdstat_evalsha"]["usec_per_call"]
+    target(f"Redis {call}: the server's time in the script", spent, None, "µs")
