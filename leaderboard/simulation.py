@@ -1,15 +1,26 @@
 """A made-up busy game, for `leaderboard demo`."""
 
+import asyncio
 import random
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from itertools import accumulate, product
+
+from leaderboard import aio
+from leaderboard.aio import AsyncStore
+from leaderboard.rules.records import Submission
 
 COUNTRIES = ("br", "de", "fr", "in", "jp", "kr", "ng", "se", "tr", "us")
 _MOODS = ("Brave", "Calm", "Eager", "Frosty", "Lucky", "Misty", "Neon", "Quiet", "Rapid", "Sly")
 _BEASTS = ("Badger", "Crane", "Falcon", "Gecko", "Heron", "Lynx", "Moth", "Otter", "Raven", "Wolf")
 
+TICK_SECONDS = 0.5
+REGULARS = 2000  # The players who are also on the smaller boards.
+
 
 class Game:
-    """Players who win points. A few play far more often than the rest, and their form changes."""
+    """Players who win points. A few play far more often than the rest."""
 
     def __init__(self, players: int, seed: int = 7) -> None:
         self._random = random.Random(seed)
@@ -26,3 +37,67 @@ class Game:
         """The winner of each match, with the points to add."""
         winners = self._random.choices(self.players, cum_weights=self._activity, k=matches)
         return [(winner, int(self._random.expovariate(1 / 30)) + 1) for winner in winners]
+
+
+class Tournament:
+    """The game on a board of each kind, at a pace that the eye can follow."""
+
+    def __init__(self, store: AsyncStore, players: int, seed: int = 7) -> None:
+        self._store = store
+        self._game = Game(players, seed)
+        self._random = random.Random(seed)
+
+    async def open(self) -> None:
+        """Create the boards, with a week of history."""
+        store, players, draw = self._store, self._game.players, self._random.gammavariate
+        segments = ("country",)
+        overall = await store.board("arena", update="add", segments=segments)
+        daily = await store.periodic("arena:daily", cycle="daily", update="add", segments=segments)
+        await store.rolling("arena:last-minute", window=60, step=1, update="add", segments=segments)
+        laps = await store.board("time-trial", order="low", ranks="competition", segments=segments)
+
+        # The most active players start in front, so that the top moves.
+        points = sorted(
+            (round(9000 * self._random.betavariate(3, 5)) for _ in players), reverse=True
+        )
+        await overall.submit_many(map(self._submission, players, points))
+        regulars = players[:REGULARS]
+        await laps.submit_many(self._submission(player, self._lap()) for player in regulars)
+        for days_ago in range(7):
+            at = time.time() - days_ago * 86_400
+            await daily.submit_many(self._submission(p, round(draw(3, 90)), at) for p in regulars)
+
+    async def tick(self) -> None:
+        """Some ordinary matches, and one among the leaders in which those behind win more."""
+        store, game = self._store, self._game
+        leader = self._random.choice(await (await store["arena"]).top(12))
+        featured = (str(leader.key), self._random.randint(2, 8) * (leader.rank or 1))
+        for player, points in [featured, *game.play(20)]:
+            scores = dict.fromkeys(("arena", "arena:daily", "arena:last-minute"), points)
+            await store.submit(player, scores, segments={"country": game.countries[player]})
+        racers = self._random.choices(game.players[:REGULARS], k=20)
+        await (await store["time-trial"]).submit_many([(player, self._lap()) for player in racers])
+
+    async def play_on(self) -> None:
+        while True:
+            await self.tick()
+            await asyncio.sleep(TICK_SECONDS)
+
+    def _submission(self, player: str, score: float, at: float | None = None) -> Submission:
+        return Submission(player, score, at=at, segments={"country": self._game.countries[player]})
+
+    def _lap(self) -> float:
+        return round(71 + self._random.gammavariate(5, 1.5), 3)
+
+
+@asynccontextmanager
+async def tournament(players: int) -> AsyncIterator[AsyncStore]:
+    """A store in memory on which the game goes on until the context ends."""
+    async with await aio.connect("memory://") as store:
+        event = Tournament(store, players)
+        await event.open()
+        playing = asyncio.create_task(event.play_on())
+        try:
+            yield store
+        finally:
+            playing.cancel()

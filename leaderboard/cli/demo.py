@@ -1,5 +1,6 @@
 """`leaderboard demo`: a simulated game on the in-process engine."""
 
+import sys
 import time
 from collections.abc import Iterator
 from typing import Annotated
@@ -12,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from leaderboard import Entry, Leaderboard
+from leaderboard.backends.opening import missing_extra
 from leaderboard.simulation import Game
 
 FRAME_SECONDS = 0.1
@@ -19,13 +21,25 @@ FRAME_SECONDS = 0.1
 
 def demo(
     players: Annotated[int, typer.Option(min=1, max=10_000_000, help="How many play.")] = 100_000,
-    seconds: Annotated[float, typer.Option(min=0, max=86_400, help="How long it runs.")] = 6,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0, max=86_400, help="How long it runs: 6, or with --web until Ctrl-C."),
+    ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Show it on the live page.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port for --web.")] = 8000,
 ) -> None:
     """Simulate a busy game and watch its ranks move.
 
     Example: leaderboard demo --players 1000000
     """
-    frames = _frames(Game(players), seconds)
+    if web:
+        try:
+            from leaderboard.server.launch import launch_demo
+        except ModuleNotFoundError:
+            sys.exit(missing_extra("The live page", "server"))
+        launch_demo(players, port, seconds)
+        return
+    frames = _frames(Game(players), 6 if seconds is None else seconds)
     console = Console()
     if not console.is_terminal:
         for frame in frames:  # noqa: B007

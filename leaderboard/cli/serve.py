@@ -1,21 +1,16 @@
 """`leaderboard serve`: the HTTP service."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from leaderboard.backends.opening import missing_extra
+from leaderboard.cli.options import DEFAULT_PREFIX, DEFAULT_STORE, PrefixOption, StoreOption
 
 
 def serve(
-    store: Annotated[
-        str,
-        typer.Option(
-            envvar="LEADERBOARD_STORE", metavar="URL", help="A file, memory:// or a Redis URL."
-        ),
-    ] = "leaderboard.db",
+    store: StoreOption = DEFAULT_STORE,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, max=256, help="More than 1 needs Redis.")] = 1,
@@ -29,6 +24,7 @@ def serve(
         list[str] | None,
         typer.Option(metavar="ORIGIN", help="Let this site's pages call the API. Repeatable."),
     ] = None,
+    prefix: PrefixOption = DEFAULT_PREFIX,
 ) -> None:
     """Serve a REST API and a live page.
 
@@ -42,10 +38,10 @@ def serve(
         sys.exit(missing_extra("The HTTP service", "server"))
     launch(
         store,
+        prefix=prefix,
         host=host,
         port=port,
         workers=workers,
-        token=os.environ.get("LEADERBOARD_TOKEN") or None,
         auth=not no_auth,
         public=public,
         cors=cors or (),

@@ -1,0 +1,1 @@
+"""An ad listing service on a board that is ordered by end time."""

@@ -1,0 +1,149 @@
+"""The ASGI app: route, admit, parse, call, answer."""
+
+import logging
+from collections.abc import Iterable
+from hashlib import blake2b
+from time import perf_counter
+from typing import Any
+
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Router as EmptyRouter
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from leaderboard import InvalidInput, LeaderboardError, Store, aio
+from leaderboard.aio import AsyncBoard, AsyncStore
+from leaderboard.rules.errors import shown
+from leaderboard.server.boards import OpenBoards
+from leaderboard.server.cache import ReplyCache
+from leaderboard.server.calls import Call, Service
+from leaderboard.server.feeds import Feeds
+from leaderboard.server.guard import Guard
+from leaderboard.server.inputs import Query
+from leaderboard.server.metrics import Metrics, Sheet
+from leaderboard.server.parsing import parse_body, parse_query
+from leaderboard.server.replies import JSON, NO_CONTENT, Refusal, Reply, encode, refusal_for
+from leaderboard.server.routes import ROUTES
+from leaderboard.server.routing import Route, Router
+from leaderboard.server.tokens import DEFAULT_FILE, find_token
+
+logger = logging.getLogger("leaderboard.server")
+
+SERIES = [("", "unmatched"), *((route.method, route.path) for route in ROUTES)]
+_SERIES_OF = {None: 0} | {route: number for number, route in enumerate(ROUTES, 1)}
+_ROUTER = Router(ROUTES)
+
+
+def create_app(
+    store: Store | AsyncStore,
+    *,
+    token: str | None = None,
+    public: bool = False,
+    cors: Iterable[str] = (),
+) -> ASGIApp:
+    """The whole service over a store of yours, to mount in a Starlette or FastAPI app.
+
+    token: what callers send as `Authorization: Bearer`. By default LEADERBOARD_TOKEN, or else one
+        that is made once and kept in `leaderboard.token`.
+    public: let anyone read. Otherwise reads need the token too, as the app cannot tell who can
+        reach the server around it.
+    cors: the origins whose pages may call the API.
+
+    The store stays yours to close.
+    """
+    if isinstance(store, Store):
+        store = aio.wrap(store)
+    if not isinstance(store, AsyncStore):
+        raise InvalidInput(f"create_app takes a store from connect(), not {type(store).__name__}")
+    token, place = find_token(token)
+    if place.endswith(DEFAULT_FILE.name):
+        logger.warning("The leaderboard's token is in %s", place)
+    return build_app(store, Guard(token, loopback=False, public=public, cors=cors))
+
+
+def build_app(store: AsyncStore, guard: Guard, sheet: Sheet | None = None) -> ASGIApp:
+    app = App(store, guard, sheet)
+    if not guard.origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=guard.origins,
+        allow_methods=["*"],
+        allow_headers=["Authorization", "Idempotency-Key", "If-None-Match", "Last-Event-ID"],
+        expose_headers=["ETag", "Retry-After"],
+        allow_private_network=True,
+    )
+
+
+class App:
+    def __init__(self, store: AsyncStore, guard: Guard, sheet: Sheet | None) -> None:
+        self._guard = guard
+        self._cache = ReplyCache()
+        self._metrics = metrics = Metrics(SERIES, sheet)
+        self._boards = boards = OpenBoards(store)
+        self._service = Service(
+            store, boards, Feeds(store, boards, metrics), metrics, guard.origins
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":  # Starlette answers the lifespan and refuses WebSockets.
+            await EmptyRouter()(scope, receive, send)
+            return
+        started = perf_counter()
+        route, trusted = None, False
+        try:
+            route, path = _ROUTER.match(scope)
+            headers = dict(scope["headers"])
+            trusted = self._guard.admit(scope, headers, route.access)
+            call = Call(self._service, scope.get("root_path", ""), path, headers, trusted)
+            reply = await self._answer(route, call, scope, receive)
+            if b"if-none-match" in headers:
+                reply = reply.unless_held(headers[b"if-none-match"])
+        except Refusal as refusal:
+            reply = refusal.reply()
+        except LeaderboardError as error:
+            reply = refusal_for(error, trusted).reply()
+        except Exception:
+            logger.exception("%s %s failed", scope["method"], shown(scope["path"]))
+            reply = Refusal(500, "internal_error", "the server's log has the cause").reply()
+        self._metrics.count(_SERIES_OF[route], reply.status, perf_counter() - started)
+        await reply(scope, receive, send)
+
+    async def _answer(self, route: Route, call: Call, scope: Scope, receive: Receive) -> Reply:
+        arguments: list[Any] = [call]
+        if route.query:
+            arguments.append(parse_query(route.query, scope["query_string"]))
+        elif scope["query_string"] and route.path.startswith("/v1/"):
+            parse_query(Query, scope["query_string"])
+        if route.body:
+            arguments.append(await parse_body(route.body, call.headers, receive))
+        if route.opens_board:
+            return await self._boards.use(
+                call.path["name"], self._on_board, route, scope, arguments
+            )
+        return _as_reply(await route.handler(*arguments))
+
+    async def _on_board(
+        self, board: AsyncBoard, route: Route, scope: Scope, arguments: list[Any]
+    ) -> Reply:
+        arguments[0].board = board
+        if not route.versioned:
+            return _as_reply(await route.handler(*arguments))
+        # The version is read first. An answer may then be newer than its tag, but never older.
+        version = await board.version
+        if route.query and getattr(arguments[1], "profiles", False):  # They have no version.
+            body = encode(await route.handler(*arguments))
+            digest = blake2b(body, digest_size=8).hexdigest().encode()
+            return Reply(body, JSON, 200, b'"%d-%b"' % (version, digest))
+        url = (scope.get("raw_path") or scope["path"], scope["query_string"])
+        if route.cached and (reply := self._cache.get(url, version)):
+            return reply
+        reply = Reply(encode(await route.handler(*arguments)), JSON, 200, b'"%d"' % version)
+        if route.cached:
+            self._cache.put(url, version, reply)
+        return reply
+
+
+def _as_reply(answer: object) -> Reply:
+    if answer is None:
+        return NO_CONTENT
+    return answer if isinstance(answer, Reply) else Reply(encode(answer))

@@ -1,0 +1,182 @@
+"""What the API takes: query strings and bodies. The library checks what shapes cannot say."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from leaderboard.rules.records import Only
+from leaderboard.rules.ruleset import Direction, Ranks, Ties, Update
+from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
+from leaderboard.server import limits
+from leaderboard.server.answers import Score
+
+Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_BYTES)]
+Limit = Annotated[int, Meta(ge=1, le=limits.PAGE)]
+When = Annotated[datetime, Meta(tz=True)] | float
+Seconds = Annotated[float, Meta(gt=0, description="Seconds.")]
+Cycle = Literal["minute", "hourly", "daily", "weekly", "monthly", "yearly"]
+
+
+class Query(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A mistyped filter is refused, since ignoring it would give another board's answer."""
+
+
+class InPeriod(Query, frozen=True, kw_only=True):
+    period: Annotated[
+        str | None, Meta(description="A period's key, `current` (the default) or `previous`.")
+    ] = None
+
+
+class InView(InPeriod, frozen=True, kw_only=True):
+    segment: Annotated[
+        str | None, Meta(description="Rank within one segment, such as `country:tr`.")
+    ] = None
+
+
+class Joined(InView, frozen=True, kw_only=True):
+    profiles: Annotated[bool, Meta(description="Add each player's profile.")] = False
+
+
+class Limited(Joined, frozen=True, kw_only=True):
+    limit: Limit = 10
+
+
+class Paged(Joined, frozen=True, kw_only=True):
+    limit: Limit = 25
+    cursor: str | None = None
+
+
+class Top(Limited, frozen=True, kw_only=True):
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class Around(Joined, frozen=True, kw_only=True):
+    n: Annotated[int, Meta(ge=0, lt=limits.PAGE // 2, description="Neighbours on each side.")] = 5
+
+
+class Among(Joined, frozen=True, kw_only=True):
+    key: Annotated[tuple[Text, ...], Meta(max_length=limits.BATCH)] = ()
+    rerank: Annotated[bool, Meta(description="Number them from 1.")] = False
+
+
+class Between(Joined, frozen=True, kw_only=True):
+    low: Number | None = None
+    high: Number | None = None
+    limit: Limit = 100
+
+
+class Counted(InView, frozen=True, kw_only=True):
+    low: Number | None = None
+    high: Number | None = None
+
+
+class Doomed(InPeriod, frozen=True, kw_only=True):
+    low: Number | None = None
+    high: Number | None = None
+
+
+class Foreseen(InView, frozen=True, kw_only=True):
+    score: Annotated[tuple[Number, ...], Meta(min_length=1, description="Once for each column.")]
+
+
+class Binned(InView, frozen=True, kw_only=True):
+    bins: Annotated[int, Meta(ge=2, le=limits.BINS, description="At most this many.")] = 20
+
+
+class Search(InView, frozen=True, kw_only=True):
+    q: Text
+    limit: Limit = 10
+
+
+class Watched(Joined, frozen=True, kw_only=True):
+    limit: Annotated[int, Meta(ge=1, le=limits.STREAM_ENTRIES)] = 10
+
+
+class PeriodList(Query, frozen=True, kw_only=True):
+    limit: Limit = 100
+    before: Annotated[str | None, Meta(description="Only periods before this one.")] = None
+
+
+class BoardList(Query, frozen=True, kw_only=True):
+    limit: Limit = limits.PAGE
+    cursor: str = ""
+    prefix: str = ""
+
+
+class Player(Query, frozen=True, kw_only=True):
+    keys: Annotated[
+        Literal["str", "int"] | None,
+        Meta(description='Whether 42 in the path is "42" or the number. By default it is both.'),
+    ] = None
+
+
+class Body(Struct, kw_only=True, forbid_unknown_fields=True):
+    def given(self) -> dict[str, Any]:
+        """The fields that the client sent."""
+        pairs = ((name, getattr(self, name)) for name in self.__struct_fields__)
+        return {name: value for name, value in pairs if value is not UNSET}
+
+
+class Rules(Body, kw_only=True):
+    """A `cycle` makes a periodic board, and a `window` with a `step` a rolling one."""
+
+    order: Direction | tuple[Direction, ...] | UnsetType = UNSET
+    update: Update | UnsetType = UNSET
+    ties: Ties | UnsetType = UNSET
+    ranks: Ranks | UnsetType = UNSET
+    keys: Literal["str", "int"] | UnsetType = UNSET
+    segments: tuple[Text, ...] | UnsetType = UNSET
+    cap: int | UnsetType | None = UNSET
+    token_ttl: Seconds | UnsetType | None = UNSET
+    cycle: Cycle | Seconds | UnsetType | None = UNSET
+    tz: Text | UnsetType = UNSET
+    week_start: Text | UnsetType = UNSET
+    start: When | UnsetType | None = UNSET
+    keep: int | UnsetType | None = UNSET
+    settles: bool | UnsetType = UNSET
+    window: Seconds | UnsetType | None = UNSET
+    step: Seconds | UnsetType | None = UNSET
+
+
+class Amendment(Body, kw_only=True):
+    """`data` is replaced, and null clears it. `segments` merge, and null removes one."""
+
+    data: Any | UnsetType = UNSET
+    segments: dict[str, str | None] | UnsetType | None = UNSET
+
+
+class Options(Amendment, kw_only=True):
+    update: Update | UnsetType | None = UNSET
+    at: When | UnsetType | None = UNSET
+    only: Only | UnsetType | None = UNSET
+    token: Text | UnsetType | None = UNSET
+
+
+class BoardScore(Options, kw_only=True):
+    """A score with options for one board alone."""
+
+    score: Score
+
+
+class Submission(BoardScore, kw_only=True):
+    """One player's score. `at` is RFC 3339 or Unix seconds."""
+
+    key: Key
+
+
+class Batch(Body, kw_only=True):
+    scores: Annotated[list[Submission], Meta(max_length=limits.BATCH)]
+    update: Update | None = None
+
+
+class Spread(Options, kw_only=True):
+    """One player's scores for boards whose names agree up to the first colon."""
+
+    key: Key
+    scores: Annotated[dict[str, Score | BoardScore], Meta(max_length=limits.BATCH)]
+
+
+class Friends(Body, kw_only=True):
+    keys: Annotated[list[Key], Meta(max_length=limits.BATCH)]
+    rerank: bool = False

@@ -1,0 +1,135 @@
+"""The OpenAPI document, made from the same routes and types that serve requests."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from leaderboard import __version__
+from leaderboard.server.answers import Problem
+from leaderboard.server.guard import Access
+from leaderboard.server.inputs import Text
+from leaderboard.server.routing import Route
+
+Json = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{name}"
+_PROBLEMS = {
+    400: "The input was refused, and nothing changed.",
+    401: "The token is missing or wrong.",
+    403: "The request came from a foreign web page, or not from this machine.",
+    404: "No such board or player.",
+    408: "The body took too long to arrive.",
+    409: "The board is frozen or has other rules, or the player exists.",
+    413: "The body is too large.",
+    414: "The query is too long.",
+    429: "Too many event streams are open.",
+    503: "The store is unavailable. A write may have applied: retry with the same Idempotency-Key.",
+}
+
+
+def document(routes: Sequence[Route], root: str) -> Json:
+    schemas: Json = {}
+    paths: dict[str, Json] = {}
+    for route in routes:
+        if route.tag:
+            paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas)
+    problem = {"application/problem+json": {"schema": _schema(Problem, schemas)}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Leaderboard", "version": __version__, "summary": "Exact live ranks."},
+        "servers": [{"url": root or "/"}],
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "responses": {
+                str(status): {"description": meaning, "content": problem}
+                for status, meaning in _PROBLEMS.items()
+            },
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _schema(kind: Any, schemas: Json) -> Json:
+    (schema,), named = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+    schemas.update(named)
+    return schema
+
+
+def _operation(route: Route, schemas: Json) -> Json:
+    summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
+    token: list[Json] = [{"token": []}]
+    operation = {
+        "operationId": route.handler.__name__,
+        "tags": [route.tag],
+        "summary": summary,
+        "description": description,
+        "security": {Access.OPEN: [], Access.READ: [{}, *token], Access.TOKEN: token}[route.access],
+        "parameters": _parameters(route),
+        "responses": _responses(route, schemas),
+    }
+    if route.body:
+        fields = () if route.body is Any else msgspec.structs.fields(route.body)
+        operation["requestBody"] = {
+            "required": route.body is Any or any(field.required for field in fields),
+            "content": {"application/json": {"schema": _schema(route.body, schemas)}},
+        }
+    return operation
+
+
+def _parameters(route: Route) -> list[Json]:
+    text = msgspec.json.schema(Text)
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": text}
+        for name in re.findall(r"\{(\w+)\}", route.path)
+    ]
+    for field in msgspec.structs.fields(route.query) if route.query else ():
+        schema = msgspec.json.schema(field.type)
+        if choices := [one for one in schema.pop("anyOf", ()) if one != {"type": "null"}]:
+            schema |= choices[0] if len(choices) == 1 else {"anyOf": choices}
+        if field.default not in (None, (), msgspec.NODEFAULT):
+            schema["default"] = field.default
+        parameters.append(
+            {
+                "name": field.name,
+                "in": "query",
+                "required": field.required,
+                "description": schema.pop("description", ""),
+                "schema": schema,
+            }
+        )
+    if route.idempotent:
+        meaning = "Makes the submit apply once. A repeat gets the first answer."
+        parameters.append(
+            {"name": "Idempotency-Key", "in": "header", "description": meaning, "schema": text}
+        )
+    return parameters
+
+
+def _responses(route: Route, schemas: Json) -> Json:
+    answers = route.answers or {200: {"application/json": route.returns}}
+    responses: Json = {"204": {"description": "Done."}}
+    if route.returns is not type(None):
+        responses = {
+            str(status): {
+                "description": "Created." if status == 201 else "The answer.",
+                "content": {
+                    name: {"schema": _schema(kind, schemas)} for name, kind in kinds.items()
+                },
+            }
+            for status, kinds in answers.items()
+        }
+    if route.versioned:
+        responses["200"]["headers"] = {"ETag": {"required": True, "schema": {"type": "string"}}}
+        responses["304"] = {"description": "The ETag in If-None-Match is still good."}
+    statuses = {503} if route.access is Access.OPEN else {400, 401, 403, 404, 409, 414, 503}
+    if route.body:
+        statuses |= {408, 413}
+    if "text/event-stream" in answers[200]:
+        statuses.add(429)
+    return responses | {
+        str(status): {"$ref": f"#/components/responses/{status}"} for status in sorted(statuses)
+    }

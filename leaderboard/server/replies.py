@@ -1,0 +1,138 @@
+"""Answers as they go on the wire: whole, streamed, or a problem."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from http import HTTPStatus
+
+import msgspec
+from starlette.types import Receive, Scope, Send
+
+from leaderboard import BoardClosed, InvalidInput, LeaderboardError, RulesMismatch, UnknownBoard
+from leaderboard.server import limits
+from leaderboard.server.answers import Problem
+
+Headers = tuple[tuple[bytes, bytes], ...]
+
+encode = msgspec.json.Encoder().encode
+
+# Another site can neither embed an answer nor have it run as a script.
+_GUARDED = (
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"private, no-cache"),
+)
+
+
+def typed(media_type: str) -> Headers:
+    return ((b"content-type", media_type.encode()), *_GUARDED)
+
+
+JSON = typed("application/json")
+TEXT = typed("text/plain; charset=utf-8")
+PROBLEM = typed("application/problem+json")
+
+
+class Reply:
+    """An answer that can be sent any number of times, and so be cached."""
+
+    __slots__ = ("body", "etag", "headers", "status")
+
+    def __init__(
+        self, body: bytes, headers: Headers = JSON, status: int = 200, etag: bytes = b""
+    ) -> None:
+        self.body = body
+        self.headers = (*headers, (b"etag", etag)) if etag else headers
+        self.status = status
+        self.etag = etag
+
+    def unless_held(self, if_none_match: bytes) -> "Reply":
+        """304, if the client says that it has this answer."""
+        held = {tag.strip().removeprefix(b"W/") for tag in if_none_match.split(b",")}
+        if self.etag and not held.isdisjoint((self.etag, b"*")):
+            return Reply(b"", _GUARDED, 304, self.etag)
+        return self
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = list(self.headers)  # The middleware of an outer app may add to it.
+        if self.body:
+            headers.append((b"content-length", b"%d" % len(self.body)))
+        await send({"type": "http.response.start", "status": self.status, "headers": headers})
+        await send({"type": "http.response.body", "body": self.body})
+
+
+NO_CONTENT = Reply(b"", _GUARDED, 204)
+
+
+class Streamed(Reply):
+    """An answer whose next part is made only when the client has taken the last."""
+
+    __slots__ = ("_rest",)
+    _rest: AsyncGenerator[bytes, None]
+
+    @classmethod
+    async def start(cls, parts: AsyncGenerator[bytes, None], headers: Headers) -> "Streamed":
+        """Make the first part now, while an error can still have its own status."""
+        reply = cls(await anext(parts), headers)
+        reply._rest = parts
+        return reply
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._rest):
+            await send({"type": "http.response.start", "status": 200, "headers": [*self.headers]})
+            if scope["method"] == "HEAD":
+                await send({"type": "http.response.body"})
+                return
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(self._pump(send)), group.create_task(_gone(receive))]
+                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                for task in tasks:
+                    task.cancel()
+
+    async def _pump(self, send: Send) -> None:
+        part = self.body
+        with suppress(OSError):  # The client left, or stalled.
+            while True:
+                async with asyncio.timeout(limits.STALL_SECONDS):
+                    await send(
+                        {"type": "http.response.body", "body": part, "more_body": bool(part)}
+                    )
+                if not part:
+                    return
+                part = await anext(self._rest, b"")
+
+
+async def _gone(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+class Refusal(Exception):
+    """A request that gets a problem for an answer."""
+
+    def __init__(self, status: int, code: str, detail: str, *headers: tuple[bytes, bytes]) -> None:
+        super().__init__(detail)
+        self.problem = Problem(HTTPStatus(status).phrase, status, detail, code)
+        self._headers = headers
+
+    def reply(self) -> Reply:
+        return Reply(encode(self.problem), PROBLEM + self._headers, self.problem.status)
+
+
+RETRY_SOON = (b"retry-after", b"1")
+
+_STATUSES = [
+    (InvalidInput, 400, "invalid_input"),
+    (UnknownBoard, 404, "unknown_board"),
+    (RulesMismatch, 409, "rules_mismatch"),
+    (BoardClosed, 409, "board_closed"),
+]
+
+
+def refusal_for(error: LeaderboardError, trusted: bool) -> Refusal:
+    for kind, status, code in _STATUSES:
+        if isinstance(error, kind):
+            return Refusal(status, code, str(error))
+    # The store's own message says where it is.
+    detail = f"the store is unavailable: {error}" if trusted else "the store is unavailable"
+    return Refusal(503, "store_unavailable", detail, RETRY_SOON)

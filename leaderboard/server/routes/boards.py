@@ -1,0 +1,117 @@
+"""Boards as wholes: listing, creating, describing and dropping them."""
+
+from contextlib import suppress
+from itertools import islice
+
+import leaderboard
+from leaderboard import InvalidInput, UnknownBoard
+from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard
+from leaderboard.backends.contract import unknown_board
+from leaderboard.rules.errors import shown
+from leaderboard.rules.ruleset import FUNCTION
+from leaderboard.server.answers import Board, Boards, Period, Periods, Values
+from leaderboard.server.boards import in_period, in_view, periodic
+from leaderboard.server.calls import Call
+from leaderboard.server.guard import Access
+from leaderboard.server.inputs import BoardList, InPeriod, InView, PeriodList, Rules
+from leaderboard.server.replies import JSON, Reply, encode
+from leaderboard.server.routing import BOARD, Routes
+
+routes = Routes("Boards")
+
+_A_BOARD = {"application/json": Board}
+
+
+@routes.add("GET", "/v1/boards", Access.READ)
+async def list_boards(call: Call, query: BoardList) -> Boards:
+    """List the boards."""
+    wanted = (
+        n for n in await call.store.boards() if n > query.cursor and n.startswith(query.prefix)
+    )
+    names = list(islice(wanted, query.limit))
+    return Boards(names, names[-1] if next(wanted, None) else None)
+
+
+@routes.add("PUT", BOARD, opens_board=False, answers={200: _A_BOARD, 201: _A_BOARD})
+async def put_board(call: Call, body: Rules) -> Reply:
+    """Create a board, or confirm its rules.
+
+    A rule that differs from the stored one gives 409. Rules never change: drop the board instead.
+    """
+    store, name, rules = call.store, call.path["name"], body.given()
+    try:
+        stored = (await store[name]).rules
+    except UnknownBoard:
+        status, kind = 201, leaderboard.Rules.of(rules).kind
+    else:
+        status, kind = 200, stored.kind
+    if kind == "periodic":
+        board: AsyncBoard = await store.periodic(name, **rules)
+    else:
+        board = await (store.rolling if kind == "rolling" else store.board)(name, **rules)
+    return Reply(encode(await _describe(board, InView())), JSON, status)
+
+
+@routes.read("")
+async def get_board(call: Call, query: InView) -> Board:
+    """A board's rules, size and state."""
+    return await _describe(call.board, query)
+
+
+async def _describe(board: AsyncBoard, query: InView) -> Board:
+    view, rules, current = in_view(board, query), board.rules, _current(board)
+    readable = not rules.cycle or current or query.period
+    return Board(
+        board.name,
+        rules.kind,
+        rules.as_dict(),
+        await board.version,
+        await view.count() if readable else None,
+        await view.frozen if readable else None,
+        current,
+    )
+
+
+@routes.add("DELETE", BOARD, opens_board=False)
+async def drop_board(call: Call) -> None:
+    """Delete a board with all of its periods."""
+    if not await call.store.drop(call.path["name"]):
+        raise unknown_board(call.path["name"])
+
+
+@routes.read("/periods")
+async def list_periods(call: Call, query: PeriodList) -> Periods:
+    """The latest periods of a periodic board."""
+    board = periodic(call.board)
+    keys = await board.keys()
+    if query.before:
+        if query.before not in keys:
+            raise InvalidInput(f"before must be a listed period, not {shown(query.before)}")
+        keys = keys[: keys.index(query.before)]
+    found: list[str] = []
+    while keys and len(found) <= query.limit:
+        # A period in which only hidden players scored would give them away.
+        if await board.period(key := keys.pop()).count():
+            found.append(key)
+    periods = [_period(board, key) for key in reversed(found[: query.limit])]
+    current = _current(board)
+    earlier = periods[0].key if len(found) > query.limit else None
+    return Periods(periods, current.key if current else None, earlier)
+
+
+def _current(board: AsyncBoard) -> Period | None:
+    if isinstance(board, AsyncPeriodicBoard):
+        with suppress(InvalidInput):  # Its cycle is a function that this process does not have.
+            return _period(board, board.key())
+    return None
+
+
+def _period(board: AsyncPeriodicBoard, key: str) -> Period:
+    start, end = (None, None) if board.rules.cycle == FUNCTION else board.bounds(key)
+    return Period(key, start, end)
+
+
+@routes.read("/segments/{segment}")
+async def list_segment_values(call: Call, query: InPeriod) -> Values:
+    """The values of a segment that ranked players have."""
+    return Values(await in_period(call.board, query.period).segment_values(call.path["segment"]))

@@ -1,0 +1,162 @@
+"""Reads of a board, a period or a segment."""
+
+import asyncio
+
+import leaderboard
+from leaderboard.aio import AsyncView
+from leaderboard.server import inputs, limits
+from leaderboard.server.answers import (
+    Count,
+    Entries,
+    Entry,
+    Histogram,
+    Page,
+    Percentile,
+    Rank,
+    Standings,
+    present,
+)
+from leaderboard.server.boards import in_view
+from leaderboard.server.calls import Call
+from leaderboard.server.guard import Access
+from leaderboard.server.histogram import histogram
+from leaderboard.server.parsing import int_key
+from leaderboard.server.replies import Reply, Streamed, typed
+from leaderboard.server.routing import BOARD, Routes
+
+routes = Routes("Reads")
+
+_EVENTS = (*typed("text/event-stream"), (b"x-accel-buffering", b"no"))  # For nginx.
+
+
+@routes.read("/entries")
+async def get_page(call: Call, query: inputs.Paged) -> Page:
+    """A page of entries, best first."""
+    page = await in_view(call.board, query).page(query.limit, query.cursor or None)
+    return Page(await present(call.store, page.entries, query.profiles), page.next, page.previous)
+
+
+@routes.read("/entries/{key}", cached=False)
+async def get_entry(call: Call, query: inputs.Joined) -> Entry:
+    """One player's entry. A hidden player's needs the token."""
+    entry = await _visible(call, in_view(call.board, query))
+    return (await present(call.store, [entry], query.profiles))[0]
+
+
+async def _visible(call: Call, view: AsyncView) -> leaderboard.Entry:
+    entry = await view.get(call.key)
+    if entry is None or (entry.rank is None and not call.trusted):
+        raise call.unknown_player()
+    return entry
+
+
+@routes.read("/entries/{key}/around", cached=False)
+async def get_around(call: Call, query: inputs.Around) -> Entries:
+    """A player with their neighbours."""
+    if not (entries := await in_view(call.board, query).around(call.key, query.n)):
+        raise call.unknown_player()
+    return await call.listing(entries, query)
+
+
+@routes.read("/entries/{key}/percentile", cached=False)
+async def get_percentile(call: Call, query: inputs.InView) -> Percentile:
+    """The share of players who score no better, from 0 to 100."""
+    view = in_view(call.board, query)
+    if (share := await view.percentile(call.key)) is None:
+        await _visible(call, view)
+    return Percentile(share)
+
+
+@routes.read("/top")
+async def get_top(call: Call, query: inputs.Top) -> Entries:
+    """The best entries, after skipping `offset`."""
+    return await call.listing(
+        await in_view(call.board, query).top(query.limit, query.offset), query
+    )
+
+
+@routes.read("/bottom")
+async def get_bottom(call: Call, query: inputs.Limited) -> Entries:
+    """The worst entries, worst first."""
+    return await call.listing(await in_view(call.board, query).bottom(query.limit), query)
+
+
+@routes.read("/among", cached=False)
+async def get_among(call: Call, query: inputs.Among) -> Entries:
+    """Some players, such as one's friends, in board order."""
+    keys = map(call.board_key, query.key)
+    found = await in_view(call.board, query).among(keys, rerank=query.rerank)
+    return await call.listing(found, query)
+
+
+@routes.add("POST", BOARD + "/among", Access.READ)
+async def post_among(call: Call, query: inputs.Joined, body: inputs.Friends) -> Entries:
+    """The same read, for more keys than fit a URL."""
+    found = await in_view(call.board, query).among(body.keys, rerank=body.rerank)
+    return await call.listing(found, query)
+
+
+@routes.read("/between")
+async def get_between(call: Call, query: inputs.Between) -> Entries:
+    """The entries whose first column lies from `low` to `high`."""
+    found = await in_view(call.board, query).between(query.low, query.high, limit=query.limit)
+    return await call.listing(found, query)
+
+
+@routes.read("/count")
+async def get_count(call: Call, query: inputs.Counted) -> Count:
+    """How many players have a first column from `low` to `high`."""
+    return Count(await in_view(call.board, query).count(query.low, query.high))
+
+
+@routes.read("/rank", cached=False)
+async def get_rank_for(call: Call, query: inputs.Foreseen) -> Rank:
+    """The rank that a new player with this score would get; null if beyond the cap."""
+    single = isinstance(call.board.rules.order, str) and len(query.score) == 1
+    return Rank(
+        await in_view(call.board, query).rank_for(query.score[0] if single else query.score)
+    )
+
+
+@routes.read("/histogram")
+async def get_histogram(call: Call, query: inputs.Binned) -> Histogram:
+    """How the first column is spread, in bins with round edges."""
+    return Histogram(await histogram(in_view(call.board, query), query.bins))
+
+
+@routes.add("GET", BOARD + "/search", Access.READ)
+async def search(call: Call, query: inputs.Search) -> Entries:
+    """Find players, with their profiles.
+
+    First comes the player whose key is `q`. Then come those of the best 5,000 whose key, or whose
+    `name` or `display_name` in the profile or the data, holds `q` in any letter case.
+    """
+    view = in_view(call.board, query)
+    key = query.q if view.rules.keys is str else int_key(query.q)
+    exact = await present(call.store, await view.among([] if key is None else [key]), True)
+    found = {entry.key: entry for entry in exact}
+    wanted, step = query.q.casefold(), 250
+    for offset in range(0, limits.SEARCH_DEPTH, step):
+        if len(found) >= query.limit or not (entries := await view.top(step, offset)):
+            break
+        for entry in await present(call.store, entries, True):
+            if any(wanted in name.casefold() for name in _names(entry)):
+                found.setdefault(entry.key, entry)
+        await asyncio.sleep(0)  # An in-process store never yields to other requests by itself.
+    return Entries(list(found.values())[: query.limit])
+
+
+def _names(entry: Entry) -> list[str]:
+    sources = [source for source in (entry.profile, entry.data) if isinstance(source, dict)]
+    names = [source.get(field) for source in sources for field in ("name", "display_name")]
+    return [str(entry.key), *(name for name in names if isinstance(name, str))]
+
+
+@routes.add("GET", BOARD + "/events", Access.READ, answers={200: {"text/event-stream": Standings}})
+async def watch(call: Call, query: inputs.Watched) -> Reply:
+    """Server-sent events: the top now, and again whenever it changes.
+
+    Each message's data is the whole standings. An event named `problem` says that the store is
+    unavailable or, as the last event, that the board is gone.
+    """
+    return await Streamed.start(call.service.feeds.listen(call.board, query), _EVENTS)

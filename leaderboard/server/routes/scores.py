@@ -1,0 +1,59 @@
+"""Submits."""
+
+from hashlib import blake2b
+from typing import Any
+
+import leaderboard
+from leaderboard import InvalidInput
+from leaderboard.rules.values import check_text
+from leaderboard.server.answers import Applied, Result, Results
+from leaderboard.server.boards import in_period
+from leaderboard.server.calls import Call
+from leaderboard.server.inputs import Batch, BoardScore, InPeriod, Options, Spread, Submission
+from leaderboard.server.routing import BOARD, Routes
+
+routes = Routes("Scores")
+
+
+@routes.add("POST", BOARD + "/scores", idempotent=True)
+async def submit(call: Call, query: InPeriod, body: Submission) -> Result:
+    """Submit a score."""
+    board = in_period(call.board, query.period)
+    return Result.of(await board.submit(**_with_token(call, body)))
+
+
+@routes.add("POST", BOARD + "/batch", idempotent=True)
+async def submit_many(call: Call, query: InPeriod, body: Batch) -> Applied:
+    """Submit many scores in order: all of them, or none.
+
+    An Idempotency-Key covers each item that has no token of its own.
+    """
+    items = [item.given() for item in body.scores]
+    if sent := call.idempotency_key:
+        stem = blake2b(check_text(sent, "Idempotency-Key").encode(), digest_size=16).hexdigest()
+        for place, item in enumerate(items):
+            item["token"] = item.get("token") or f"{stem}:{place}"
+    submissions = [leaderboard.Submission(**item) for item in items]
+    board = in_period(call.board, query.period)
+    return Applied(await board.submit_many(submissions, update=body.update))
+
+
+@routes.add("POST", "/v1/scores", idempotent=True)
+async def submit_to_boards(call: Call, body: Spread) -> Results:
+    """Submit for one player to several boards: to all of them, or to none."""
+    scores = {
+        name: leaderboard.Submission(**score.given()) if isinstance(score, BoardScore) else score
+        for name, score in body.scores.items()
+    }
+    arguments: dict[str, Any] = _with_token(call, body) | {"scores": scores}
+    results = await call.store.submit(**arguments)
+    return Results({name: Result.of(result) for name, result in results.items()})
+
+
+def _with_token(call: Call, body: Options) -> dict[str, Any]:
+    arguments = body.given()
+    if sent := call.idempotency_key:
+        if arguments.get("token") not in (None, sent):
+            raise InvalidInput("Idempotency-Key and the body's token differ; send one of them")
+        arguments["token"] = sent
+    return arguments

@@ -1,0 +1,148 @@
+"""The table of routes, which both dispatch and the OpenAPI document read.
+
+Starlette's router matches the decoded path, where a slash in a key or a board's name looks like
+a separator. This one splits the path first and decodes each part.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_type_hints
+from urllib.parse import unquote_to_bytes
+
+from starlette.types import Scope
+
+from leaderboard import InvalidInput
+from leaderboard.server.guard import Access
+from leaderboard.server.replies import Refusal
+
+Handler = Callable[..., Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
+
+BOARD = "/v1/boards/{name}"
+
+
+@dataclass(slots=True, eq=False)
+class Route:
+    """A handler takes a Call, then a `query` and a `body` if it declares them."""
+
+    method: str
+    path: str
+    handler: Handler
+    tag: str
+    access: Access
+    opens_board: bool
+    versioned: bool  # The answer follows from the URL and the board's version.
+    cached: bool  # And it is the same for every caller.
+    idempotent: bool  # It takes an Idempotency-Key.
+    answers: dict[int, dict[str, Any]] | None  # By status and media type, if not plain JSON.
+    query: Any
+    body: Any
+    returns: Any
+
+
+class Routes(list[Route]):
+    """The routes of one topic. Those without a tag stay out of the OpenAPI document."""
+
+    def __init__(self, tag: str = "") -> None:
+        super().__init__()
+        self._tag = tag
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        access: Access = Access.TOKEN,
+        *,
+        opens_board: bool = True,
+        versioned: bool = False,
+        cached: bool = False,
+        idempotent: bool = False,
+        answers: dict[int, dict[str, Any]] | None = None,
+    ) -> Callable[[H], H]:
+        def register(handler: H) -> H:
+            hints = get_type_hints(handler, include_extras=True)
+            route = Route(
+                method,
+                path,
+                handler,
+                self._tag,
+                access,
+                opens_board and path.startswith(BOARD),
+                versioned or cached,
+                cached,
+                idempotent,
+                answers,
+                hints.get("query"),
+                hints.get("body"),
+                hints["return"],
+            )
+            self.append(route)
+            return handler
+
+        return register
+
+    def read(self, path: str, *, cached: bool = True) -> Callable[[H], H]:
+        """A GET, below a board, of what all players may see."""
+        return self.add("GET", BOARD + path, Access.READ, versioned=True, cached=cached)
+
+
+@dataclass(slots=True)
+class _Node:
+    children: dict[str, "_Node"] = field(default_factory=dict)
+    wildcard: "_Node | None" = None
+    parameter: str = ""
+    routes: dict[str, Route] = field(default_factory=dict)
+
+
+class Router:
+    def __init__(self, routes: Iterable[Route]) -> None:
+        self._root = _Node()
+        for route in routes:
+            node = self._root
+            for part in route.path.split("/")[1:]:
+                if part.startswith("{"):
+                    node.wildcard = node.wildcard or _Node(parameter=part.strip("{}"))
+                    node = node.wildcard
+                else:
+                    node = node.children.setdefault(part, _Node())
+            node.routes[route.method] = route
+            if route.method == "GET":
+                node.routes["HEAD"] = route
+
+    def match(self, scope: Scope) -> tuple[Route, dict[str, str]]:
+        node = self._root
+        parameters = {}
+        for part in _parts(scope):
+            if child := node.children.get(part):
+                node = child
+            elif node.wildcard and part:
+                node = node.wildcard
+                parameters[node.parameter] = part
+            else:
+                break
+        else:
+            if route := node.routes.get(scope["method"]):
+                return route, parameters
+            if allowed := ", ".join(node.routes):
+                allow = (b"allow", allowed.encode())
+                raise Refusal(405, "wrong_method", f"this path takes {allowed}", allow)
+        raise Refusal(404, "unknown_path", "there is no such path; see /v1/openapi.json")
+
+
+def _parts(scope: Scope) -> list[str]:
+    """The parts of the path below the point where the app is mounted."""
+    path: str = scope["path"]
+    skipped = 1
+    if root := scope.get("root_path"):
+        if not path.startswith(root):  # A proxy took the outer app's own prefix off.
+            root = root.removeprefix(scope.get("app_root_path", root))
+        skipped += root.count("/")
+    raw = scope.get("raw_path") or b""
+    if b"%" not in raw:
+        return path.split("/")[skipped:]
+    try:
+        parts = [unquote_to_bytes(part).decode() for part in raw.split(b"/")]
+    except UnicodeDecodeError:
+        raise InvalidInput("the path is not UTF-8") from None
+    # Some servers put a proxy's prefix in `path` alone.
+    return parts[skipped - path.count("/") + "/".join(parts).count("/") :]

@@ -1,0 +1,50 @@
+// How the page looks: light or dark, and the big screen.
+
+import { choose, chosen, onChoice } from "./choices.js";
+import { byId } from "./text.js";
+
+const THEME = "leaderboard-theme";
+const root = document.documentElement;
+
+function switchTheme() {
+  const dark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = dark ? "light" : "dark";
+  localStorage.setItem(THEME, root.dataset.theme);
+  choose({ theme: "" });
+}
+
+function setStage(on) {
+  choose({ stage: on ? "1" : "" });
+  // A browser may refuse. The layout then fills the window instead.
+  if (on) root.requestFullscreen?.().catch(() => {});
+  else if (document.fullscreenElement) document.exitFullscreen();
+}
+
+const switchStage = () => setStage(!chosen().stage);
+
+const SHORTCUTS = {
+  t: switchTheme,
+  f: switchStage,
+  "/": () => byId("query").focus(),
+  escape: () => setStage(false),
+};
+
+export function setUpDisplay() {
+  onChoice(["theme"], ({ theme }) => (root.dataset.theme = theme || localStorage.getItem(THEME) || ""));
+  onChoice(["stage"], ({ stage }) => {
+    root.classList.toggle("stage", Boolean(stage));
+    byId("stage").ariaPressed = String(Boolean(stage));
+  });
+  byId("theme").addEventListener("click", switchTheme);
+  byId("stage").addEventListener("click", switchStage);
+  document.addEventListener("fullscreenchange", () => document.fullscreenElement || setStage(false));
+  addEventListener("keydown", (event) => {
+    const act = SHORTCUTS[event.key?.toLowerCase()];
+    const typing = event.target.matches("input, select");
+    if (!act || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    act();
+  });
+}

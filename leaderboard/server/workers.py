@@ -1,0 +1,190 @@
+"""Runs an ASGI app on Granian, so that it starts once and stops for certain."""
+
+import asyncio
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, closing, suppress
+from functools import partial
+from multiprocessing.queues import SimpleQueue
+
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+from granian.server import Server
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from leaderboard import InvalidInput, LeaderboardError
+from leaderboard.backends.opening import file_path
+from leaderboard.server import limits
+from leaderboard.server.stopping import on_stop
+
+OpenApp = Callable[[], AbstractAsyncContextManager[ASGIApp]]
+
+GRACE_SECONDS = 3  # For requests under way when the server is told to stop.
+KILL_SECONDS = 15
+
+
+def run(
+    open_app: OpenApp,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    ready: Callable[[str], object] = print,
+    seconds: float | None = None,
+) -> None:
+    """Serve until SIGTERM or SIGINT. Failure to start raises a LeaderboardError.
+
+    open_app: entered in each worker process, where it opens the store and gives the app.
+    ready: called with the server's URL once it takes connections.
+    seconds: stop by itself this long after that.
+    """
+    address = resolve(host)
+    failures: SimpleQueue[str] = multiprocessing.SimpleQueue()
+    with closing(_reserve(address, port)) as reservation:
+        port = reservation.getsockname()[1]
+        if sys.platform != "linux":
+            reservation.close()  # Elsewhere Granian listens at once, before it starts workers.
+        server = _Server(
+            "leaderboard",
+            address,
+            port,
+            interface=Interfaces.ASGI,
+            workers=workers,
+            http=HTTPModes.http1,
+            websockets=False,
+            backpressure=limits.CONNECTIONS,
+            log_level=LogLevels.error,
+            workers_kill_timeout=KILL_SECONDS,
+        )
+        _allow_many_files()
+        logging.getLogger("_granian").addFilter(lambda log: "Unexpected exit" not in str(log.msg))
+
+        def attend() -> None:
+            ready(_when_listening(address, port))
+            sys.stdout.flush()
+            if seconds is not None:
+                time.sleep(seconds)
+                server.signal_handler_interrupt()
+
+        server.after_spawn = partial(_in_background, attend)
+        try:
+            server.serve(target_loader=partial(_Worker, open_app, failures), wrap_loader=False)
+        except SystemExit:
+            cause = "a worker process ended unexpectedly" if failures.empty() else failures.get()
+            raise LeaderboardError(cause) from None
+
+
+def check_workers(store: str, workers: int) -> None:
+    """Raise InvalidInput unless this many processes can share the store at this URL."""
+    if workers > 1 and (store == "memory://" or file_path(store)):
+        raise InvalidInput("workers are processes, and only Redis can be shared: use --workers 1")
+
+
+def resolve(host: str) -> str:
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise InvalidInput(f"cannot listen on {host!r}: {error}") from None
+    return str(min(found, key=lambda each: each[0] != socket.AF_INET)[4][0])
+
+
+def _reserve(address: str, port: int) -> socket.socket:
+    """Granian shares a port in use without a word, so take it first in the way that fails."""
+    holder = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+    try:
+        holder.bind((address, port))
+    except OSError as error:
+        holder.close()
+        raise LeaderboardError(f"cannot listen on {address}:{port}: {error.strerror}") from None
+    if sys.platform == "linux":  # Admit our workers, but no other server while the store loads.
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
+    return holder
+
+
+def _allow_many_files() -> None:
+    """The usual limit of 1,024 is about what the event streams alone may take."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = limits.CONNECTIONS + 1024
+        if 0 <= soft < wanted:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (hard if 0 <= hard < wanted else wanted, hard)
+            )
+
+
+def _in_background(job: Callable[[], None]) -> None:
+    threading.Thread(target=job, daemon=True).start()
+
+
+def _when_listening(address: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    while True:
+        with suppress(OSError), socket.create_connection((reachable, port), 1):
+            break
+        time.sleep(0.02)
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+
+class _Server(Server):  # type: ignore[valid-type,misc]  # Granian picks its class at import.
+    after_spawn: Callable[[], None]
+
+    def startup(self, spawn_target: object, target_loader: object) -> None:
+        super().startup(spawn_target, target_loader)
+        self.after_spawn()
+
+    def signal_handler_reload(self, *_: object, **__: object) -> None:
+        """Ignore SIGHUP. A new worker would find the file owned, or the memory store empty."""
+
+
+class _Worker:
+    """One process's app, opened and closed by the lifespan."""
+
+    _app: ASGIApp
+
+    def __init__(self, open_app: OpenApp, failures: "SimpleQueue[str]") -> None:
+        self._open_app = open_app
+        self._failures = failures
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope["type"] == "lifespan":
+            return self._live(receive, send)
+        return self._app(scope, receive, send)
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        stopping = asyncio.Event()
+        on_stop(stopping.set)
+        _in_background(_stop_with_parent)
+        try:
+            async with self._open_app() as self._app:
+                await send({"type": "lifespan.startup.complete"})
+                await stopping.wait()
+                # Granian would wait for ever on a client that has stopped reading.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(receive(), GRACE_SECONDS)
+        except LeaderboardError as error:
+            self._failures.put(str(error))
+            os._exit(1)
+        except Exception:
+            logging.getLogger("leaderboard.server").exception("The worker failed")
+            os._exit(1)
+        sys.stdout.flush()
+        os._exit(0)
+
+
+def _stop_with_parent() -> None:
+    """A killed parent must not leave a worker that holds the port and the file."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
