@@ -1,17 +1,138 @@
-"""The list of commands."""
+"""The list of commands, and the one place where errors become messages and exit codes."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from leaderboard import LeaderboardError, __version__
+from leaderboard.backends.urls import redacted
+from leaderboard.cli import options
+from leaderboard.cli.commands import editing, moving, reading, sheets, zset
 from leaderboard.cli.demo import demo
+from leaderboard.cli.serve import serve
+from leaderboard.cli.sheets.problems import BadRows
+from leaderboard.cli.terminal import note
+from leaderboard.rules.errors import shown
 
-app = typer.Typer(no_args_is_help=True, add_completion=False)
-app.command()(demo)
+GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Score sheets": [sheets.rank, sheets.import_, reading.export],
+    "Boards": [editing.create, reading.boards, reading.top, editing.drop],
+    "Players": [
+        reading.show,
+        editing.submit,
+        editing.remove,
+        editing.hide,
+        editing.unhide,
+        editing.erase,
+    ],
+    "Moving data": [moving.copy, moving.dump, moving.load, moving.backup, zset.import_zset],
+    "Running": [serve, demo],
+}
+
+# Where the library's advice names a Python argument, the command line has another remedy.
+REWORDED = {
+    "Overwrite to replace": "Pass --overwrite to replace",
+    "Read a snapshot with readonly=True, or share": "Reading works. To write, stop it, or share",
+    "open it with store.periodic(name, cycle=function), or name a period": "pass --period",
+}
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in GROUPS.items():
+    for command in commands:
+        app.command(
+            command.__name__.strip("_").replace("_", "-"),
+            rich_help_panel=panel,
+            # A negative score is no option.
+            context_settings={"ignore_unknown_options": command is editing.submit},
+        )(command)
 
 
-@app.callback()
-def leaderboard() -> None:
-    """Exact live ranks."""
+@app.callback(invoke_without_command=True)
+def leaderboard(
+    context: typer.Context,
+    store: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help=f"A file or a Redis URL. By default ${options.STORE_VARIABLE}, "
+            f"or else {options.DEFAULT_STORE}.",
+        ),
+    ] = None,
+    format: Annotated[options.Format | None, typer.Option(help="How to print.")] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Rank score sheets, and look after the boards in a file or on Redis.
+
+    Examples:
+      leaderboard rank scores.csv
+      leaderboard import arena scores.csv
+      leaderboard top arena --watch
+      leaderboard copy leaderboard.db redis://localhost:6379
+    """
+    if version:
+        print(f"leaderboard {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help(), end="")
+        raise typer.Exit(2)
+    # Both options may also stand before the command.
+    if store is not None:
+        os.environ[options.STORE_VARIABLE] = store
+    context.default_map = {context.invoked_subcommand: options.given(format=format)}
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit code."""
+
+    def fail(*messages: str) -> None:
+        for message in messages:
+            for argument in arguments:
+                message = _without_password(message, argument)
+            for python, shell in REWORDED.items():
+                message = message.replace(python, shell)
+            note(f"Error: {message}")
+
+    try:
+        code = app(arguments, prog_name="leaderboard", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        fail(error.format_message())
+        if context := getattr(error, "ctx", None):
+            note(f"Try '{context.command_path} --help'.")
+        return error.exit_code
+    except BadRows as error:
+        fail(*error.details)
+    except LeaderboardError as error:
+        fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit flushes again.
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    else:
+        return code or 0
+    return 1
+
+
+def _without_password(message: str, argument: str) -> str:
+    """A URL in the wrong place is quoted as a file, a board or an unexpected argument."""
+    if "://" not in argument:
+        return message
+    url = argument.partition("=")[2] if argument.startswith("--") else argument
+    for spelled in (url, repr(url)[1:-1], shown(url)[1:-1], str(Path(url))):
+        message = message.replace(spelled, redacted(url))
+    return message
 
 
 def run() -> None:
-    app()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,99 @@
+"""Commands that move whole boards, without loss."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from leaderboard import InvalidInput
+from leaderboard.backends.opening import file_path
+from leaderboard.backends.urls import redacted
+from leaderboard.cli import options, stores
+from leaderboard.cli.terminal import counted, note, progress, say
+
+Boards = Annotated[
+    list[str] | None, typer.Option("--board", metavar="NAME", help="Only this board. Repeatable.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", "--yes", "-y", help="Replace boards that are already there.")
+]
+
+
+def copy(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A file or a Redis URL.")],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="A file or a Redis URL.")],
+    board: Boards = None,
+    overwrite: Overwrite = False,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+    target_prefix: Annotated[
+        str | None, typer.Option(help="The target's Redis prefix, if it is another.")
+    ] = None,
+) -> None:
+    """Copy boards and profiles from one store to another.
+
+    Example: leaderboard copy leaderboard.db redis://localhost:6379
+    """
+    with (
+        stores.reading(source, prefix) as origin,
+        stores.creating(target, prefix if target_prefix is None else target_prefix) as destination,
+        progress("Copying") as advance,
+    ):
+        names = origin.copy_to(destination, boards=board, overwrite=overwrite, progress=advance)
+    say(f"Copied {counted(len(names), 'board')} to {file_path(target) or redacted(target)}.")
+
+
+def dump(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A new file; - for standard output.")
+    ] = "-",
+    board: Boards = None,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Write a store as JSON Lines, for `load` to read.
+
+    Examples:
+      leaderboard dump season.dump
+      leaderboard dump --store redis://localhost:6379 | gzip > season.dump.gz
+    """
+    if file == "-" and sys.stdout.isatty():
+        raise typer.BadParameter("name a FILE, or send the dump to a pipe")
+    with stores.reading(store, prefix) as opened, progress("Dumping") as advance:
+        names = opened.dump(
+            sys.stdout.buffer if file == "-" else file, boards=board, progress=advance
+        )
+    if file != "-":
+        note(f"Dumped {counted(len(names), 'board')} to {file}.")
+
+
+def load(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A dump; - for a pipe.")],
+    board: Boards = None,
+    overwrite: Overwrite = False,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Read a dump into a store. A damaged dump changes nothing.
+
+    Example: leaderboard load season.dump --store redis://localhost:6379
+    """
+    source = sys.stdin.buffer if file == "-" else file
+    with stores.creating(store, prefix) as opened, progress("Loading") as advance:
+        names = opened.load(source, boards=board, overwrite=overwrite, progress=advance)
+    say(f"Loaded {counted(len(names), 'board')}.")
+
+
+def backup(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file.")],
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Save a store, also one in use, as a file that --store opens.
+
+    Example: leaderboard backup monday.db
+    """
+    if file == "-" or not (path := file_path(file)):
+        raise InvalidInput("a backup is a file; use copy for another store, or dump for a pipe")
+    with stores.reading(store, prefix) as opened, progress("Backing up"):
+        opened.backup(path)
+    say(f"Backed up to {file}.")

@@ -1,0 +1,143 @@
+"""`import-zset`: takes over a plain Redis sorted set. The source is only read."""
+
+import json
+import os
+from contextlib import closing, suppress
+from typing import Annotated, Any
+
+import typer
+
+from leaderboard import Board, InvalidInput, StoreError, Submission
+from leaderboard.backends.opening import missing_extra
+from leaderboard.backends.urls import REDIS_SCHEMES, redacted
+from leaderboard.cli import options, stores
+from leaderboard.cli.commands.reading import rules_text
+from leaderboard.cli.terminal import counted, progress, say
+from leaderboard.rules.errors import shown
+from leaderboard.rules.records import KEEP
+from leaderboard.rules.ruleset import Direction
+from leaderboard.rules.values import check_number, encode_data
+
+SCAN_COUNT = 1000
+TIMEOUT = 10
+
+
+def import_zset(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The Redis that has the sorted set.")],
+    key: Annotated[str, typer.Argument(metavar="KEY", help="The sorted set's key.")],
+    name: options.BoardName,
+    order: Annotated[
+        Direction | None, typer.Option(help="Which score wins there. By default high.")
+    ] = None,
+    update: options.UpdateOption = None,
+    ranks: options.RanksOption = None,
+    keys: options.KeysOption = None,
+    member_data: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="A hash of members' data. By default KEY:member_data."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", "--yes", "-y", help="Replace the board's scores.")
+    ] = False,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Take over a Redis sorted set in its present order, ties too.
+
+    Examples:
+      leaderboard import-zset redis://localhost:6379 highscores arena
+      leaderboard import-zset redis://localhost:6379 laps laps --order low
+    """
+    scores, data = _read(url, key, member_data)
+    rules: dict[str, Any] = options.given(order=order, update=update, ranks=ranks, keys=keys)
+    with stores.creating(store, prefix) as opened, stores.undoing_creation(opened, name):
+        board = opened.board(name, **rules)
+        items = _in_order(board, scores, data)
+        if len(board) or any(hidden in board for hidden in board.hidden()):
+            if not overwrite:
+                raise InvalidInput(f"board {name!r} has scores; pass --overwrite to replace them")
+            if board.frozen:
+                raise InvalidInput(f"board {name!r} is frozen")
+            board.clear()
+        with progress("Writing"):
+            board.submit_many(items)
+    say(f"Imported {counted(len(items), 'player')} into {name!r}: {rules_text(board.rules)}")
+
+
+def _read(
+    url: str, key: str, data_key: str | None
+) -> tuple[dict[bytes, float], dict[bytes, bytes]]:
+    if url.partition("://")[0].lower() not in REDIS_SCHEMES:
+        raise InvalidInput(f"{redacted(url)!r} is not a Redis URL such as redis://localhost:6379")
+    try:
+        from leaderboard.backends.redis.clients import make_client
+        from leaderboard.backends.redis.link import FAILURES, failed
+    except ModuleNotFoundError:
+        raise StoreError(missing_extra("import-zset", "redis")) from None
+    zset, hashed = os.fsencode(key), os.fsencode(data_key or f"{key}:member_data")
+    try:
+        with closing(make_client(url, TIMEOUT, on_loop=False)) as client:
+            _require(client, zset, "zset")
+            if data_key:
+                _require(client, hashed, "hash")
+            # Unlike pages of ZRANGE, a scan misses nobody while scores move, and unlike one
+            # ZRANGE it does not hold up the server.
+            scores = {}
+            with progress("Reading", client.zcard(zset)) as advance:
+                for member, score in client.zscan_iter(zset, count=SCAN_COUNT):
+                    scores[_bytes(member)] = score
+                    if not len(scores) % SCAN_COUNT:
+                        advance(SCAN_COUNT)
+            has_data = _bytes(client.type(hashed)) == b"hash"
+            fields = client.hscan_iter(hashed, count=SCAN_COUNT) if has_data else ()
+            return scores, {_bytes(member): _bytes(value) for member, value in fields}
+    except FAILURES as error:
+        raise failed(redacted(url), error) from None
+
+
+def _bytes(reply: bytes | str) -> bytes:
+    return reply.encode() if isinstance(reply, str) else reply  # A URL may ask for decoded replies.
+
+
+def _require(client: Any, key: bytes, kind: str) -> None:
+    found, name = _bytes(client.type(key)).decode(), shown(os.fsdecode(key))
+    if found == "none":
+        raise InvalidInput(f"there is no key {name} in that Redis database")
+    if found != kind:
+        raise InvalidInput(f"{name} is a {found}, not a {'sorted set' if kind == 'zset' else kind}")
+
+
+def _in_order(
+    board: Board, scores: dict[bytes, float], data: dict[bytes, bytes]
+) -> list[Submission]:
+    """Checked submissions whose arrival order makes the board break ties as Redis does."""
+    rules = board.rules
+    if isinstance(rules.order, tuple) or rules.ties == "key":
+        raise InvalidInput(
+            f"board {board.name!r} cannot keep a sorted set's order: "
+            "it needs one score column, and ties by earliest or latest"
+        )
+    # ZRANGE lists equal scores by their members' bytes, and ZREVRANGE is its exact reverse.
+    backwards = (rules.order == "high") == (rules.ties == "earliest")
+    items = []
+    for member in sorted(scores, reverse=backwards):
+        try:
+            key = rules.layout.check_key(stores.key_on(board, member.decode()))
+            attached = _data(data[member].decode()) if member in data else KEEP
+            items.append(Submission(key, check_number(scores[member]), data=attached))
+        except (InvalidInput, UnicodeDecodeError) as error:
+            cause = error if isinstance(error, InvalidInput) else "it or its data is not UTF-8 text"
+            raise InvalidInput(
+                f"member {shown(member)[1:]}: {cause}; nothing was imported"
+            ) from None
+    return items
+
+
+def _data(text: str) -> Any:
+    """A JSON object or array as such; anything else as the text that it is."""
+    data: Any = text
+    if text.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text)
+    encode_data(data)
+    return data

@@ -1,0 +1,69 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import typer
+
+from leaderboard import InvalidInput
+from leaderboard.rules.errors import shown
+from leaderboard.rules.ruleset import Ranks, Ties, Update
+
+STORE_VARIABLE = "LEADERBOARD_STORE"
+DEFAULT_STORE = "leaderboard.db"
+DEFAULT_PREFIX = "leaderboard:"
+
+Format = Literal["table", "json", "csv", "tsv", "jsonl"]
+
+BoardName = Annotated[str, typer.Argument(metavar="BOARD", help="The board's name.")]
+PlayerKey = Annotated[str, typer.Argument(metavar="KEY", help="The player's key.")]
+
+StoreOption = Annotated[
+    str,
+    typer.Option("--store", envvar=STORE_VARIABLE, metavar="URL", help="A file or a Redis URL."),
+]
+PrefixOption = Annotated[
+    str,
+    typer.Option("--prefix", envvar="LEADERBOARD_PREFIX", help="What the Redis keys start with."),
+]
+FormatOption = Annotated[Format, typer.Option("--format", "-f", help="How to print.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+PeriodOption = Annotated[
+    str | None,
+    typer.Option("--period", metavar="KEY", help="A period such as 2026-W53, or 'previous'."),
+]
+SegmentFilter = Annotated[
+    str | None,
+    typer.Option("--segment", metavar="NAME=VALUE", help="Rank within one segment."),
+]
+UpdateOption = Annotated[
+    Update | None,
+    typer.Option("--update", help="What a player's next score does. A new board keeps the best."),
+]
+RanksOption = Annotated[
+    Ranks | None,
+    typer.Option("--ranks", help="How ties are numbered: 1234 (the default), 1224 or 1223."),
+]
+TiesOption = Annotated[
+    Ties | None,
+    typer.Option("--ties", help="Who is first on equal scores. By default the earliest."),
+]
+KeysOption = Annotated[
+    Literal["str", "int"] | None,
+    typer.Option("--keys", help="The type of a new board's keys. By default text."),
+]
+
+
+def given(**options: object) -> dict[str, object]:
+    """Those options that the user passed."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def pairs(texts: Iterable[str]) -> dict[str, str]:
+    """The names and values of `--segment NAME=VALUE`."""
+    found = {}
+    for text in texts:
+        name, equals, found[name] = text.partition("=")
+        if not equals:
+            raise InvalidInput(f"--segment takes NAME=VALUE, such as country=tr, not {shown(text)}")
+    return found

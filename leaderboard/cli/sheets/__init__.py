@@ -1,0 +1,1 @@
+"""Score sheets as people save them, read into checked rows."""

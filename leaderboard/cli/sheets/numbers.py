@@ -1,0 +1,170 @@
+"""Scores as people write them. A column as a whole settles what its points and commas mean."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Literal
+
+from leaderboard import InvalidInput
+from leaderboard.cli.sheets.problems import BadCells, convert_all, convert_distinct
+from leaderboard.rules.errors import shown
+from leaderboard.rules.values import MAX_SCORE, Number, check_number
+
+Cell = str | float  # A float comes from a workbook or JSON, and has no spelling to misread.
+Mark = Literal[".", ","]
+Readings = tuple[Number | None, Number | None]  # With a decimal point, and with a decimal comma.
+
+NO_SCORE = frozenset(
+    {"", "-", "--", "---", "–", "—", "n/a", "#n/a", "na", "none", "null", "no score", "absent"}
+    | {"dns", "dnf", "dsq", "dq", "dnq", "dnp", "dnc", "nc", "nm", "nt", "ret", "scr", "wd"}
+)
+
+_TYPOGRAPHY = str.maketrans("−–－＋．，：’\u00a0\u202f\u2009", "---+.,:'   ")
+_UNIT = re.compile(r" ?[$€£¥₺₹₩%] ?")
+_CLOCK = re.compile(r"([+-]?)(?:(\d{1,9}):(?=[0-5]?\d:))?(\d{1,9}):([0-5]\d)(?:([.,])(\d+))?")
+_BOOKKEEPING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
+_PLAIN = re.compile(r"[0-9.,\n-]*")
+_THREE_DIGITS = re.compile(r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$", re.MULTILINE)
+
+
+def _spelling(decimal: str, grouping: str) -> re.Pattern[str]:
+    groups = rf"(?!0)\d{{1,3}}(?P<gap>[{grouping} '])(?:\d{{3}}(?P=gap))*\d{{3}}"
+    lakhs = rf"(?!0)\d{{1,2}}(?:[{grouping}]\d\d)+[{grouping}]\d{{3}}"
+    plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d{{1,3}})?"
+    return re.compile(rf"[+-]?(?:{plain}|(?:{groups}|{lakhs})(?:[{decimal}]\d+)?)")
+
+
+_SPELLINGS = (
+    (_spelling(".", ","), str.maketrans("", "", ", '")),
+    (_spelling(",", "."), str.maketrans(",", ".", ". '")),
+)
+
+
+def is_absent(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.strip().lower() in NO_SCORE
+
+
+def is_number(cell: Cell) -> bool:
+    try:
+        _readings(_UNIT.sub("", cell) if isinstance(cell, str) else cell)
+    except InvalidInput:
+        return False
+    return True
+
+
+def is_clock(cell: Cell) -> bool:
+    return isinstance(cell, str) and ":" in cell
+
+
+def clock_text(seconds: Number, places: int = 0) -> str:
+    """The time as 1:32.090, with at least this many decimal places."""
+    whole, _, fraction = f"{Decimal(str(abs(seconds))):f}".partition(".")
+    minutes, second = divmod(int(whole), 60)
+    hour, minute = divmod(minutes, 60)
+    text = f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+    return f"{'-' * (seconds < 0)}{text}.{fraction.ljust(places, '0')}".rstrip(".")
+
+
+def read_numbers(cells: Sequence[Cell], mark: Mark | None, separator: str) -> Sequence[Number]:
+    """The column's values. `mark` is the user's decimal mark; `separator` is the file's."""
+    if (plain := _plain_numbers(cells, mark, separator)) is not None:
+        return plain
+    units = {unit.strip() for cell in set(cells) for unit in _UNIT.findall(str(cell))}
+
+    def read(cell: Cell) -> Readings:
+        # One currency throughout is decoration. Two cannot be compared.
+        bare = _UNIT.sub("", cell, 1) if len(units) == 1 and isinstance(cell, str) else cell
+        return _readings(bare)
+
+    readings = convert_distinct(cells, read)
+    mark = mark or _settle(readings, separator)
+
+    def choose(cell: Cell) -> Number:
+        point, comma = readings[cell]
+        value = comma if mark == "," or (not mark and point is None) else point
+        if value is None and is_clock(cell):
+            value = comma if point is None else point
+        if value is None:
+            name = "comma" if mark == "," else "point"
+            raise InvalidInput(f"{shown(cell)} is not a number with a decimal {name}")
+        return check_number(value, "a score")
+
+    return convert_all(cells, choose)
+
+
+def _plain_numbers(
+    cells: Sequence[Cell], mark: Mark | None, separator: str
+) -> Sequence[Number] | None:
+    """The usual column, of bare digits with one kind of mark, without a step for each cell."""
+    with suppress(TypeError, ValueError):
+        texts: Sequence[str] = cells  # type: ignore[assignment]  # A float fails the join.
+        joined = "\n".join(texts)
+        if not _PLAIN.fullmatch(joined):
+            return None
+        marks = [each for each in ".," if each in joined]
+        values: Sequence[Number]
+        if not marks:
+            values = list(map(int, texts))
+        elif len(marks) > 1 or mark not in (None, marks[0]):
+            return None
+        elif mark or (marks[0], separator) == (".", ",") or _has_fraction(joined, marks[0]):
+            values = [float(text.replace(",", ".")) for text in texts]
+        else:
+            return None
+        return values if max(map(abs, values)) < MAX_SCORE else None
+    return None
+
+
+def _has_fraction(column: str, mark: str) -> bool:
+    """Whether some mark in it cannot separate thousands."""
+    return mark in _THREE_DIGITS.sub("", column)
+
+
+def _readings(cell: Cell) -> Readings:
+    if not isinstance(cell, str):
+        return cell, cell
+    text = cell.translate(_TYPOGRAPHY).strip()
+    if clock := _CLOCK.fullmatch(text):
+        sign, hours, minutes, seconds, mark, fraction = clock.groups("0")
+        total = float(f"{sign}{(int(hours) * 60 + int(minutes)) * 60 + int(seconds)}.{fraction}")
+        return None if mark == "," else total, None if mark == "." else total
+    point, comma = (
+        _value(text.translate(bare)) if pattern.fullmatch(text) else None
+        for pattern, bare in _SPELLINGS
+    )
+    if point is None and comma is None:
+        if _BOOKKEEPING.fullmatch(text):  # A race sheet marks a dropped result in the same way.
+            raise InvalidInput(f"{shown(cell)} is unclear; a negative number starts with a minus")
+        raise InvalidInput(f"{shown(cell)} is not a number or a time such as 1:32.090")
+    return point, comma
+
+
+def _value(text: str) -> Number:
+    try:
+        return int(text)  # A float would round 2**53 + 1 into the range.
+    except ValueError:
+        return float(text)
+
+
+def _settle(readings: dict[Cell, Readings], separator: str) -> Mark | None:
+    """The column's decimal mark, or None if each value has only one meaning anyway."""
+    has_point = any(comma is None for _, comma in readings.values())
+    has_comma = any(point is None for point, _ in readings.values())
+    if has_point != has_comma:
+        return "." if has_point else ","
+    doubtful = [cell for cell, pair in readings.items() if None not in pair and pair[0] != pair[1]]
+    if not doubtful:
+        return None
+    # 59.123 is a fraction where commas separate the cells, or where every value is spelled so.
+    # Semicolons are the sign of a country that writes thousands that way.
+    only_points = not has_comma and all("." in str(cell) for cell in doubtful)
+    if only_points and (separator == "," or (separator != ";" and len(doubtful) == len(readings))):
+        return "."
+    point, comma = readings[doubtful[0]]
+    raise BadCells(
+        {
+            doubtful[0]: f"{shown(doubtful[0])} is ambiguous; pass --decimal-point to read it "
+            f"as {point}, or --decimal-comma to read it as {comma}"
+        }
+    )

@@ -1,0 +1,50 @@
+"""Errors that point at cells, and then at lines."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from leaderboard import InvalidInput
+
+C = TypeVar("C", bound=Hashable)
+T = TypeVar("T")
+
+MOST_SHOWN = 10
+
+
+class BadCells(InvalidInput):
+    """What is wrong with each of some values. Whoever holds the column knows their lines."""
+
+    def __init__(self, reasons: Mapping[Any, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
+
+    def located(self, column: str, cells: Sequence[object], lines: Sequence[int]) -> "BadRows":
+        reasons = self.reasons
+        bad = [index for index, cell in enumerate(cells) if cell in reasons]
+        details = [f"line {lines[i]}, {column}: {reasons[cells[i]]}" for i in bad[:MOST_SHOWN]]
+        if len(bad) > MOST_SHOWN:
+            details.append(f"and {len(bad) - MOST_SHOWN:,} more")
+        return BadRows(details)
+
+
+class BadRows(InvalidInput):
+    def __init__(self, details: list[str]) -> None:
+        super().__init__("; ".join(details))
+        self.details = details
+
+
+def convert_distinct(cells: Sequence[C], convert: Callable[[C], T]) -> dict[C, T]:
+    """Each distinct cell's value, or BadCells with every refusal."""
+    values, reasons = {}, {}
+    for cell in dict.fromkeys(cells):
+        try:
+            values[cell] = convert(cell)
+        except InvalidInput as error:
+            reasons[cell] = str(error)
+    if reasons:
+        raise BadCells(reasons)
+    return values
+
+
+def convert_all(cells: Sequence[C], convert: Callable[[C], T]) -> list[T]:
+    return list(map(convert_distinct(cells, convert).__getitem__, cells))

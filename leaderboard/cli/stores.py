@@ -1,0 +1,106 @@
+"""From what was typed to a store, a board, a view and a key."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from leaderboard import Board, InvalidInput, PeriodicBoard, Store, UnknownBoard, View, connect
+from leaderboard.backends.opening import file_path
+from leaderboard.cli.options import pairs
+from leaderboard.rules.errors import shown
+from leaderboard.rules.values import Key, check_int_key
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,18}")
+
+
+def new_file(url: str) -> Path | None:
+    """The file that opening this store for writing would create."""
+    path = file_path(url)
+    return path if path and not path.exists() else None
+
+
+def reading(url: str, prefix: str) -> Store:
+    """The store, which may be a running game's file."""
+    return connect(url, prefix=prefix, readonly=True)
+
+
+def editing(url: str, prefix: str) -> Store:
+    """The store, which must exist."""
+    if path := new_file(url):
+        raise InvalidInput(f"there is no store at {path}")
+    return connect(url, prefix=prefix)
+
+
+@contextmanager
+def creating(url: str, prefix: str) -> Iterator[Store]:
+    """The store. A file that was made for a command that then fails is removed again."""
+    made = new_file(url)
+    with connect(url, prefix=prefix) as store:
+        try:
+            yield store
+        except BaseException:
+            if made and not store.boards():
+                store.close()
+                made.unlink()
+                Path(f"{made}-lock").unlink(missing_ok=True)
+            raise
+
+
+@contextmanager
+def undoing_creation(store: Store, name: str) -> Iterator[None]:
+    """Drop the board if it is new and its first scores fail: half a board gives wrong ranks."""
+    existed = name in store
+    try:
+        yield
+    except BaseException:
+        if not existed and name in store:
+            store.drop(name)
+        raise
+
+
+def find_board(store: Store, name: str, period: str | None = None) -> Board:
+    try:
+        board = store[name]
+    except UnknownBoard as error:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, store.boards(), 1)
+        hint = f"did you mean {close[0]!r}?" if close else "`leaderboard boards` lists them"
+        raise UnknownBoard(f"{error}; {hint}") from None
+    if period is None:
+        return board
+    if not isinstance(board, PeriodicBoard):
+        raise InvalidInput(f"board {name!r} has no periods, so --period does not apply")
+    if period == "current":
+        return board.current()
+    return board.previous() if period == "previous" else board.period(period)
+
+
+def find_view(store: Store, name: str, period: str | None, segment: str | None) -> View:
+    board = find_board(store, name, period)
+    if segment is None:
+        return board
+    names = board.rules.segments
+    if len(names) == 1 and "=" not in segment:
+        return board.segment(**{names[0]: segment})
+    return board.segment(**pairs([segment]))
+
+
+def int_key(text: str) -> int:
+    """Only the plain spelling counts, or 007 and 7 would become one player."""
+    if not _WHOLE.fullmatch(text):
+        raise InvalidInput(f"the board's keys are integers such as 7, not {shown(text)}")
+    return check_int_key(int(text))
+
+
+def key_on(board: View, text: str) -> Key:
+    return int_key(text) if board.rules.keys is int else text
+
+
+def keys_spelled(text: str) -> list[Key]:
+    """Every key that is typed this way: "7" on boards of text keys, 7 on those of integers."""
+    try:
+        return [text, int_key(text)]
+    except InvalidInput:
+        return [text]

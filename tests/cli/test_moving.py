@@ -1,0 +1,135 @@
+"""copy, dump, load, backup and import-zset."""
+
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from leaderboard import connect
+from tests.support import servers
+
+
+@pytest.fixture
+def game(cli):
+    with connect("game.db") as store:
+        board = store.board("arena", update="add", segments=("country",))
+        board.submit("ana", 5, data={"r": 1}, segments={"country": "tr"}, token="t")
+        board.submit("bo", 9)
+        board.hide("bo")
+        store.periodic("daily", cycle="daily", keys=int).submit(7, 1, at=1_700_000_000)
+        store.set_profile("ana", {"name": "Ana"})
+    return cli("dump --store game.db").out
+
+
+def test_a_store_survives_every_way_of_moving_it(cli, game, redis_url):
+    assert "Copied 2 boards" in cli("copy game.db", redis_url).out
+    cli("backup saved.db --store", redis_url)
+    cli("dump game.dump --store saved.db")
+    cli("load game.dump --store loaded.db")
+    cli("load - --store piped.db", stdin=cli("dump --store loaded.db").out)
+    assert cli("dump --store piped.db").out == game
+
+
+def test_nothing_is_overwritten_unasked(cli, game):
+    cli("submit arena mine 1")
+    assert "Pass --overwrite" in cli.fails("copy game.db leaderboard.db")
+    assert "Pass --overwrite" in cli.fails("load -", stdin=game)
+    assert "exists" in cli.fails("backup game.db")
+    assert "exists" in cli.fails("dump game.db")
+    assert "same store" in cli.fails("copy leaderboard.db ./leaderboard.db --overwrite")
+    cli("copy game.db leaderboard.db --board daily")
+    assert cli.scores("top arena") == [("mine", 1)]
+    cli("load - --overwrite", stdin=game)
+    assert cli.scores("top arena") == [("ana", 5)]
+
+
+def test_a_damaged_dump_creates_nothing(cli, game):
+    before = cli.files()
+    assert "cut short" in cli.fails("load -", stdin=game.removesuffix('{"end":true}\n'))
+    assert "No such file" in cli.fails("load missing.dump")
+    assert cli.files() == before
+
+
+@pytest.fixture
+def zset(redis_server):
+    """The key of a sorted set with many ties."""
+    key, dice = os.urandom(6).hex(), random.Random(1)
+    members = [f"{dice.choice(['a', 'Z', 'é', '李', '00'])}{n}" for n in range(2500)]
+    redis_server.client.zadd(key, {member: dice.randrange(-9, 9) / 2 for member in members})
+    return key
+
+
+@pytest.mark.parametrize("rules", [None, "--ties latest"])
+@pytest.mark.parametrize("order", ["high", "low"])
+def test_a_sorted_set_keeps_its_order(cli, redis_server, zset, at_store, order, rules):
+    client = redis_server.client
+    before = client.dump(zset)
+    if rules:
+        cli(f"create b --order {order} {rules} {at_store}")
+    cli(f"import-zset {redis_server.url} {zset} b --order {order} {at_store}")
+    expected = client.zrange(zset, 0, -1, desc=order == "high", withscores=True)
+    assert cli.scores(f"export b {at_store}") == [(key.decode(), score) for key, score in expected]
+    assert client.dump(zset) == before
+
+
+def test_member_data_comes_along(cli, redis_cluster):
+    key = os.urandom(6).hex()
+    redis_cluster.owner(key)[1].client.zadd(key, {"1": 3, "2": 2, "3": 1})
+    hashed = f"{key}:member_data"
+    redis_cluster.owner(hashed)[1].client.hset(hashed, mapping={"1": '{"a": 1}', "2": "007"})
+    cli(f"import-zset {redis_cluster.url} {key} b --keys int")
+    assert [(row["key"], row["data"]) for row in cli.json("top b")] == [
+        (1, {"a": 1}),
+        (2, "007"),
+        (3, None),
+    ]
+
+
+def test_import_zset_refusals(cli, redis_server, zset):
+    def take(key):
+        return f"import-zset {redis_server.url} {key} b"
+
+    client = redis_server.client
+    client.set(f"{zset}:text", "x")
+    client.zadd(f"{zset}:inf", {"a": 1, "b": float("inf")})
+    client.zadd(f"{zset}:bytes", {b"\xff": 1})
+    for suffix, cause in {
+        "missing": "there is no key",
+        "text": "not a sorted set",
+        "inf": "member 'b'",
+        "bytes": "not UTF-8",
+    }.items():
+        assert cause in cli.fails(take(f"{zset}:{suffix}"))
+    assert not Path("leaderboard.db").exists()
+    cli("submit b mine 99")
+    assert "--overwrite" in cli.fails(take(zset))
+    cli.fails(take(f"{zset}:inf"), "--overwrite")
+    assert cli.scores("top b") == [("mine", 99)]
+    cli(take(zset), "--overwrite")
+    assert cli.json("boards")[0]["players"] == 2500
+
+
+def test_passwords_stay_out_of_messages(cli, game, tmp_path):
+    with servers.RedisServer(tmp_path, "requirepass hunter2") as server:
+        server.client.zadd("z", {"a": 1})
+        right = server.url.replace("//", "//:hunter2@")
+        wrong = server.url.replace("//", f"//:hunter2{'x' * 80}@")
+        for command, code in {
+            f"import-zset {right} z b": 0,
+            f"copy game.db {right}": 0,
+            f"import-zset {right} nope b": 1,
+            f"import-zset {wrong} z c": 1,
+            f"import-zset {wrong.replace('redis', 'http')} z c": 1,
+            f"import-zset {wrong.replace('xx@', '/x@')} z c": 1,
+            f"import-zset z {right} c": 1,
+            f"top a --store={wrong}": 1,
+            f"top {wrong}": 1,
+            f"rank {right}": 1,
+            f"load {right}": 1,
+            f"dump {right}": 1,
+            f"boards {right}": 2,
+        }.items():
+            outcome = cli.run(command)
+            assert outcome.code == code, outcome
+            assert "hunter2" not in outcome.out + outcome.err
