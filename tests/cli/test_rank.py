@@ -15,7 +15,7 @@ def test_club_night(cli):
         ("Jürgen Ö.", [135, 84.5]),
         ("Søren", [135, 91.9]),
     ]
-    assert cli(command, sheet).err == "skipped line 8: 'Renée' has no score (DNS)\n"
+    assert "skipped line 8: 'Renée' has no score (DNS)\n" in cli(command, sheet).err
     assert cli.files() == []
 
 

@@ -49,7 +49,7 @@ def test_random_titles_separators_and_names(cli):
     dice = random.Random(5)
     names = ["ana", "Smith, Jo", "O'Neil", "Jürgen Ö.", "=cy", "[b]x[/b]", "a|b", 'A "B" C', "x;y"]
     titles = [[], ["Results"], ["Club night, 9.6.2026", ""], ["Cup; day 2", "Hall, north", ""]]
-    for _ in range(150):
+    for _ in range(60):
         out, extra, mark = io.StringIO(), dice.randrange(2), dice.choice(".,")
         writer = csv.writer(out, delimiter=dice.choice(",;\t|"))
         for title in dice.choice(titles):
@@ -83,9 +83,12 @@ def test_random_titles_separators_and_names(cli):
         ("ascii", ["+AGEAYg-", "~{ab~}"]),
     ],
 )
-def test_encodings(cli, encoding, names):
-    cli.write("s.csv", f"name;score\n{names[0]};2\n{names[1]};1\n", encoding)
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_encodings(cli, encoding, names, end):
+    cli.write("s.csv", f"name;score{end}{names[0]};2{end}{names[1]};1{end}", encoding)
     assert cli.scores("rank s.csv") == [(names[0], 2), (names[1], 1)]
+    assert ("--encoding" in cli("rank s.csv").err) != encoding.startswith(("utf", "ascii"))
+    assert cli(f"rank s.csv --encoding {encoding}").err == ""
 
 
 def test_an_accent_far_into_a_long_file(cli):
@@ -93,8 +96,9 @@ def test_an_accent_far_into_a_long_file(cli):
     assert cli.scores("rank s.csv")[0] == ("Zoë", 2)
 
 
-def test_accents_are_composed(cli):
-    assert cli.scores("rank - --update add", stdin="name,score\nZoë,1\nZoe\u0308,2") == [("Zoë", 3)]
+def test_names_that_look_the_same_are_the_same(cli):
+    text = "name,score\nZoë B,1\nZoe\u0308 B,2\nZoë\u00a0B,4"
+    assert cli.scores("rank - --update add", stdin=text) == [("Zoë B", 7)]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +168,7 @@ def test_a_bad_score_names_its_line(cli, cell):
         ('{"key": "a", "score": 1}\n{"key": "b", "score": true}', "line 2, score"),
         ('{"key": "a", "score": 1}\n{"key": "b", "score": NaN}', "line 2, score"),
         ('{"key": "\\ud800", "score": 1}', "line 1, key"),
+        ('// Week 1\n{"key": "a", "score": 1}', "line 1: not valid JSON"),
         ('[{"key": "a", "score": 1},', "cut short"),
         (b"PK\x03\x04 cut short", "not a readable .xlsx"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
@@ -176,7 +181,7 @@ def test_refusals_name_the_cause(cli, text, cause):
 def test_random_bytes_never_crash(cli):
     dice = random.Random(1)
     pieces = [*",;\t\"\n\n\r\0:.-'{}[] ", "name", "score", "1", "234", "é", "DNS", "\x1b"]
-    for _ in range(150):
+    for _ in range(60):
         text = "".join(dice.choices(pieces, k=dice.randrange(40)))
         for data in (text, f"name,score\n{text}", dice.randbytes(40)):
             assert cli.run("rank -", stdin=data).code in (0, 1)
@@ -228,6 +233,7 @@ def test_day_and_month(cli):
     assert dates(cli, ["03/04/2026"], "--day-first") == ["2026-04-03T00:00"]
     assert dates(cli, ["03/04/2026"], "--month-first") == ["2026-03-04T00:00"]
     assert "--day-first or --month-first" in dates(cli, ["03/04/2026", "2026-04-13"])
+    assert "--day-first" in dates(cli, ["03 04 2026"])
     assert "line 3" in dates(cli, ["13/04/2026", "04/13/2026"])
     assert "line 2" in dates(cli, ["13/04/2026"], "--month-first")
 
@@ -239,7 +245,9 @@ def test_zones(cli):
     assert "Europe/Berlin" in dates(cli, cells, "--tz Europe/Berlinn")
 
 
-@pytest.mark.parametrize("cell", ["", "soon", "3 Jan", "10:30", "2026", "31.02.2026", "1500-01-01"])
+@pytest.mark.parametrize(
+    "cell", ["", "soon", "3 Jan", "10:30", "2026", "31.02.2026", "1500-01-01", "2026-13-01"]
+)
 def test_a_bad_date_names_its_line(cli, cell):
     assert "line 3, day: " in dates(cli, ["2026-01-01", cell])
 

@@ -14,7 +14,7 @@ from leaderboard.rules.errors import shown
 from leaderboard.rules.ruleset import check_rules
 from leaderboard.rules.times import check_time
 
-_DAY_AND_MONTH = re.compile(r"(?<![\w:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_DAY_AND_MONTH = re.compile(r"(?<![\w:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _YEAR_FIRST = re.compile(r"^(\d{4})[./年] ?(\d\d?)[./月] ?(\d\d?)[.日]?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 # dateutil reads GMT+3 as POSIX does, three hours west. JavaScript adds the zone's name in brackets.

@@ -24,21 +24,28 @@ _TYPOGRAPHY = str.maketrans("−–－＋．，：’\u00a0\u202f\u2009", "---+.
 _UNIT = re.compile(r" ?[$€£¥₺₹₩%] ?")
 _CLOCK = re.compile(r"([+-]?)(?:(\d{1,9}):(?=[0-5]?\d:))?(\d{1,9}):([0-5]\d)(?:([.,])(\d+))?")
 _BOOKKEEPING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
-_PLAIN = re.compile(r"[0-9.,\n-]*")
-_THREE_DIGITS = re.compile(r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$", re.MULTILINE)
+_PLAIN = re.compile(r"[0-9., '\n-]*")
 
 
-def _spelling(decimal: str, grouping: str) -> re.Pattern[str]:
-    groups = rf"(?!0)\d{{1,3}}(?P<gap>[{grouping} '])(?:\d{{3}}(?P=gap))*\d{{3}}"
-    lakhs = rf"(?!0)\d{{1,2}}(?:[{grouping}]\d\d)+[{grouping}]\d{{3}}"
-    plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d{{1,3}})?"
-    return re.compile(rf"[+-]?(?:{plain}|(?:{groups}|{lakhs})(?:[{decimal}]\d+)?)")
+class _Spelling:
+    """How numbers look with one decimal mark, and how to strip them to what `float` reads."""
+
+    def __init__(self, decimal: str, grouping: str) -> None:
+        groups = rf"(?!0)\d{{1,3}}(?P<gap>[{grouping} '])(?:\d{{3}}(?P=gap))*\d{{3}}"
+        lakhs = rf"(?!0)\d{{1,2}}(?:[{grouping}]\d\d)+[{grouping}]\d{{3}}"
+        plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d{{1,3}})?"
+        self.pattern = re.compile(rf"[+-]?(?:{plain}|(?:{groups}|{lakhs})(?:[{decimal}]\d+)?)")
+        self.bare = str.maketrans(decimal, ".", f"{grouping} '")
+
+    def read(self, text: str) -> Number | None:
+        if not self.pattern.fullmatch(text):
+            return None
+        digits = text.translate(self.bare)
+        # A float would round 2**53 + 1 into the range.
+        return int(digits) if len(digits) < 20 and digits.lstrip("+-").isdigit() else float(digits)
 
 
-_SPELLINGS = (
-    (_spelling(".", ","), str.maketrans("", "", ", '")),
-    (_spelling(",", "."), str.maketrans(",", ".", ". '")),
-)
+_SPELLINGS = {".": _Spelling(".", ","), ",": _Spelling(",", ".")}
 
 
 def is_absent(cell: Cell) -> bool:
@@ -96,55 +103,45 @@ def read_numbers(cells: Sequence[Cell], mark: Mark | None, separator: str) -> Se
 def _plain_numbers(
     cells: Sequence[Cell], mark: Mark | None, separator: str
 ) -> Sequence[Number] | None:
-    """The usual column, of bare digits with one kind of mark, without a step for each cell."""
+    """The usual column, which is all digits and marks and has one meaning, read in one go."""
     with suppress(TypeError, ValueError):
         texts: Sequence[str] = cells  # type: ignore[assignment]  # A float fails the join.
         joined = "\n".join(texts)
-        if not _PLAIN.fullmatch(joined):
+        if not _PLAIN.fullmatch(joined) or joined.count("\n") >= len(texts):
             return None
-        marks = [each for each in ".," if each in joined]
         values: Sequence[Number]
-        if not marks:
+        if "." not in joined and "," not in joined:
             values = list(map(int, texts))
-        elif len(marks) > 1 or mark not in (None, marks[0]):
-            return None
-        elif mark or (marks[0], separator) == (".", ",") or _has_fraction(joined, marks[0]):
-            values = [float(text.replace(",", ".")) for text in texts]
         else:
-            return None
+            likely = "." if separator == "," and "," not in joined else ".,"
+            fitting = [
+                each
+                for each in (mark or likely)
+                if all(map(_SPELLINGS[each].pattern.fullmatch, texts))
+            ]
+            if len(fitting) != 1:
+                return None
+            values = list(map(float, joined.translate(_SPELLINGS[fitting[0]].bare).split("\n")))
         return values if max(map(abs, values)) < MAX_SCORE else None
     return None
-
-
-def _has_fraction(column: str, mark: str) -> bool:
-    """Whether some mark in it cannot separate thousands."""
-    return mark in _THREE_DIGITS.sub("", column)
 
 
 def _readings(cell: Cell) -> Readings:
     if not isinstance(cell, str):
         return cell, cell
     text = cell.translate(_TYPOGRAPHY).strip()
+    if not text:
+        raise InvalidInput("the value is missing")
     if clock := _CLOCK.fullmatch(text):
         sign, hours, minutes, seconds, mark, fraction = clock.groups("0")
         total = float(f"{sign}{(int(hours) * 60 + int(minutes)) * 60 + int(seconds)}.{fraction}")
         return None if mark == "," else total, None if mark == "." else total
-    point, comma = (
-        _value(text.translate(bare)) if pattern.fullmatch(text) else None
-        for pattern, bare in _SPELLINGS
-    )
+    point, comma = _SPELLINGS["."].read(text), _SPELLINGS[","].read(text)
     if point is None and comma is None:
         if _BOOKKEEPING.fullmatch(text):  # A race sheet marks a dropped result in the same way.
             raise InvalidInput(f"{shown(cell)} is unclear; a negative number starts with a minus")
         raise InvalidInput(f"{shown(cell)} is not a number or a time such as 1:32.090")
     return point, comma
-
-
-def _value(text: str) -> Number:
-    try:
-        return int(text)  # A float would round 2**53 + 1 into the range.
-    except ValueError:
-        return float(text)
 
 
 def _settle(readings: dict[Cell, Readings], separator: str) -> Mark | None:

@@ -227,8 +227,8 @@ class _Grid:
         self.cells = {column: list(compress(cells, kept)) for column, cells in self.cells.items()}
 
     def remarks(self) -> Iterator[str]:
-        if sheet := self.header.table.sheet:
-            yield f"read the sheet {shown(sheet)}; --sheet picks another"
+        if remark := self.header.table.remark:
+            yield remark
         skipped = sorted(self._skipped)
         for line, reason in skipped[: 2 * MOST_SHOWN]:
             yield f"skipped line {line}: {reason}"

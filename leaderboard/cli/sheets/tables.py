@@ -25,7 +25,7 @@ Rows = Iterator[tuple[int, list[Cell]]]
 HEADER_WITHIN = 50  # Rows that are not blank.
 SAMPLE_WIDTH = 1000  # Characters of each line that the dialect is judged by.
 
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
+_JSON_START = re.compile(r'\s*((//|```).*\n)?(\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
 _JSON_GAP = re.compile(r"[\s,]*")
 _SPACE_AFTER_QUOTE = re.compile(r'"(?<!"") +(?=[,;\t|\r\n]|$)')
 
@@ -37,7 +37,7 @@ class Table:
     rows: Callable[[], Rows]
     size: int = 0  # The number of lines, where it is known.
     separator: str = ","
-    sheet: str | None = None
+    remark: str | None = None  # A choice that the user may want to correct.
     is_json: bool = False
     integer_columns: frozenset[str] = frozenset()
 
@@ -52,21 +52,39 @@ def read_tables(
         raise InvalidInput("this kind of file cannot be read; save it as .xlsx or .csv")
     if sheet is not None:
         raise InvalidInput("--sheet is for .xlsx workbooks, and this file is text")
-    text = _decoded(data, encoding)
+    used = encoding or _guess_encoding(data)
+    text = _decoded(data, used)
     if not text or text.isspace():
         raise InvalidInput("the file is empty")
     if _JSON_START.match(text) and not separator:
         return iter([_json_table(text)])
-    return _delimited(_SPACE_AFTER_QUOTE.sub('"', text).encode(errors="surrogatepass"), separator)
+    remark = None
+    if not (encoding or used.lower().startswith("utf") or text.isascii()):
+        remark = f"read as {used}; if names look wrong, pass --encoding"
+    utf8 = _SPACE_AFTER_QUOTE.sub('"', text).encode(errors="surrogatepass")
+    size = utf8.count(b"\n")
+    return (
+        Table(partial(_csv_rows, utf8, each), size, each, remark)
+        for each in ([separator] if separator else _separators(utf8))
+    )
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _guess_encoding(data: bytes) -> str:
     import chardet
 
-    # Escape-coded encodings are left out: a name that holds "+AGE-" or "~{" would be garbled.
-    escaped = ["utf-7", "hz", "iso-2022-jp", "iso-2022-kr"]
-    detect = partial(chardet.detect, prefer_superset=True, exclude_encodings=escaped)
-    encoding = encoding or detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+    return (
+        chardet.detect(
+            data.replace(b"\r", b"\n"),  # Or line ends alone would decide for an old Mac's.
+            max_bytes=len(data) + 1,
+            prefer_superset=True,
+            # In these, a name that holds "+AGE-" or "~{" would be garbled.
+            exclude_encodings=["utf-7", "hz", "iso-2022-jp", "iso-2022-kr"],
+        )["encoding"]
+        or "utf-8"
+    )
+
+
+def _decoded(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -80,12 +98,6 @@ def _decoded(data: bytes, encoding: str | None) -> str:
 def _lines(text: bytes) -> Iterator[str]:
     # StringIO would take four bytes for each character.
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", "surrogatepass", newline="")
-
-
-def _delimited(text: bytes, separator: str | None) -> Iterator[Table]:
-    size = text.count(b"\n")
-    for each in [separator] if separator else _separators(text):
-        yield Table(partial(_csv_rows, text, each), size, each)
 
 
 def _separators(text: bytes) -> Iterator[str]:
@@ -188,8 +200,10 @@ def _worksheets(data: bytes, wanted: str | None) -> Iterator[Table]:
         titles = ", ".join(shown(sheet.title) for sheet in sheets)
         raise InvalidInput(f"--sheet must be one of {titles}")
     for sheet in chosen:
-        title = sheet.title if len(chosen) > 1 else None
-        yield Table(partial(_sheet_rows, sheet), sheet.max_row or 0, "", title)
+        remark = f"read the sheet {shown(sheet.title)}; --sheet picks another"
+        yield Table(
+            partial(_sheet_rows, sheet), sheet.max_row or 0, "", remark if chosen[1:] else None
+        )
 
 
 def _sheet_rows(sheet: Any) -> Rows:

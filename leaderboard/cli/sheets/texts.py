@@ -25,6 +25,7 @@ def tidier(*, exported: bool, is_json: bool) -> Tidy:
         text = str(cell)
         if not exported:
             text = unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+            text = text.replace("\u00a0", " ")
         return text if is_json else unguarded(text)
 
     return tidy
