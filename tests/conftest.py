@@ -46,6 +46,7 @@ class Place:
     """Makes stores on one back end."""
 
     def __init__(self, name, request, stack):
+        self.name = name
         self.kind = name.removeprefix("aio-")
         self._connect = connect_awaited if name.startswith("aio-") else leaderboard.connect
         self._stack = stack

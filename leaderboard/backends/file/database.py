@@ -34,6 +34,8 @@ def open_to_write(path: Path, sync: bool) -> tuple[sqlite3.Connection, FileIO]:
     """The connection, and the open sidecar file whose lock says that this process is the owner."""
     if not path.parent.is_dir():
         raise StoreError(f"cannot open {path}: the folder {path.parent} does not exist")
+    if path.is_dir():
+        raise StoreError(f"cannot open {path}: it is a folder")
     if path.exists():
         open_to_read(path).close()  # Refuse a foreign file before anything is made beside it.
     sidecar = _own(path)

@@ -29,7 +29,7 @@ from leaderboard.backends.memory.shortcut import MemoryShortcut
 from leaderboard.backends.memory.state import BoardState
 from leaderboard.rules.policy import Options
 from leaderboard.rules.rows import Head, Range, Row
-from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.ruleset import FUNCTION, Rules
 from leaderboard.rules.values import Key
 
 T = TypeVar("T")
@@ -55,6 +55,8 @@ class MemoryBackend:
         if isinstance(held, MemoryShortcut) and held.board is board and held.scope is scope:
             return held
         if board is None or board.rules != scope.rules or scope.start < scope.keep_from:
+            return NO_SHORTCUT
+        if board.rules.cycle == FUNCTION:  # It has to be asked for the period at every call.
             return NO_SHORTCUT
         return MemoryShortcut(self.engine, board, scope, segment)
 

@@ -28,6 +28,7 @@ end
 
 -- Through %e, since Lua's %f stops at 99 decimals.
 local function round(x, decimals)
+  if x == 0 then return 0 end
   local digits, exponent = string.format('%.60e', math.abs(x)):match('^(.*)e(.*)$')
   local precision = exponent + decimals
   if precision >= 0 then return tonumber(string.format('%.' .. precision .. 'e', x)) end

@@ -1,0 +1,98 @@
+import io
+
+import pytest
+
+import leaderboard
+from leaderboard import InvalidInput, UnknownBoard
+from tests.support.helpers import scores
+from tests.support.sample import fill, observe
+
+
+@pytest.fixture
+def expected(clock):
+    with leaderboard.connect("memory://", clock=clock) as store:
+        fill(store, clock)
+        return observe(store, clock)
+
+
+def dumped(store):
+    stream = io.BytesIO()
+    store.dump(stream)
+    return stream.getvalue()
+
+
+def test_copy_loses_nothing(store, place, other_place, clock, expected):
+    fill(store, clock)
+    target = (place if place.name.startswith("aio") else other_place).open(clock=clock)
+    counts = []
+    assert store.copy_to(target, progress=counts.append) == store.boards()
+    assert sum(counts) == 12
+    assert observe(target, clock) == observe(store, clock) == expected
+
+
+def test_dump_and_load_lose_nothing(store, place, clock, expected, tmp_path):
+    fill(store, clock)
+    store.dump(tmp_path / "all.jsonl")
+    with pytest.raises(InvalidInput, match="exists"):
+        store.dump(tmp_path / "all.jsonl")
+    target = place.open(clock=clock)
+    target.load(tmp_path / "all.jsonl")
+    assert observe(target, clock) == expected
+
+
+def test_large_boards_travel_in_parts(store, place, clock):
+    store.board("b").submit_many((f"p{n}", n % 50) for n in range(20_000))
+    target, counts = place.open(clock=clock), []
+    store.copy_to(target, progress=counts.append)
+    assert max(counts) <= 1000
+    assert target["b"].top(20_000) == store["b"].top(20_000)
+
+
+def test_nothing_is_overwritten_unasked(store, place, clock):
+    target = place.open(clock=clock)
+    for name in "abc":
+        store.board(name).submit("new", 1)
+    target.board("b", order="low").submit("old", 1)
+    for move in (store.copy_to, lambda into: into.load(io.BytesIO(dumped(store)))):
+        with pytest.raises(InvalidInput, match="already has 'b'"):
+            move(target)
+    with pytest.raises(UnknownBoard):
+        store.copy_to(target, boards=["a", "missing"])
+    assert (target.boards(), scores(target["b"])) == (["b"], [("old", 1)])
+    assert store.copy_to(target, boards=["b"], overwrite=True) == ["b"]
+    assert (target.boards(), scores(target["b"])) == (["b"], [("new", 1)])
+
+
+def test_a_store_is_not_overwritten_with_itself(place):
+    address = place.address()
+    store = place.open(address)
+    store.board("b").submit("a", 1)
+    source = store if place.kind == "memory" else place.open(address, readonly=True)
+    with pytest.raises(InvalidInput, match="same store"):
+        source.copy_to(store, overwrite=True)
+    assert len(store["b"]) == 1
+
+
+def test_an_interrupted_copy_leaves_no_half_board(store, place):
+    store.board("b").submit("a", 1)
+    target = place.open()
+    with pytest.raises(ZeroDivisionError):
+        store.copy_to(target, progress=lambda count: count / 0)
+    assert target.boards() == []
+
+
+def test_a_damaged_dump_changes_nothing(store, clock, expected):
+    fill(store, clock)
+    whole = dumped(store)
+    for damaged, cause in [
+        (whole[: whole.rindex(b"{")], "cut short"),
+        (whole[: len(whole) * 3 // 4], "dump"),
+        (whole.replace(b'["bo",2,', b'["bo",NaN,'), r"line \d+ .*finite"),
+        (whole.replace(b'dump":1', b'dump":2'), "format 2"),
+        (whole + whole, "more follows"),
+        (b"name,score\n", "not a leaderboard dump"),
+        (b"", "not a leaderboard dump"),
+    ]:
+        with pytest.raises(InvalidInput, match=cause):
+            store.load(io.BytesIO(damaged), overwrite=True)
+    assert observe(store, clock) == expected

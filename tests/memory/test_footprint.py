@@ -1,0 +1,42 @@
+import gc
+import tracemalloc
+from datetime import timedelta
+
+import pytest
+
+import leaderboard
+
+
+@pytest.fixture
+def used():
+    def measure():
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    yield measure
+    tracemalloc.stop()
+
+
+def test_an_empty_board_takes_under_4_kb(used):
+    store = leaderboard.connect("memory://")
+    before = used()
+    boards = [store.board(f"b{n}") for n in range(1000)]
+    assert (used() - before) / len(boards) < 4000
+
+
+@pytest.mark.parametrize("where", ["memory://", "file"])
+def test_memory_stays_flat_over_a_year(used, clock, where, tmp_path):
+    day = timedelta(days=1)
+    with leaderboard.connect(
+        where if "/" in where else tmp_path / where, clock=clock, sync=False
+    ) as store:
+        store.periodic("g:daily", cycle="daily", keep=7)
+        store.rolling("g:week", window=7 * day, step=day)
+        for today in range(365):
+            for player in range(8):
+                store.submit(f"{today}-{player}", {"g:daily": 1, "g:week": 1}, token="t")
+            clock.advance(days=1)
+            if today == 60:
+                early = used()
+        assert used() - early < 30_000

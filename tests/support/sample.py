@@ -1,0 +1,49 @@
+"""A store with a little of everything, and all that can be seen of one."""
+
+from datetime import timedelta
+
+from leaderboard import Submission
+
+
+def fill(store, clock):
+    hour = timedelta(hours=1)
+    store.hide("cheat")
+    store.set_profile("ana", {"name": "Ana Ş."})
+    store.set_profile(7, [])
+    arena = store.board("g:all", update="add", segments=("country", "club"), ranks="dense")
+    arena.submit("ana", 1.5, segments={"country": "tr"}, data={"replay": []}, token="t")
+    arena.submit_many({"bo": -2, "idle": 0, "cheat": 99})
+    laps = store.board("laps", order=("low", "high"), keys=int, ties="key", cap=5)
+    laps.submit_many({-(2**63): (59.9, 1), 7: (59.9, 1), 3: (61, 2)})
+    laps.hide(3)
+    laps.freeze()
+    store.board("empty", ties="latest")
+    daily = store.periodic("g:daily", cycle="daily", tz="Asia/Tokyo", keep=9, settles=True)
+    daily.submit_many(Submission("ana", days, at=clock.ago(days=days)) for days in range(4))
+    daily.settle(lambda *_: None, grace=48 * hour)
+    recent = store.rolling("g:3h", window=3 * hour, step=hour)
+    for hours in range(3):
+        recent.submit("ana", hours, at=clock.ago(hours=hours), data=hours)
+
+
+def observe(store, clock):
+    """This changes the store, to bring out what reads do not show."""
+    seen = [store.profiles(["ana", 7]), store.board("new").hidden()]
+    for name in store.boards():
+        board = store[name]
+        periods = [board.period(key) for key in board.keys()] if board.rules.cycle else [board]
+        seen += name, board.rules, board.hidden(), [(list(one), one.frozen) for one in periods]
+    arena = store["g:all"]
+    seen += (
+        arena.get("cheat"),
+        list(arena.segment(country="tr")),
+        arena.submit("ana", 1.5, token="t"),
+    )
+    seen += arena.submit("idle", 1, at=clock.ago(days=1)), arena.submit("late", 1), list(arena)
+    seen += store["g:daily"].settle(lambda *_: None), store["laps"].get(3)
+    start = clock.now
+    for _ in range(3):
+        clock.advance(hours=1)
+        seen.append(list(store["g:3h"]))
+    clock.now = start
+    return seen
