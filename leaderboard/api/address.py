@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from leaderboard.backends.contract import FOREVER, Backend, ClockMoved, Scope
-from leaderboard.rules.calendars import FunctionCalendar, KeyFunction, Period
+from leaderboard.rules.calendars import KeyFunction, Period
 from leaderboard.rules.errors import InvalidInput, StoreError
-from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.ruleset import FUNCTION, Rules
 from leaderboard.rules.times import EARLIEST, SECOND, to_datetime
 
 T = TypeVar("T")
@@ -58,26 +58,26 @@ class Timeline:
 
     def __init__(self, name: str, rules: Rules, function: KeyFunction | None) -> None:
         self.calendar = rules.calendar(function)
+        self.knows_present = rules.cycle != FUNCTION or function is not None
         self._name = name
         self._rules = rules
         self._present = Scope(name, rules, valid_until=-FOREVER)
 
     def present(self, now: int) -> Scope:
         last = self._present
-        if last.valid_from <= now < last.valid_until and self._bounded(last, now):
+        by_function = self._rules.cycle == FUNCTION
+        if last.valid_from <= now < last.valid_until and (
+            not by_function or self.calendar.at(now).key == last.period
+        ):
             return last
         key, start, end = period = self.calendar.at(now)
-        if isinstance(self.calendar, FunctionCalendar):
+        if by_function:
             # Nobody knows when such a period ends; trust the key for a second.
             scope = Scope(self._name, self._rules, key, now, -FOREVER, now - SECOND, now + SECOND)
         else:
             scope = Scope(self._name, self._rules, key, start, self._keep_from(period), start, end)
         self._present = scope
         return scope
-
-    def _bounded(self, last: Scope, now: int) -> bool:
-        calendar = self.calendar
-        return not isinstance(calendar, FunctionCalendar) or calendar.at(now).key == last.period
 
     def _keep_from(self, period: Period) -> int:
         keep, last = self._rules.keep, self._present
@@ -124,10 +124,7 @@ class PeriodAddress(Address):
 
     def board_scope(self) -> Scope:
         """The present, as far as it is known: a cycle function may not have been supplied."""
-        calendar = self.timeline.calendar
-        if isinstance(calendar, FunctionCalendar) and calendar.function is None:
-            return self.whole
-        return self.timeline.present(self.now())
+        return self.timeline.present(self.now()) if self.timeline.knows_present else self.whole
 
     def scope(self, at: int | None = None) -> Scope:
         if at is None and not self.pinned:

@@ -199,7 +199,7 @@ class AsyncStore:
         if not addresses:
             return {}
         segments = options.get("segments")
-        for name in segments if isinstance(segments, Mapping) else ():
+        for name in segments if segments and isinstance(segments, Mapping) else ():
             if not any(name in address.rules.segments for address in addresses):
                 raise InvalidInput(f"none of these boards has the segment {shown(name)}")
         writes = [_write_for(each, key, scores[each.name], options) for each in addresses]

@@ -89,11 +89,6 @@ def time_of(write: Write) -> int | None:
 
 def to_result(layout: Layout, outcome: Outcome) -> Result:
     rank, head, previous_rank, previous_head, changed, period = outcome
-    return Result(
-        rank,
-        None if head is None else layout.score(head),
-        previous_rank,
-        None if previous_head is None else layout.score(previous_head),
-        changed,
-        period or None,
-    )
+    score = None if head is None else layout.score(head)
+    previous_score = None if previous_head is None else layout.score(previous_head)
+    return Result(rank, score, previous_rank, previous_score, changed, period or None)

@@ -149,7 +149,10 @@ class Backend(Protocol):
     async def submit(
         self, scopes: Sequence[Scope], writes: Sequence[Write], ranked: bool
     ) -> list[Outcome]:
-        """Apply each write to its scope, all or none. Only if `ranked` are there outcomes."""
+        """Apply each write to its scope, all or none.
+
+        Only if `ranked` are there outcomes, and then each write is for a different board.
+        """
 
     async def edit(self, scope: Scope, key: Key, amendment: Options | None) -> bool:
         """Amend a row or, given None, remove it. Says whether it was there."""

@@ -205,15 +205,15 @@ class FunctionCalendar(Calendar):
 
     def __init__(self, zone: tzinfo, function: KeyFunction | None) -> None:
         super().__init__(zone)
-        self.function = function
+        self._function = function
 
     def at(self, instant: int) -> Period:
-        if self.function is None:
+        if self._function is None:
             raise InvalidInput(
                 "this board's cycle is a function, which is not stored: open it with "
                 "store.periodic(name, cycle=function), or name a period"
             )
-        key = check_text(self.function(self._local(instant)), "the cycle function's key")
+        key = check_text(self._function(self._local(instant)), "the cycle function's key")
         return Period(key, instant, instant + 1)
 
     def before(self, period: Period) -> Period:

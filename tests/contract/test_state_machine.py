@@ -58,6 +58,12 @@ def rule_sets(draw, kind):
         "keys": draw(st.sampled_from([str, int])),
         "token_ttl": 2 * HOUR,
     }
+    if draw(st.booleans()):  # The tuned paths take only these, so they get half of the runs.
+        rules |= {
+            "order": draw(st.sampled_from(["high", "low"])),
+            "ties": "earliest",
+            "ranks": "ordinal",
+        }
     if draw(st.booleans()):
         rules["segments"] = ("club", "country")
     elif rules["update"] != "add" and kind != "rolling":

@@ -15,6 +15,7 @@ from struct import Struct
 from typing import Any, Protocol
 from weakref import WeakSet
 
+from hiredis import pack_command
 from redis import exceptions
 from redis.client import NEVER_DECODE
 
@@ -170,9 +171,9 @@ class Link:
             if not connection.is_connected:
                 await self._done(connection.connect())
             if self.on_loop:
-                await connection.send_command(*command)
+                await connection.send_packed_command([pack_command(command)])
                 return await connection.read_response(disable_decoding=True)
-            connection.send_command(*command)
+            connection.send_packed_command([pack_command(command)])
             return connection.read_response(disable_decoding=True)
         except exceptions.ResponseError:
             raise

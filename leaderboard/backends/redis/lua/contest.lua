@@ -1,7 +1,7 @@
 -- uses: scope sums
 -- Twin: contest() in rules/policy.py. Returns head, at and blank, or nothing if the submit loses.
 local function contest(update, held, head, at, dated)
-  local zero = update == 'a' and head == string.rep('\128\0\0\0\0\0\0\0', #head / 8)
+  local zero = update == 'a' and head == string.rep(ZERO, #head / 8)
   if not held then return head, at, zero end
   if update == 'a' then
     if zero then return held.head, held.blank and dated and math.min(at, held.at) or held.at, held.blank end

@@ -1,4 +1,4 @@
--- uses: ranks
+-- uses: usual_lookup ranks
 -- ARGV[3]: view. ARGV[4]: kind of rank. Then the keys.
 -- Returns the number of players (for competition ranks only), then each key's record and rank.
 local view, ranks = ARGV[3], ARGV[4]

@@ -1,5 +1,5 @@
--- uses: table policy tokens
--- ARGV[3]: '1' to return outcomes. Then one argument for each write. Twin: memory/submits.py.
+-- uses: usual_submit table policy tokens
+-- ARGV[3]: '1' to return outcomes, with one write for each board. Then the writes. Twin: memory/submits.py.
 -- Redis has no rollback, so every write is planned, and may be refused, before any is applied.
 local ranked, scopes, items = ARGV[3] == '1', {}, {}
 for n = 1, #KEYS / 4 do

@@ -1,21 +1,6 @@
--- uses: bytes
--- Arithmetic on heads: 8 bytes a column, which sort as the numbers do. Twin: rules/sums.py.
-local LIMIT, ONES = 2 ^ 53, 4294967295
-
-local function complement(text)
-  local high, low = read('>I4I4', text)
-  return pack('>I4I4', ONES - high, ONES - low)
-end
-
-local function read_number(head, from)
-  if head:byte(from) >= 128 then return -read('>d', head, from) end
-  return (read('>d', complement(sub(head, from, from + 7))))
-end
-
-local function number_bytes(x)
-  if x == 0 then return '\128\0\0\0\0\0\0\0' end
-  return x > 0 and pack('>d', -x) or complement(pack('>d', x))
-end
+-- uses: heads
+-- Arithmetic on heads. Twin: rules/sums.py.
+local LIMIT = 2 ^ 53
 
 -- Lua's own < on strings follows the server's locale.
 local function is_better(head, other)
