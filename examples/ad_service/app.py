@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -20,6 +20,7 @@ from leaderboard import InvalidInput, StoreError
 
 MAX_BODY = 64 * 1024
 SWEEP_SECONDS = 1
+REFUSED = (ClientDisconnect, HTTPException, InvalidInput, StoreError)
 
 
 def create_app(catalogue: Catalogue) -> Starlette:
@@ -41,7 +42,7 @@ def create_app(catalogue: Catalogue) -> Starlette:
             Route("/api/v1/ad", list_ads),
             Route("/api/v1/ad", create_ad, methods=["POST"], max_body_size=MAX_BODY),
         ],
-        exception_handlers=dict.fromkeys((HTTPException, InvalidInput, StoreError), _refuse),
+        exception_handlers=dict.fromkeys(REFUSED, _refuse),
     )
 
 

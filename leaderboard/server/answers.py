@@ -35,11 +35,15 @@ class Entry(Struct, gc=False):
     segments: dict[str, str]
     profile: Any | UnsetType = UNSET
 
+    @classmethod
+    def of(cls, entry: leaderboard.Entry) -> Self:
+        return cls(entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments)
+
 
 async def present(
     store: AsyncStore, entries: Sequence[leaderboard.Entry], profiles: bool
 ) -> list[Entry]:
-    shown = [Entry(e.rank, e.key, e.score, e.at, e.data, e.segments) for e in entries]
+    shown = list(map(Entry.of, entries))
     if profiles:
         known = await store.profiles([entry.key for entry in shown])
         for entry in shown:
@@ -100,14 +104,14 @@ class Periods(Struct):
 
 
 class Board(Struct):
-    """`count` is null if the board's cycle is a function that the server does not have."""
+    """`count` and `frozen` are those of the period and segment asked for."""
 
     name: str
     kind: Kind
     rules: dict[str, Any]
     version: int
-    count: int | None
-    frozen: bool | None
+    count: int
+    frozen: bool
     current_period: Period | None
 
 

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from leaderboard import InvalidInput, LeaderboardError, Store, aio
 from leaderboard.aio import AsyncBoard, AsyncStore
 from leaderboard.rules.errors import shown
-from leaderboard.server.boards import OpenBoards
+from leaderboard.server.boards import OpenBoards, in_period
 from leaderboard.server.cache import ReplyCache
 from leaderboard.server.calls import Call, Service
 from leaderboard.server.feeds import Feeds
@@ -95,7 +95,15 @@ class App:
             headers = dict(scope["headers"])
             trusted = self._guard.admit(scope, headers, route.access)
             call = Call(self._service, scope.get("root_path", ""), path, headers, trusted)
-            reply = await self._answer(route, call, scope, receive)
+            arguments = _with_query(route, call, scope["query_string"])
+            if route.body:  # Strangers may not hold a connection by sending slowly.
+                arguments.append(await parse_body(route.body, headers, receive, not trusted))
+            if route.opens_board:
+                reply = await self._boards.use(
+                    path["name"], self._on_board, route, scope, arguments
+                )
+            else:
+                reply = _as_reply(await route.handler(*arguments))
             if b"if-none-match" in headers:
                 reply = reply.unless_held(headers[b"if-none-match"])
         except Refusal as refusal:
@@ -108,20 +116,6 @@ class App:
         self._metrics.count(_SERIES_OF[route], reply.status, perf_counter() - started)
         await reply(scope, receive, send)
 
-    async def _answer(self, route: Route, call: Call, scope: Scope, receive: Receive) -> Reply:
-        arguments: list[Any] = [call]
-        if route.query:
-            arguments.append(parse_query(route.query, scope["query_string"]))
-        elif scope["query_string"] and route.path.startswith("/v1/"):
-            parse_query(Query, scope["query_string"])
-        if route.body:
-            arguments.append(await parse_body(route.body, call.headers, receive))
-        if route.opens_board:
-            return await self._boards.use(
-                call.path["name"], self._on_board, route, scope, arguments
-            )
-        return _as_reply(await route.handler(*arguments))
-
     async def _on_board(
         self, board: AsyncBoard, route: Route, scope: Scope, arguments: list[Any]
     ) -> Reply:
@@ -129,8 +123,9 @@ class App:
         if not route.versioned:
             return _as_reply(await route.handler(*arguments))
         # The version is read first. An answer may then be newer than its tag, but never older.
-        version = await board.version
-        if route.query and getattr(arguments[1], "profiles", False):  # They have no version.
+        query = arguments[-1]
+        version = await in_period(board, getattr(query, "period", None)).version
+        if getattr(query, "profiles", False):  # They have no version.
             body = encode(await route.handler(*arguments))
             digest = blake2b(body, digest_size=8).hexdigest().encode()
             return Reply(body, JSON, 200, b'"%d-%b"' % (version, digest))
@@ -141,6 +136,14 @@ class App:
         if route.cached:
             self._cache.put(url, version, reply)
         return reply
+
+
+def _with_query(route: Route, call: Call, query: bytes) -> list[Any]:
+    if route.query:
+        return [call, parse_query(route.query, query)]
+    if query and route.path.startswith("/v1/"):
+        parse_query(Query, query)  # Refuses a `period` that, say, dropping a board would ignore.
+    return [call]
 
 
 def _as_reply(answer: object) -> Reply:

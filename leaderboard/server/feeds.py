@@ -39,10 +39,10 @@ class Feed:
     async def refresh(self, board: AsyncBoard) -> None:
         query = self._query
         async with self._reading:
-            version = await board.version
+            view = in_view(board, query)
+            version = await view.version
             if version == self._version and not query.profiles:  # Profiles have no version.
                 return
-            view = in_view(board, query)
             entries = await present(self._store, await view.top(query.limit), query.profiles)
             standings = encode(Standings(entries, await view.count()))
             self._version = version

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import asdict
 
 from leaderboard.rules.records import Only
 from leaderboard.rules.ruleset import Direction, Ranks, Ties, Update
@@ -56,7 +57,7 @@ class Around(Joined, frozen=True, kw_only=True):
 
 
 class Among(Joined, frozen=True, kw_only=True):
-    key: Annotated[tuple[Text, ...], Meta(max_length=limits.BATCH)] = ()
+    key: Annotated[tuple[Text, ...], Meta(description="Once for each player.")] = ()
     rerank: Annotated[bool, Meta(description="Number them from 1.")] = False
 
 
@@ -114,8 +115,7 @@ class Player(Query, frozen=True, kw_only=True):
 class Body(Struct, kw_only=True, forbid_unknown_fields=True):
     def given(self) -> dict[str, Any]:
         """The fields that the client sent."""
-        pairs = ((name, getattr(self, name)) for name in self.__struct_fields__)
-        return {name: value for name, value in pairs if value is not UNSET}
+        return {name: value for name, value in asdict(self).items() if value is not UNSET}
 
 
 class Rules(Body, kw_only=True):

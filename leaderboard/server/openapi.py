@@ -83,7 +83,7 @@ def _operation(route: Route, schemas: Json) -> Json:
 def _parameters(route: Route) -> list[Json]:
     text = msgspec.json.schema(Text)
     parameters = [
-        {"name": name, "in": "path", "required": True, "schema": text}
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
         for name in re.findall(r"\{(\w+)\}", route.path)
     ]
     for field in msgspec.structs.fields(route.query) if route.query else ():

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
@@ -36,13 +37,18 @@ def parse_query(kind: Any, raw: bytes) -> Any:
         if name not in repeats:
             known = ", ".join(sorted(repeats)) or "none"
             raise InvalidInput(f"unknown parameter {shown(name)}; this path takes {known}")
-        if len(values) > 1 and not repeats[name]:
-            raise InvalidInput(f"the parameter {name} is given more than once")
+        if len(values) > (limits.BATCH if repeats[name] else 1):
+            most = f"{limits.BATCH} times" if repeats[name] else "once"
+            raise InvalidInput(f"the parameter {name} is given more than {most}")
     fields = {name: values if repeats[name] else values[0] for name, values in given.items()}
     try:
-        return msgspec.convert(fields, kind, strict=False)
+        query = msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidInput(f"in the query: {error}") from None
+    for name in fields:
+        if getattr(query, name) is None:  # A client's unset variable must not widen a removal.
+            raise InvalidInput(f"the parameter {name} cannot be null; leave it out instead")
+    return query
 
 
 @lru_cache
@@ -53,37 +59,45 @@ def _repeats(kind: Any) -> dict[str, bool]:
     return {f.name: isinstance(getattr(f.type, "type", f.type), types.VarTupleType) for f in fields}
 
 
-async def parse_body(kind: Any, headers: dict[bytes, bytes], receive: Receive) -> Any:
-    body = await _read(headers, receive)
-    if not body and kind is not Any:
-        body = b"{}"
+async def parse_body(kind: Any, headers: dict[bytes, bytes], receive: Receive, timed: bool) -> Any:
+    reading = _read(headers, receive)
+    body = await (_in_time(reading) if timed else reading)
     try:
-        return msgspec.json.decode(body, type=kind)
+        return _decoder(kind).decode(body or (b"" if kind is Any else b"{}"))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidInput(f"in the body: {str(error)[:300]}") from None
     except RecursionError:
         raise InvalidInput("the body is nested too deeply") from None
 
 
-async def _read(headers: dict[bytes, bytes], receive: Receive) -> bytes | bytearray:
-    declared = headers.get(b"content-length", b"").lstrip(b"0")[:20]
-    if declared.isdigit() and int(declared) > limits.BODY_BYTES:
-        raise _too_large()
-    body = bytearray()
+_decoder = lru_cache(msgspec.json.Decoder)
+
+
+async def _in_time(reading: Awaitable[bytearray]) -> bytearray:
     try:
-        async with asyncio.timeout(limits.BODY_SECONDS):
-            while (message := await receive())["type"] == "http.request":
-                body += message.get("body", b"")
-                if len(body) > limits.BODY_BYTES:
-                    raise _too_large()
-                if not message.get("more_body"):
-                    break
+        return await asyncio.wait_for(reading, limits.BODY_SECONDS)
     except TimeoutError:
         detail = f"the body did not arrive within {limits.BODY_SECONDS} seconds"
         raise Refusal(408, "too_slow", detail) from None
-    if message["type"] != "http.request" or (declared.isdigit() and len(body) < int(declared)):
-        raise InvalidInput("the body was cut short")
-    return body
+
+
+async def _read(headers: dict[bytes, bytes], receive: Receive) -> bytearray:
+    length = headers.get(b"content-length", b"")[:30]
+    declared = int(length) if length.isdigit() and b"transfer-encoding" not in headers else None
+    if declared and declared > limits.BODY_BYTES:
+        raise _too_large()
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > limits.BODY_BYTES:
+            raise _too_large()
+        if len(body) == declared:  # Spares the wait for an empty last message.
+            return body
+        if not message.get("more_body"):
+            if len(body) >= (declared or 0):
+                return body
+            break
+    raise InvalidInput("the body was cut short")
 
 
 def _too_large() -> Refusal:

@@ -16,12 +16,8 @@ Headers = tuple[tuple[bytes, bytes], ...]
 
 encode = msgspec.json.Encoder().encode
 
-# Another site can neither embed an answer nor have it run as a script.
-_GUARDED = (
-    (b"x-content-type-options", b"nosniff"),
-    (b"cross-origin-resource-policy", b"same-origin"),
-    (b"cache-control", b"private, no-cache"),
-)
+# No browser takes an answer for markup, and no shared cache passes it to another caller.
+_GUARDED = ((b"x-content-type-options", b"nosniff"), (b"cache-control", b"private, no-cache"))
 
 
 def typed(media_type: str) -> Headers:

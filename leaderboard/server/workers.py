@@ -1,6 +1,7 @@
 """Runs an ASGI app on Granian, so that it starts once and stops for certain."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import os
@@ -168,6 +169,7 @@ class _Worker:
         _in_background(_stop_with_parent)
         try:
             async with self._open_app() as self._app:
+                _calm_the_collector()
                 await send({"type": "lifespan.startup.complete"})
                 await stopping.wait()
                 # Granian would wait for ever on a client that has stopped reading.
@@ -181,6 +183,16 @@ class _Worker:
             os._exit(1)
         sys.stdout.flush()
         os._exit(0)
+
+
+def _calm_the_collector() -> None:
+    """A full collection walks every row of the store: 150 ms at a million, and no garbage found.
+
+    Requests that wait for a commit outlive the default threshold and would set one off each second.
+    """
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _stop_with_parent() -> None:

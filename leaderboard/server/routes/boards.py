@@ -59,16 +59,15 @@ async def get_board(call: Call, query: InView) -> Board:
 
 
 async def _describe(board: AsyncBoard, query: InView) -> Board:
-    view, rules, current = in_view(board, query), board.rules, _current(board)
-    readable = not rules.cycle or current or query.period
+    view, rules = in_view(board, query), board.rules
     return Board(
         board.name,
         rules.kind,
         rules.as_dict(),
-        await board.version,
-        await view.count() if readable else None,
-        await view.frozen if readable else None,
-        current,
+        await view.version,
+        await view.count(),
+        await view.frozen,
+        _current(board),
     )
 
 

@@ -3,7 +3,6 @@
 import asyncio
 
 import leaderboard
-from leaderboard.aio import AsyncView
 from leaderboard.server import inputs, limits
 from leaderboard.server.answers import (
     Count,
@@ -39,12 +38,11 @@ async def get_page(call: Call, query: inputs.Paged) -> Page:
 @routes.read("/entries/{key}", cached=False)
 async def get_entry(call: Call, query: inputs.Joined) -> Entry:
     """One player's entry. A hidden player's needs the token."""
-    entry = await _visible(call, in_view(call.board, query))
-    return (await present(call.store, [entry], query.profiles))[0]
+    entry = _visible(call, await in_view(call.board, query).get(call.key))
+    return (await present(call.store, [entry], True))[0] if query.profiles else Entry.of(entry)
 
 
-async def _visible(call: Call, view: AsyncView) -> leaderboard.Entry:
-    entry = await view.get(call.key)
+def _visible(call: Call, entry: leaderboard.Entry | None) -> leaderboard.Entry:
     if entry is None or (entry.rank is None and not call.trusted):
         raise call.unknown_player()
     return entry
@@ -63,7 +61,7 @@ async def get_percentile(call: Call, query: inputs.InView) -> Percentile:
     """The share of players who score no better, from 0 to 100."""
     view = in_view(call.board, query)
     if (share := await view.percentile(call.key)) is None:
-        await _visible(call, view)
+        _visible(call, await view.get(call.key))
     return Percentile(share)
 
 

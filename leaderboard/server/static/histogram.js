@@ -29,10 +29,12 @@ function ticks(bins) {
   const width = edges[1] - edges[0];
   const room = 32 / (Math.max(...edges.map((edge) => number(edge).length)) + 2);
   const stride = [1, 2, 5, 10, 20].find((each) => bins.length / each <= room) ?? bins.length;
+  const reach = 0.35 / room; // Of the chart's width, by half a label.
   return edges.flatMap((edge, at) => {
     if (width ? Math.round(edge / width) % stride : at) return [];
     const along = width ? at / bins.length : 0.5;
-    const tick = element("span", along < 0.04 ? "first" : along > 0.96 ? "last" : "", number(edge));
+    const end = along < reach ? "first" : along > 1 - reach ? "last" : "";
+    const tick = element("span", end, number(edge));
     tick.style.setProperty("--along", along);
     return [tick];
   });

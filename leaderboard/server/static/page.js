@@ -84,7 +84,7 @@ async function followDetails(live, signal) {
     const asked = view();
     const within = { period: asked.period, segment: asked.segment };
     live.summary = await get(boardPath(board), within, signal);
-    live.count = live.summary.count ?? 0;
+    live.count = live.summary.count;
     const [score, { bins }] = await Promise.all([
       finder.refresh(asked, live.count, signal),
       get(`${boardPath(board)}/histogram`, { ...within, bins: 36 }, signal),

@@ -1,0 +1,151 @@
+"""Real server processes on free loopback ports."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, suppress
+from urllib.parse import quote
+
+import httpx
+
+from tests.support.helpers import ROOT
+
+TOKEN = "s3cret"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def environment(token=TOKEN):
+    clean = {name: value for name, value in os.environ.items() if "LEADERBOARD" not in name}
+    return clean | {"PYTHONPATH": str(ROOT)} | ({"LEADERBOARD_TOKEN": token} if token else {})
+
+
+class Server:
+    """Runs Python with these arguments, and waits for the line that gives its URL."""
+
+    def __init__(self, folder, *arguments, token=TOKEN):
+        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            cwd=folder,
+            env=environment(token),
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+            start_new_session=True,
+        )
+        self.greeting = self.process.stdout.readline()
+        found = re.search(r"http://\S+:(\d+)$", self.greeting)
+        assert found, self.greeting + self.errors()
+        self.port = int(found[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.anyone = client(self.url)
+        self.admin = client(self.url, BEARER)
+
+    def errors(self):
+        self._log.seek(0)
+        return self._log.read()
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    @contextmanager
+    def raw(self, request, receive_buffer=None):
+        """A connection on which these exact bytes were sent."""
+        with socket.socket() as connection:
+            if receive_buffer:
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+            connection.settimeout(30)
+            connection.connect(("127.0.0.1", self.port))
+            connection.sendall(request)
+            yield connection
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.anyone.close()
+        self.admin.close()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)  # The group that was started above.
+        self.process.wait()
+        self.process.stdout.close()
+        self._log.close()
+
+
+def client(url, headers=None):
+    return httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False, verify=False)
+
+
+def serve(folder, *options, store="memory://", port=0, token=TOKEN):
+    command = ("-m", "leaderboard", "serve", "--port", port, *(("--store", store) if store else ()))
+    return Server(folder, *command, *options, token=token)
+
+
+def refused_start(folder, *options, token=TOKEN):
+    """The one line with which `leaderboard serve` gives up."""
+    command = [sys.executable, "-m", "leaderboard", "serve", "--port", "0", *map(str, options)]
+    done = subprocess.run(
+        command, cwd=folder, env=environment(token), capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode != 0
+    (line,) = (done.stdout + done.stderr).splitlines()
+    return line
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json() if response.content else None
+
+
+def problem(response, status, code=None):
+    """The detail of a well-formed problem."""
+    body = ok(response, status)
+    assert response.headers["content-type"] == "application/problem+json"
+    assert body["status"] == status
+    assert code in (None, body["code"])
+    return body["detail"]
+
+
+class Board:
+    """One board's URLs."""
+
+    def __init__(self, server, name, scores=(), **rules):
+        self.server, self.name = server, name
+        self.path = f"/v1/boards/{quote(name, safe='')}"
+        ok(server.admin.put(self.path, json=rules), 201)
+        if scores:
+            items = [{"key": key, "score": score} for key, score in dict(scores).items()]
+            ok(self.send("POST", "/batch", {"scores": items}))
+
+    def get(self, path="", headers=None, **query):
+        return self.server.anyone.get(self.path + path, params=query, headers=headers)
+
+    def send(self, method, path="", body=None, headers=None, **query):
+        admin = self.server.admin
+        return admin.request(method, self.path + path, json=body, params=query, headers=headers)
+
+    def submit(self, key, score, **options):
+        return ok(self.send("POST", "/scores", {"key": key, "score": score, **options}))
+
+    def keys(self, path="/entries", **query):
+        return keys(ok(self.get(path, **query)))
+
+    @contextmanager
+    def events(self, **query):
+        with self.server.anyone.stream("GET", self.path + "/events", params=query) as response:
+            assert response.headers["content-type"] == "text/event-stream", response.read()
+            yield events(response)
+
+
+def keys(answer):
+    return [entry["key"] for entry in answer["entries"]]
+
+
+def events(response):
+    return (json.loads(line[6:]) for line in response.iter_lines() if line.startswith("data: "))

@@ -1,0 +1,167 @@
+"""The token, hidden players, and what other sites' pages can do."""
+
+import re
+import stat
+
+import pytest
+
+from leaderboard.server.guard import Access
+from leaderboard.server.routes import ROUTES
+from tests.server.running import BEARER, Board, ok, problem, refused_start, serve
+
+FOREIGN = "https://elsewhere.example"
+SUBMIT = {"key": "a", "score": 1}
+
+
+def filled(route, **values):
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], "x"), route.path)
+
+
+def test_every_write_needs_the_token(on_file):
+    writes = [r for r in ROUTES if r.method != "GET" and not r.path.endswith("/among")]
+    assert len(writes) > 20
+    for route in writes:
+        for sent in ["", "Bearer", "Bearer wrong", "Basic s3cret", "Bearer s3cret2"]:
+            answer = on_file.anyone.request(
+                route.method, filled(route), headers={"Authorization": sent}
+            )
+            problem(answer, 401)
+            assert answer.headers["www-authenticate"] == "Bearer"
+
+
+def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, name):
+    """Every read is compared between two boards that differ in the hidden player alone."""
+    rules = {"cycle": "yearly", "segments": ["country"]}
+    plain, haunted = Board(server, f"{name}1", **rules), Board(server, f"{name}2", **rules)
+    for board in (plain, haunted):
+        board.submit("ana", 5, segments={"country": "tr"})
+    ok(haunted.send("PUT", "/hidden/ghost"), 204)
+    haunted.submit("ghost", 999, segments={"country": "xx"})
+    haunted.submit("ghost", 999, at="2020-06-01T00:00:00Z")
+    held = haunted.send("GET", "/entries/ghost")
+    assert (ok(held)["rank"], ok(held)["score"]) == (None, 999)
+    queries = {"/among": {"key": "ghost"}, "/search": {"q": "ghost"}, "/rank": {"score": 6}}
+
+    def seen(board, route):
+        path = filled(route, name=board.name, key="ghost", segment="country")
+        query = queries.get(path.removeprefix(board.path))
+        answer = server.anyone.get(path, params=query)
+        text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text)
+        return answer.status_code, text
+
+    reads = [r for r in ROUTES if r.method == "GET" and r.opens_board and "events" not in r.path]
+    for route in reads:
+        assert seen(haunted, route) == seen(plain, route), route.path
+        assert seen(plain, route)[0] != 400
+    problem(haunted.get("/entries/ghost", {"If-None-Match": held.headers["etag"]}), 404)
+    problem(server.anyone.get("/v1/players/ghost/profile"), 401)
+    assert "ghost" not in server.anyone.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": FOREIGN},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1", "Sec-Fetch-Site": "same-site"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"},
+        {"Host": "rebound.example", "Sec-Fetch-Site": "same-origin"},
+        {"Host": "127.0.0.1.rebound.example"},
+        {"X-Forwarded-For": "203.0.113.5"},
+    ],
+    ids=str,
+)
+def test_a_foreign_page_or_a_proxy_gets_nothing_without_the_token(on_file, trusting, headers):
+    for server in (on_file, trusting):
+        answer = server.anyone.get("/v1/boards", headers=headers)
+        problem(answer, 403)
+        assert "access-control-allow-origin" not in answer.headers
+    problem(trusting.anyone.put("/v1/boards/intruder", headers=headers), 403)
+
+
+@pytest.fixture(scope="module")
+def trusting(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("trusting"), "--no-auth", token=None) as server:
+        yield server
+
+
+def test_no_auth_takes_writes_from_this_machine(trusting):
+    ok(trusting.anyone.put("/v1/boards/arena"), 201)
+    own_page = {"Origin": trusting.url}
+    assert ok(trusting.anyone.post("/v1/boards/arena/scores", json=SUBMIT, headers=own_page))[
+        "changed"
+    ]
+
+
+def test_the_token_works_under_any_host_name(on_file):
+    ok(
+        on_file.admin.get(
+            "/v1/boards", headers={"Host": "scores.example", "X-Real-IP": "203.0.113.5"}
+        )
+    )
+    ok(on_file.anyone.get("/v1/boards", headers={"Host": "localhost:8000"}))
+    ok(on_file.anyone.get("/v1/boards", headers={"Host": "[::1]:8000"}))
+
+
+def test_cors_admits_the_named_origin_alone(tmp_path, on_file):
+    asking = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization",
+    }
+    page = {"Origin": "https://game.example"}
+    assert on_file.anyone.options("/v1/boards", headers=page | asking).status_code == 405
+    with serve(tmp_path, "--cors", "https://Game.example/") as server:
+        for answer in [
+            server.anyone.options("/v1/boards", headers=page | asking),
+            server.anyone.get("/v1/boards", headers=page),
+        ]:
+            assert answer.status_code == 200
+            assert answer.headers["access-control-allow-origin"] == page["Origin"]
+        problem(server.anyone.put("/v1/boards/a", headers=page), 401)
+        problem(server.anyone.get("/v1/boards", headers={"Origin": FOREIGN}), 403)
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_beyond_loopback_reads_need_the_token_unless_public(tmp_path, public):
+    with serve(tmp_path, "--host", "0.0.0.0", *["--public"] * public) as server:
+        assert ok(server.admin.get("/v1/boards"))["boards"] == []
+        for route in (route for route in ROUTES if route.access is Access.READ):
+            status = server.anyone.request(route.method, filled(route)).status_code
+            assert (status == 401) != public, route.path
+        problem(server.anyone.put("/v1/boards/arena"), 401)
+        assert [server.anyone.get(path).status_code for path in ("/", "/healthz")] == [200, 200]
+
+
+def test_a_token_is_made_once_kept_private_and_pointed_out(tmp_path):
+    file = tmp_path / "leaderboard.token"
+    for status in (201, 200):
+        with serve(tmp_path, store=None, token=None) as server:
+            token, advice = file.read_text().strip(), server.process.stdout.readline()
+            assert str(file) in advice
+            assert token not in server.greeting + advice
+            assert (stat.S_IMODE(file.stat().st_mode), len(token)) == (0o600, 48)
+            problem(server.anyone.put("/v1/boards/a", headers=BEARER), 401)
+            ok(
+                server.anyone.put("/v1/boards/a", headers={"Authorization": f"bearer {token}"}),
+                status,
+            )
+            server.stop()
+    assert (tmp_path / "leaderboard.db").exists()
+    file.chmod(0o644)
+    assert "chmod 600" in refused_start(tmp_path, token=None)
+    file.chmod(0o600)
+    file.write_text("\n")
+    assert str(file) in refused_start(tmp_path, token=None)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--no-auth", "--host", "0.0.0.0"], "loopback only"),
+        (["--no-auth", "--cors", "*"], "every web page"),
+        (["--cors", "game.example"], "not an origin"),
+    ],
+)
+def test_unsafe_options_are_refused(tmp_path, options, cause):
+    assert cause in refused_start(tmp_path, *options)
+    assert list(tmp_path.iterdir()) == []

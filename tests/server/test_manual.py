@@ -1,0 +1,54 @@
+"""docs/http.md is true: its examples run, and it names every route and limit."""
+
+import json
+import re
+import subprocess
+
+from leaderboard.server import limits
+from leaderboard.server.routes import ROUTES
+from leaderboard.server.routing import BOARD
+from tests.server.running import Server, environment, serve
+from tests.support.helpers import ROOT
+from tests.support.servers import require
+
+MANUAL = (ROOT / "docs/http.md").read_text(encoding="utf-8")
+
+
+def without_times(text):
+    return json.loads(re.sub(r'"at": ?"[^"]+"', '"at": ""', text))
+
+
+def test_the_curl_examples_give_the_answers_shown(tmp_path):
+    require("curl", "curl")
+    blocks = re.findall(r"```sh\n((?:(?!```).)*curl.*?)```(?:\s*```json\n(.*?)```)?", MANUAL, re.S)
+    assert len(blocks) >= 6
+    with (
+        serve(tmp_path, store=None, token=None) as server,
+        Server(tmp_path, "-m", "examples.ad_service", "--port", 0) as ads,
+    ):
+        prelude = 'curl() { command curl -q --noproxy "*" -sS --fail-with-body "$@"; }\n'
+        prelude += re.search(r"^AUTH=.*\n", MANUAL, re.M)[0]
+        for commands, shown in blocks:
+            script = commands.replace("localhost:8000", server.url).replace(
+                "localhost:8080", ads.url
+            )
+            done = subprocess.run(
+                ["bash", "-ec", prelude + script],
+                cwd=tmp_path,
+                env=environment(None),
+                capture_output=True,
+                text=True,
+                timeout=60,
+            )
+            assert done.returncode == 0, commands + done.stdout + done.stderr
+            if shown:
+                assert without_times(done.stdout) == without_times(shown)
+
+
+def test_every_route_and_limit_is_named():
+    for route in (route for route in ROUTES if route.tag):
+        path = route.path.replace(BOARD + "/", "…/")
+        assert re.search(rf"`[A-Z, ]*{route.method}[A-Z, ]* {re.escape(path)}[`?]", MANUAL), path
+    table = MANUAL.partition("## Limits")[2].partition("\n## ")[0]
+    for limit in ("BATCH", "PAGE", "BINS", "STREAMS", "STREAM_ENTRIES", "CONNECTIONS"):
+        assert f"{getattr(limits, limit):,}" in table
