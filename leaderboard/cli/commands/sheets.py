@@ -4,7 +4,7 @@ import gc
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -159,7 +159,7 @@ def import_(
 
         _remark(rows, None if held else wanted)
         players = len(board)
-        if not held and update is None and len(set(rows.keys)) < len(rows.keys):
+        if not held and update is None and players < len(rows.keys):
             note(REPEATS)
         if expired := _expired(board, rows.times or ()):
             note(f"left out {counted(expired, 'row')} from before the time that the board keeps")
@@ -176,14 +176,15 @@ def import_(
 @contextmanager
 def _bulk_work(file: str) -> Iterator[None]:
     """Names the file in what is wrong with it, and spares millions of rows the cycle collector."""
-    with ExitStack() as stack:
-        gc.disable()
-        stack.callback(gc.enable)
-        try:
-            yield
-        except BadRows as error:
-            source = "standard input" if file == "-" else file
-            raise BadRows([f"{source}: {detail}" for detail in error.details]) from None
+    gc.disable()
+    try:
+        yield
+    except BadRows as error:
+        source = "standard input" if file == "-" else file
+        raise BadRows([f"{source}: {detail}" for detail in error.details]) from None
+    finally:
+        gc.freeze()  # Or it would walk them all just before the process ends.
+        gc.enable()
 
 
 def _spelled(
