@@ -1,19 +1,51 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORKERS := -n auto --maxprocesses 4
+CORE_TESTS := tests/rules tests/contract tests/memory tests/file tests/redis
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test lint test-pythons test-wheel bench soak
 
 demo: .venv/.cli
 	@$(BIN)/leaderboard demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -p no:benchmark
+	$(BIN)/pytest -q $(WORKERS) -p no:benchmark
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The library's own tests, on newer Pythons from conda-forge. Needs micromamba.
+# Without PYTHON_GIL=0, importing hiredis would turn the GIL back on.
+test-pythons: .venv-3.13/.ready .venv-free-threaded/.ready
+	.venv-3.13/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS)
+	PYTHON_GIL=0 .venv-free-threaded/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS)
+
+test-wheel: .venv/.dev
+	bash .ci/check-install
+
+# BENCH_SCALE=1 adds the runs at ten million. ONLY=benchmarks/test_memory.py picks a part.
+bench: .venv/.dev .venv/.bench
+	-@$(MAKE) --no-print-directory .venv-agoragames/.ready
+	$(BIN)/pytest -q $(or $(ONLY),benchmarks) --benchmark-columns=median,iqr,rounds
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.soak $(MINUTES)
+
+# It shares our import name and needs an old redis-py.
+.venv-agoragames/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet leaderboard 'redis<3' hiredis setuptools sortedcontainers
+	@touch $@
+
+.venv-3.13/.ready: CONDA_PYTHON := python=3.13
+.venv-free-threaded/.ready: CONDA_PYTHON := python-freethreading=3.14
+.venv-3.13/.ready .venv-free-threaded/.ready:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge $(CONDA_PYTHON) pip
+	$(@D)/bin/python -m pip install --quiet --editable '.[redis]' hypothesis pytest pytest-xdist
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -111,3 +111,29 @@ class SortedSet:
     def around(self, key, n):
         start = max(0, self.rank(key) - n)
         return self.client.zrevrange(self.name, start, start + 2 * n, withscores=True)
+
+
+class Agoragames:
+    """PyPI's `leaderboard`. It has our import name, so it runs in an environment of its own."""
+
+    def __init__(self, entries, port):
+        from leaderboard.leaderboard import Leaderboard
+
+        self.board = Leaderboard("agoragames", host="127.0.0.1", port=port)
+        for start in range(0, len(entries), 10_000):
+            self.board.rank_members(
+                [part for pair in entries[start : start + 10_000] for part in pair]
+            )
+
+    def submit(self, key, score):
+        self.board.rank_member(key, score)
+        return self.board.rank_for(key)
+
+    def rank(self, key):
+        return self.board.rank_for(key)
+
+    def top(self, n):
+        return self.board.top(n)
+
+    def around(self, key, n):
+        return self.board.around_me(key, page_size=2 * n + 1)

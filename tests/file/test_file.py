@@ -87,7 +87,8 @@ def test_a_full_disk(path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, unlimited[1]))
         failures = 0
         for n in range(150):
-            for write in (lambda: board.submit("a", 1), lambda: board.submit_many({f"p{n}": 1, "a": 1})):
+            batch = {f"p{n}": 1, "a": 1}
+            for write in (lambda: board.submit("a", 1), lambda: board.submit_many(batch)):
                 before = board.top(500), board.version
                 try:
                     write()

@@ -86,6 +86,10 @@ def test_an_evicted_key_raises_instead_of_misranking(redis_server, prefix, clock
         assert create("b", **rules).submit("c", 0).rank == 1
 
 
+def unconfirmed():
+    return pytest.raises(StoreError, match="0 of 1 replicas")
+
+
 def test_sentinel_failover_keeps_what_a_replica_confirmed(connect, tmp_path):
     with servers.sentinel_set(tmp_path) as (url, primary, _):
         with connect(url, replicas=1) as careful, connect(url) as store:
@@ -94,18 +98,20 @@ def test_sentinel_failover_keeps_what_a_replica_confirmed(connect, tmp_path):
             board = store["b"]
             primary.kill()
             assert wait_for(lambda: board.submit("a", 1, token="t")).score == 21
-        with connect(url, replicas=1, timeout=0.4) as careful:
-            with pytest.raises(StoreError, match="0 of 1 replicas"):
-                careful["b"].submit("a", 1)
+        with connect(url, replicas=1, timeout=0.4) as careful, unconfirmed():
+            careful["b"].submit("a", 1)
 
 
 def test_waiting_for_replicas_on_a_cluster(connect, redis_cluster, prefix):
     with connect(redis_cluster.url, prefix=prefix) as store:
         board = store.board("b", update="add")
-        with connect(redis_cluster.url, prefix=prefix, replicas=1, timeout=0.4) as careful:
-            with pytest.raises(StoreError, match="0 of 1 replicas"):
-                careful["b"].submit("a", 1)
+        careful = connect(redis_cluster.url, prefix=prefix, replicas=1, timeout=0.4)
+        with careful, unconfirmed():
+            careful["b"].submit("a", 1)
         assert board.score("a") == 1
+        store.periodic("d", cycle="daily")
+        with connect(redis_cluster.url, prefix=prefix, replicas=1) as careful:
+            assert careful["d"].version == store["d"].version  # Reads wait for no replica.
 
 
 def migrate(nodes, key):

@@ -115,7 +115,7 @@ class MemoryBackend:
             board.current = current
 
         version, frozen, seen = await self._read(reads.status, scope)
-        if seen != current:
+        if current and seen != current:
             await self._write(roll_over, durable=False)
             version, frozen, _ = await self._read(reads.status, scope)
         return version, frozen

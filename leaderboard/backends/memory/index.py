@@ -50,7 +50,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._marks: list[MutableSequence[float]] = [
             _pack(map(self._mark, rows)) for rows in self._lists
         ]
-        self._last_marks = [marks[-1] for marks in self._marks]
+        self._last_marks: MutableSequence[float] = _pack(marks[-1] for marks in self._marks)
         self._sizes = list(map(len, self._lists))
         self._shift = 0
         self._groups: list[int] = []
@@ -80,7 +80,8 @@ class RowIndex(SortedList):  # type: ignore[misc]
         except IndexError:
             return (pos - 1, self._sizes[-1]) if pos else (0, 0)
         index = bisect_left(marks, mark)
-        if marks[index] == mark and (rows := self._lists[pos])[index] < edge:
+        rows = self._lists[pos]
+        if marks[index] == mark and rows[index] is not edge and rows[index] < edge:
             index = bisect_left(rows, edge, index + 1, bisect_right(marks, mark, index))
         return pos, index
 
@@ -166,7 +167,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
             marks[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)
         ]
         self._marks[first:stop] = parts
-        self._last_marks[first:stop] = [part[-1] for part in parts]
+        self._last_marks[first:stop] = _pack(part[-1] for part in parts)
         self._sizes[first:stop] = sizes
         self._regroup(first)
 
@@ -193,7 +194,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         ]
         flat = [mark for marks in self._marks for mark in marks]
         assert flat == sorted(flat)
-        assert self._last_marks == [marks[-1] for marks in self._marks]
+        assert list(self._last_marks) == [marks[-1] for marks in self._marks]
         assert self._sizes == list(map(len, self._lists))
         assert [self.position(row) for row in self] == list(range(len(self)))
 

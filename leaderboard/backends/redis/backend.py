@@ -214,7 +214,8 @@ class RedisBackend:
         return position, rank
 
     async def status(self, scope: Scope, current: str) -> tuple[int, bool]:
-        version, frozen = await self._run(scripts.STATUS, [scope], current.encode())
+        script = scripts.ROLL_OVER if current else scripts.STATUS
+        version, frozen = await self._run(script, [scope], current.encode())
         return version, bool(frozen)
 
     async def hidden(self, scope: Scope) -> list[Key]:

@@ -131,7 +131,7 @@ class Link:
                 await self._done((asyncio.sleep if self.on_loop else time.sleep)(pause))
             try:
                 reply = await self._evaluate(lane, script, call, self._direct)
-                if self._replicas and script.writes:
+                if self._replicas and script.awaits_replicas:
                     await self._await_replicas(lane, script, call)
                 return reply
             except FAILURES as error:

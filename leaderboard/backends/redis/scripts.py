@@ -11,8 +11,9 @@ FREES = " flags=allow-oom"
 
 
 class Script:
-    def __init__(self, name: str, flags: str) -> None:
-        self.writes = flags != READS
+    def __init__(self, name: str, flags: str, *, upkeep: bool = False) -> None:
+        # Upkeep follows from the time alone, so a replica that missed it would redo it.
+        self.awaits_replicas = flags != READS and not upkeep
         self.source = "\n".join([f"#!lua{flags}", *_gather(name, {}).values()]).encode()
         self.sha = sha1(self.source, usedforsecurity=False).hexdigest().encode()
 
@@ -38,9 +39,10 @@ CLEAR = Script("clear", FREES)
 FREEZE = Script("freeze", FREES)
 HOLD = Script("hold", FREES)
 MARK = Script("mark", FREES)
-RETIRE = Script("retire", FREES)
+RETIRE = Script("retire", FREES, upkeep=True)
 RESTORE = Script("restore", GROWS)
-STATUS = Script("status", FREES)
+STATUS = Script("status", READS)
+ROLL_OVER = Script("status", FREES, upkeep=True)
 LOOKUP = Script("lookup", READS)
 SLICE = Script("slice", READS)
 COUNT = Script("count", READS)

@@ -1,8 +1,8 @@
 -- uses: scope
--- ARGV[3]: the current period. Returns the version, and 1 if the scope is frozen.
+-- ARGV[3]: the current period, or ''. Returns the version, and 1 if the scope is frozen.
 local scope = current_scope(1, 'current')
 local version, stamp, frozen = read('>ddB', scope.state)
-if (scope.fetched or '') ~= ARGV[3] then
+if ARGV[3] ~= '' and scope.fetched ~= ARGV[3] then
   version = math.max(version + 1, server_now())
   call('HSET', scope.meta, 'current', ARGV[3], 'state', pack('>ddB', version, stamp, frozen))
 end

@@ -1,0 +1,48 @@
+"""Runs every Python example in the manual: a page's blocks in order, in an empty folder."""
+
+import doctest
+import re
+
+import pytest
+
+from leaderboard.api import blocking
+from tests.support.helpers import ROOT
+from tests.support.servers import RedisServer
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE_REDIS = "redis://localhost:6379"
+
+
+def blocks(page):
+    return re.findall(r"^```(python|pycon)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_examples(page, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    url = EXAMPLE_REDIS
+    if any(EXAMPLE_REDIS in code for _, code in blocks(page)):
+        server = RedisServer(tmp_path)
+        request.addfinalizer(server.kill)
+        url = server.url
+    names = {"__name__": "example"}
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for language, text in blocks(page):
+        code = text.replace(EXAMPLE_REDIS, url)
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        else:
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            test.globs = names  # Not a copy, or a function would miss later changes to a name.
+            assert runner.run(test, clear_globs=False).failed == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_docstring_examples():
+    failed, tried = doctest.testmod(blocking)
+    assert tried > failed == 0
