@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from http import HTTPStatus
 
 import msgspec
@@ -76,26 +76,28 @@ class Streamed(Reply):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with aclosing(self._rest):
             await send({"type": "http.response.start", "status": 200, "headers": [*self.headers]})
-            if scope["method"] == "HEAD":
+            if scope["method"] == "HEAD" or await self._send_parts(receive, send):
                 await send({"type": "http.response.body"})
-                return
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._pump(send)), group.create_task(_gone(receive))]
-                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                for task in tasks:
-                    task.cancel()
 
-    async def _pump(self, send: Send) -> None:
+    async def _send_parts(self, receive: Receive, send: Send) -> bool:
+        """Says whether the client took them all."""
+        async with asyncio.TaskGroup() as group:
+            pump, gone = group.create_task(self._pump(send)), group.create_task(_gone(receive))
+            await asyncio.wait([pump, gone], return_when=asyncio.FIRST_COMPLETED)
+            pump.cancel()
+            gone.cancel()
+        return not pump.cancelled() and pump.result()
+
+    async def _pump(self, send: Send) -> bool:
         part = self.body
-        with suppress(OSError):  # The client left, or stalled.
-            while True:
+        try:
+            while part:
                 async with asyncio.timeout(limits.STALL_SECONDS):
-                    await send(
-                        {"type": "http.response.body", "body": part, "more_body": bool(part)}
-                    )
-                if not part:
-                    return
+                    await send({"type": "http.response.body", "body": part, "more_body": True})
                 part = await anext(self._rest, b"")
+        except OSError:  # The client left, or stalled.
+            return False
+        return True
 
 
 async def _gone(receive: Receive) -> None:

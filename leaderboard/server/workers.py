@@ -15,7 +15,7 @@ from contextlib import AbstractAsyncContextManager, closing, suppress
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.log import LogLevels
 from granian.server import Server
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -60,6 +60,7 @@ def run(
             workers=workers,
             http=HTTPModes.http1,
             websockets=False,
+            runtime_mode=RuntimeModes.st,  # As fast as the default, which can panic at shutdown.
             backpressure=limits.CONNECTIONS,
             log_level=LogLevels.error,
             workers_kill_timeout=KILL_SECONDS,

@@ -2,6 +2,9 @@
 
 import { byId, counted, element, number } from "./text.js";
 
+/** Few players get few bins, or every bar would be one player high. */
+export const binsFor = (players) => Math.min(36, Math.max(6, Math.ceil(2 * Math.sqrt(players))));
+
 /** `score`, if given, marks the bar that holds it. */
 export function drawHistogram(bins, score) {
   const chart = byId("histogram");

@@ -4,7 +4,7 @@ import { Problem, boardPath, get, setToken, watch } from "./api.js";
 import { chosen, onChoice } from "./choices.js";
 import { setUpDisplay } from "./display.js";
 import { Finder } from "./finder.js";
-import { drawHistogram } from "./histogram.js";
+import { binsFor, drawHistogram } from "./histogram.js";
 import { boardNames, showBoards, showPickers } from "./pickers.js";
 import { Standings } from "./standings.js";
 import { byId, facts, setText } from "./text.js";
@@ -87,7 +87,7 @@ async function followDetails(live, signal) {
     live.count = live.summary.count;
     const [score, { bins }] = await Promise.all([
       finder.refresh(asked, live.count, signal),
-      get(`${boardPath(board)}/histogram`, { ...within, bins: 36 }, signal),
+      get(`${boardPath(board)}/histogram`, { ...within, bins: binsFor(live.count) }, signal),
     ]);
     showSummary(live);
     drawHistogram(bins, score);
