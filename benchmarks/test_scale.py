@@ -91,6 +91,7 @@ def test_reader_scaling(target, python):
     )
     version, runs = json.loads(output.stdout)
     for readers, writing, reads, writes in runs:
-        name = f"{version}: {readers} reader{'s' * (readers > 1)}{' and a writer' * writing} / one alone"
+        threads = f"{readers} reading" + ", 1 writing" * writing
+        name = f"{version}, threads: {threads} / one alone"
         note = f"{writes:,.0f} submits a second" if writing else ""
         target(name, reads, runs[0][2], "ranks a second", note=note)

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypedDict
 
 from leaderboard.api.address import Session, Timeline
@@ -129,17 +131,14 @@ async def back_up(source: Session, path: str) -> None:
         raise InvalidInput(f"{path} exists; a backup never overwrites a file")
     if await source.backend.backup(path):
         return
-    partial = f"{path}.{os.getpid()}.partial"
     try:
-        backend = await open_backend(os.path.abspath(partial), on_loop=source.on_loop)
+        scratch = TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path)))
+    except OSError as error:
+        raise StoreError(f"{path}: {error.strerror}") from error
+    with scratch as folder:
+        backend = await open_backend(Path(folder, "copy.db"), on_loop=source.on_loop, sync=False)
         try:
             await copy(source, Session(backend, source.token_ttl))
+            await backend.backup(path)
         finally:
             await backend.close()
-        os.rename(partial, path)
-    except OSError as error:
-        raise StoreError(f"{path}: {error}") from error
-    finally:
-        for leftover in (partial, f"{partial}-lock"):
-            with suppress(OSError):
-                os.unlink(leftover)

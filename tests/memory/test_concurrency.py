@@ -100,7 +100,9 @@ def interrupt(call, after):
     """
     chances = iter(range(after))
 
-    def watch(frame, event, _):
+    def watch(frame, event, builtin):
+        if event == "c_return" and builtin.__name__ == "__enter__":
+            return  # Python 3.14 would leak any lock here, before the block is entered.
         ours = frame.f_globals["__name__"].startswith(("leaderboard", "sortedcontainers"))
         generator = frame.f_code.co_flags & inspect.CO_GENERATOR  # Closing one swallows errors.
         if ours and not generator and event in ("call", "c_return") and next(chances, None) is None:

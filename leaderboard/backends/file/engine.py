@@ -202,6 +202,9 @@ class FileEngine(Engine):
             if self._unsaved and self.epoch > 0:
                 with suppress(StoreError):  # Time will expire the same rows again.
                     self._save([])
+            # Without the GIL, SQLite's own last checkpoint can come long after close().
+            with suppress(sqlite3.Error):
+                self._journal.db.execute("PRAGMA wal_checkpoint")
             self.shut(f"the store {self.label} is closed")
             self._release()
 
