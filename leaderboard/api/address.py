@@ -42,8 +42,8 @@ class Address:
         """The scope for a call now, or for a submit dated `at`."""
         return self.whole
 
-    def current_key(self) -> str:
-        return ""
+    def status(self) -> Awaitable[tuple[int, bool]]:
+        return self.session.backend.status(self.whole, "")
 
     def fixed(self) -> "Address":
         """An address that stays with the present period."""
@@ -119,8 +119,13 @@ class PeriodAddress(Address):
     def now(self) -> int:
         return self.session.backend.now()
 
-    def current_key(self) -> str:
-        return self.board_scope().period
+    def status(self) -> Awaitable[tuple[int, bool]]:
+        def attempt() -> Awaitable[tuple[int, bool]]:
+            present = self.board_scope()
+            scope = self._beside(present, self.pinned) if self.pinned else present
+            return self.session.backend.status(scope, present.period)
+
+        return in_time(attempt)
 
     def board_scope(self) -> Scope:
         """The present, as far as it is known: a cycle function may not have been supplied."""

@@ -18,6 +18,7 @@ from leaderboard.api.stores import (
 )
 from leaderboard.api.transfer import TransferOptions
 from leaderboard.api.views import AsyncView, Scan, Where
+from leaderboard.api.writes import check_options
 from leaderboard.backends.contract import NO_SHORTCUT
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import InvalidInput, UnknownBoard
@@ -29,6 +30,8 @@ from leaderboard.rules.values import Key, Number, Score
 T = TypeVar("T")
 P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
+
+_EXTRAS = {"data", "segments"}
 
 
 def _blocking(
@@ -162,9 +165,14 @@ class Board(View):
 
     @_documented(AsyncBoard.submit)
     def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
-        if not options and self._writable and (result := self._shortcut.submit(key, score)):
-            return result
-        return self._long_way(self._core.submit(key, score, **options))
+        result = None
+        if self._writable:
+            if not options:
+                result = self._shortcut.submit(key, score)
+            elif options.keys() <= _EXTRAS and self._shortcut is not NO_SHORTCUT:
+                extras = check_options(self._core._address, **options)
+                result = self._shortcut.submit(key, score, extras)
+        return result or self._long_way(self._core.submit(key, score, **options))
 
     submit_many = _blocking(AsyncBoard.submit_many)
     amend = _blocking(AsyncBoard.amend)

@@ -24,6 +24,7 @@ from leaderboard.rules.values import (
     check_text,
     decode_data,
     encode_data,
+    to_json,
 )
 
 T = TypeVar("T")
@@ -48,8 +49,7 @@ async def dump(
         stream = await _io(source, stack.enter_context, _new_file(file))
 
         async def write(line: dict[str, Any]) -> None:
-            text = json.dumps(line, ensure_ascii=False, separators=(",", ":"))
-            await _io(source, stream.write, f"{text}\n".encode())
+            await _io(source, stream.write, f"{to_json(line)}\n".encode())
 
         async def sink(name: str | None, cargo: Cargo) -> None:
             if name:

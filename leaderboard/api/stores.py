@@ -18,13 +18,12 @@ from leaderboard.rules.calendars import KeyFunction
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
 from leaderboard.rules.records import KEEP, Result, Submission, SubmitOptions
 from leaderboard.rules.ruleset import Kind, RankingRules, Rules
-from leaderboard.rules.times import SECOND, Clock, Duration, When, check_duration
+from leaderboard.rules.times import Clock, Duration, When, check_duration
 from leaderboard.rules.values import (
     Key,
     Score,
     check_any_key,
     check_board_name,
-    check_count,
     check_keys,
     decode_data,
     encode_data,
@@ -59,29 +58,11 @@ class RollingRules(RankingRules, total=False):
 
 
 async def open_session(
-    target: Any,
-    on_loop: bool,
-    *,
-    clock: Clock | None = None,
-    token_ttl: Duration = DEFAULT_TOKEN_TTL,
-    readonly: bool = False,
-    sync: bool = True,
-    prefix: str = "leaderboard:",
-    timeout: Duration = 5,
-    replicas: int = 0,
+    target: Any, on_loop: bool, token_ttl: Duration = DEFAULT_TOKEN_TTL, **options: Any
 ) -> Session:
     ttl = check_duration(token_ttl, "token_ttl")
-    backend = await open_backend(
-        target,
-        on_loop=on_loop,
-        clock=clock,
-        sync=sync,
-        readonly=readonly,
-        prefix=prefix,
-        timeout=check_duration(timeout, "timeout") / SECOND,
-        replicas=check_count(replicas, "replicas"),
-    )
-    return Session(backend, ttl, readonly, on_loop)
+    backend = await open_backend(target, on_loop=on_loop, **options)
+    return Session(backend, ttl, options.get("readonly", False), on_loop)
 
 
 class AsyncStore:

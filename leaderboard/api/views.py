@@ -182,7 +182,7 @@ class AsyncView:
         """A number that grows with every change to the board."""
 
         async def fetch() -> int:
-            return (await self._status())[0]
+            return (await self._address.status())[0]
 
         return Pending(fetch)
 
@@ -191,13 +191,9 @@ class AsyncView:
         """Whether submits are refused."""
 
         async def fetch() -> bool:
-            return (await self._status())[1]
+            return (await self._address.status())[1]
 
         return Pending(fetch)
-
-    async def _status(self) -> tuple[int, bool]:
-        address = self._address
-        return await address.call(lambda scope: self._backend.status(scope, address.current_key()))
 
     def segment(self, /, **one: str) -> "AsyncView":
         """The players with one segment value, as in `segment(country="tr")`, ranked among them."""

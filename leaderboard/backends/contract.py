@@ -112,7 +112,8 @@ class Shortcut:
 
     __slots__ = ()
 
-    def submit(self, key: Any, score: Any) -> Result | None:
+    def submit(self, key: Any, score: Any, extras: Options | None = None) -> Result | None:
+        """`extras` has at most data and segments."""
         return None
 
     def rank(self, key: Any) -> int | None:

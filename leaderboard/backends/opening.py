@@ -12,7 +12,8 @@ from leaderboard.backends.memory.backend import MemoryBackend
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.urls import REDIS_SCHEMES, redacted
 from leaderboard.rules.errors import InvalidInput, StoreError, shown
-from leaderboard.rules.times import Clock
+from leaderboard.rules.times import SECOND, Clock, Duration, check_duration
+from leaderboard.rules.values import check_count
 
 
 async def open_backend(
@@ -23,7 +24,7 @@ async def open_backend(
     sync: bool = True,
     readonly: bool = False,
     prefix: str = "leaderboard:",
-    timeout: float = 5.0,
+    timeout: Duration = 5,
     replicas: int = 0,
 ) -> Backend:
     if clock is not None and not callable(clock):
@@ -49,7 +50,10 @@ async def open_backend(
         from leaderboard.backends.redis.backend import open_redis
     except ModuleNotFoundError as error:
         raise StoreError(missing_extra("A Redis store", "redis")) from error
-    return await open_redis(target, prefix, clock, timeout, replicas, on_loop)
+    seconds = check_duration(timeout, "timeout") / SECOND
+    return await open_redis(
+        target, prefix, clock, seconds, check_count(replicas, "replicas"), on_loop
+    )
 
 
 def file_path(target: object) -> Path | None:

@@ -19,6 +19,8 @@ MAX_DATA_DEPTH = 32
 
 T = TypeVar("T")
 
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 def check_text(value: object, what: str) -> str:
     if not isinstance(value, str):
@@ -123,7 +125,7 @@ def encode_data(data: Any, what: str = "data") -> str:
         return ""
     _check_json(data, what, MAX_DATA_DEPTH, MAX_DATA_BYTES)
     try:
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        text = to_json(data)
         size = len(text.encode())
     except ValueError as error:
         raise InvalidInput(f"{what} is not JSON: {error}") from None

@@ -133,6 +133,7 @@ def test_a_cycle_function(place, clock):
         store.close()
         reopened = place.open(address, clock=clock)["q"]
         assert scores(reopened.period("Q4 2026")) == [("a", 2)]
+        assert reopened.version == reopened.period("Q4 2026").version
         with pytest.raises(InvalidInput, match="cycle=function"):
             reopened.top()
 

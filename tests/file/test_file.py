@@ -208,6 +208,17 @@ def test_other_files_are_refused_untouched(path, tmp_path, make, cause, readonly
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
+@pytest.mark.parametrize("damage", ["UPDATE boards SET rules = '{'", "DELETE FROM boards"])
+def test_a_damaged_store_says_so(path, damage):
+    with connect(path) as store:
+        store.board("b").submit("a", 1)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(damage)
+    for _ in range(2):  # The failed opening must not keep the file.
+        with pytest.raises(StoreError, match="damaged"):
+            connect(path)
+
+
 def test_bad_addresses(tmp_path):
     with pytest.raises(StoreError, match="does not exist"):
         connect(tmp_path / "missing" / "x.db")

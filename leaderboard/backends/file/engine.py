@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class _Ticket(Generic[T]):
-    __slots__ = ("done", "durable", "error", "job", "result")
+    __slots__ = ("done", "durable", "error", "job", "result", "waiting")
     result: T
 
     def __init__(self, job: Job[T], durable: bool) -> None:
@@ -34,6 +34,8 @@ class _Ticket(Generic[T]):
         self.durable = durable
         self.done = False
         self.error: Exception | None = None
+        self.waiting = threading.Lock()  # Held until it is done.
+        self.waiting.acquire()
 
     def outcome(self) -> T:
         if self.error:
@@ -74,7 +76,10 @@ class FileEngine(Engine):
         ticket = _Ticket(job, durable)
         self._queue.append(ticket)
         try:
-            self._drain(ticket)
+            # The first in the queue commits for all. The timeout covers one that gave up.
+            while not ticket.done:
+                if self._leads(ticket) or not ticket.waiting.acquire(timeout=0.1):
+                    self._drain(ticket)
         finally:
             self._withdraw(ticket)
         return ticket.outcome()
@@ -92,6 +97,12 @@ class FileEngine(Engine):
         finally:
             self._withdraw(ticket)
         return ticket.outcome()
+
+    def _leads(self, ticket: _Ticket[Any]) -> bool:
+        try:
+            return self._queue[0] is ticket
+        except IndexError:
+            return False
 
     def _withdraw(self, ticket: _Ticket[Any]) -> None:
         """A write whose caller gave up must not apply at some later time."""
@@ -120,6 +131,7 @@ class FileEngine(Engine):
             finally:
                 for ticket in tickets:
                     ticket.done = True
+                    ticket.waiting.release()
 
     def _commit(self, tickets: list[_Ticket[Any]]) -> None:
         with self.publishing:

@@ -15,7 +15,7 @@ from leaderboard.backends.memory.table import Table
 from leaderboard.backends.serial import receipt_from, tupled
 from leaderboard.rules.rows import DATA, Layout, Row
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.values import Key
+from leaderboard.rules.values import Key, to_json
 
 STORE = 0  # In place of a board's id, for what belongs to the whole store.
 
@@ -25,7 +25,6 @@ _UPSERT = (
     "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (period, key) DO UPDATE SET "
     "head = excluded.head, at = excluded.at, extras = excluded.extras, stamp = excluded.stamp"
 )
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Journal:
@@ -109,7 +108,7 @@ class Journal:
 
     def _receipt(self, board: BoardState, slot: tuple[Key, str], receipt: Receipt | None) -> None:
         if receipt:
-            values = (board.name, *slot, _to_json(receipt[2:]))
+            values = (board.name, *slot, to_json(receipt[2:]))
             self._run(f"REPLACE INTO tokens VALUES ({_BOARD}, ?, ?, ?)", values)
         else:
             self._run(
@@ -136,6 +135,8 @@ class Journal:
         self._run("BEGIN")
         try:
             return StoreState() if is_blank(self.db) else self._load(version)
+        except (ValueError, TypeError, LookupError) as error:
+            raise sqlite3.DatabaseError(f"the store is damaged: {error!r}") from error
         finally:
             self.db.rollback()
 
@@ -181,8 +182,8 @@ class Journal:
 
 
 def _columns(period_id: int, layout: Layout, row: Row, stamp: int | None) -> tuple[Any, ...]:
-    head = row[0] if layout.scalar else _to_json(row[0])
-    extras = _to_json(row[DATA:]) if len(row) > DATA else None
+    head = row[0] if layout.scalar else to_json(row[0])
+    extras = to_json(row[DATA:]) if len(row) > DATA else None
     return period_id, row[2], head, layout.time(row), extras, stamp
 
 

@@ -15,6 +15,7 @@ from typing import Any, ParamSpec, TypeVar
 from weakref import WeakSet
 
 from leaderboard.backends.contract import ClockMoved
+from leaderboard.backends.memory.index import HAS_GIL
 from leaderboard.backends.memory.state import BoardState, StoreState
 from leaderboard.backends.memory.table import Ranks, Table
 from leaderboard.rules.errors import LeaderboardError, StoreError
@@ -86,7 +87,8 @@ class Engine:
         for _ in range(3):
             epoch = self.epoch
             if epoch < 0:
-                time.sleep(0)  # Give the writer the GIL, and leave it its lock.
+                if HAS_GIL:
+                    time.sleep(0)  # Give it to the writer, and leave the writer its lock.
                 continue
             try:
                 result = look(*args, **kwargs)

@@ -23,9 +23,11 @@ from sortedcontainers import SortedList
 
 from leaderboard.rules.rows import Edge, Row
 
+HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
 # Without the GIL, reading an array while it is resized is unsafe. Reading a list is not.
 _pack: Callable[..., Any] = partial(array, "d")
-if sysconfig.get_config_var("Py_GIL_DISABLED"):
+if not HAS_GIL:
     _pack = list
 
 _PER_MICROSECOND = 2.0**-48  # Two years either side of the origin fit in ±0.25.

@@ -1,4 +1,4 @@
-"""The tuned part: a submit without options, a rank and the first rows, each in one function.
+"""The tuned part: the usual submit, a rank and the first rows, each in one function.
 
 They do what `submits` and `reads` do, and decline whatever is unusual.
 """
@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard.backends.contract import FOREVER, Scope, Segment, Shortcut
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.memory.state import BoardState
-from leaderboard.rules.policy import NO_OPTIONS, contest, merge, moved
+from leaderboard.rules.policy import NO_OPTIONS, Options, contest, merge, moved
 from leaderboard.rules.records import Result
 from leaderboard.rules.rows import Row, segments_of
 from leaderboard.rules.times import SECOND
@@ -59,7 +59,7 @@ class MemoryShortcut(Shortcut):
         self._from = scope.valid_from / SECOND
         self._until = (scope.valid_until - 2) / SECOND
 
-    def submit(self, key: Any, score: Any) -> Result | None:
+    def submit(self, key: Any, score: Any, extras: Options | None = None) -> Result | None:
         if type(key) is not self._key_type or self._capped:
             return None
         sign = self._sign
@@ -85,7 +85,13 @@ class MemoryShortcut(Shortcut):
             rows = shards[hash(key) % len(shards)]
             old = rows.get(key)
 
-            if old and self._short_rows and len(old) == 3 and key not in board.hidden:
+            if (
+                old
+                and self._short_rows
+                and len(old) == 3
+                and not extras
+                and key not in board.hidden
+            ):
                 held = old[0]
                 at = stamp
                 if self._update == "add":
@@ -115,7 +121,8 @@ class MemoryShortcut(Shortcut):
                 return None
             if old is None:
                 layout.check_key(key)
-            row: Row = merge(layout, self._update, old, key, head, NO_OPTIONS, stamp, now)  # type: ignore[assignment]
+            options = extras or NO_OPTIONS
+            row: Row = merge(layout, self._update, old, key, head, options, stamp, now)  # type: ignore[assignment]
             if row is old:
                 ranks = (table.rank(row),) * 2
             elif engine.journalled:
