@@ -1,3 +1,4 @@
+import gc
 import time
 from datetime import timedelta
 from functools import partial
@@ -86,6 +87,7 @@ def test_retiring_a_step(target):
         now[0] += 3600
         board.submit_many(entries(size))
         now[0] += 3600
+        gc.collect()  # Or the collection that loading made due would fall into the timing.
         start = time.perf_counter()
         assert len(board) == size
         return (time.perf_counter() - start) * 1000

@@ -280,6 +280,8 @@ class Store:
 
     @_documented(AsyncStore.copy_to)
     def copy_to(self, target: "Store", **options: Unpack[TransferOptions]) -> list[str]:
+        if not isinstance(target, Store):
+            raise InvalidInput(f"copy_to takes a blocking store, not {type(target).__name__}")
         return finish(self._core.copy_to(target._core, **options))
 
     def __enter__(self) -> Self:

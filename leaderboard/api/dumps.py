@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import TextIOBase
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
@@ -41,9 +42,15 @@ async def _io(session: Session, call: Callable[..., T], *args: Any) -> T:
         raise StoreError(str(error)) from error
 
 
+def _refuse_text(file: object) -> None:
+    if isinstance(file, TextIOBase):
+        raise InvalidInput("a dump is bytes: pass a path, or a file opened with 'wb' or 'rb'")
+
+
 async def dump(
     source: Session, file: File, boards: Iterable[str] | None, progress: Progress | None
 ) -> list[str]:
+    _refuse_text(file)
     found = await catalogue(source, boards)
     with ExitStack() as stack:
         stream = await _io(source, stack.enter_context, _new_file(file))
@@ -96,6 +103,7 @@ async def load(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> list[str]:
+    _refuse_text(file)
     with await _io(target, _rereadable, file) as stream:
         # The whole dump is checked first, so that a cut or damaged one overwrites nothing.
         available = await _io(target, _check, stream)

@@ -230,9 +230,12 @@ class AsyncStore:
         """Copy boards, profiles and hidden marks to another store without loss; return the names.
 
         boards: the names to copy; by default all.
-        overwrite: replace boards that the target has. Otherwise they are refused before any write.
+        overwrite: replace the target's boards and profiles. Otherwise a board that it has is
+            refused before any write, and a profile that it has stays.
         progress: called with each number of entries copied.
         """
+        if not isinstance(target, AsyncStore):
+            raise InvalidInput(f"copy_to takes a store from connect(), not {type(target).__name__}")
         return await transfer.copy(self._session, target._session, **options)
 
     async def dump(

@@ -28,7 +28,7 @@ def chosen(available: Iterable[str], boards: Iterable[str] | None) -> list[str]:
     return (
         sorted(available)
         if boards is None
-        else list(map(str, check_keys(boards, check_board_name)))
+        else list(map(str, check_keys(boards, check_board_name, "boards")))
     )
 
 
@@ -79,13 +79,19 @@ class Arrival:
                 f"{' and more' if taken[5:] else ''}; nothing was written. Overwrite to replace"
             )
         try:
-            await deliver(self._receive)
+            await deliver(self._receive if overwrite else self._receive_new)
         except BaseException:
             if self._unfinished:  # Half a board would give wrong ranks.
                 with suppress(LeaderboardError):
                     await self._backend.drop(self._unfinished.name)
             raise
         return list(self._boards)
+
+    async def _receive_new(self, name: str | None, cargo: Cargo) -> None:
+        """Leave the profiles that the target has."""
+        held = await self._backend.profiles([key for key, _ in cargo.profiles])
+        new = [profile for profile, text in zip(cargo.profiles, held, strict=True) if not text]
+        await self._receive(name, cargo._replace(profiles=new))
 
     async def _receive(self, name: str | None, cargo: Cargo) -> None:
         if name and not self._unfinished:

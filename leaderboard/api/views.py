@@ -42,6 +42,9 @@ class Pending(Generic[T]):
     def __await__(self) -> Generator[Any, None, T]:
         return self._fetch().__await__()
 
+    def __bool__(self) -> bool:
+        raise TypeError("await this property first")
+
 
 class AsyncView:
     """The reads of a board or a segment. In memory each costs O(log n), plus the entries given."""

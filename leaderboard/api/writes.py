@@ -7,7 +7,7 @@ from leaderboard.api.address import Address
 from leaderboard.backends.contract import Outcome, Write
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.policy import NO_OPTIONS, Options
-from leaderboard.rules.records import KEEP, Result, Submission
+from leaderboard.rules.records import KEEP, Result, Submission, SubmitOptions
 from leaderboard.rules.rows import Layout
 from leaderboard.rules.ruleset import UPDATES
 from leaderboard.rules.times import MICROSECOND, check_submit_time
@@ -24,7 +24,11 @@ def check_options(
     segments: object = None,
     token: object = None,
     only: object = None,
+    **unknown: object,
 ) -> Options | None:
+    if unknown:
+        names = ", ".join(SubmitOptions.__annotations__)
+        raise TypeError(f"submit has no option {min(unknown)!r}; it has {names}")
     rules, session = address.rules, address.session
     ttl = 0
     if token is not None:

@@ -15,6 +15,9 @@ from leaderboard.rules.errors import InvalidInput, StoreError, shown
 from leaderboard.rules.times import SECOND, Clock, Duration, check_duration
 from leaderboard.rules.values import check_count
 
+# A mistyped URL, a bare host and port, or SQLite's ":memory:" must not quietly become a file.
+_NOT_A_PATH = re.compile(r"[\w+.-]{2,}:/|[^/]+:\d+(/\d*)?$|:memory:$")
+
 
 async def open_backend(
     target: Any,
@@ -60,8 +63,7 @@ def file_path(target: object) -> Path | None:
     """The file that a store's address names, if it names one."""
     if isinstance(target, os.PathLike):
         return Path(target)
-    # A mistyped URL, or SQLite's ":memory:", must not quietly become a file.
-    if isinstance(target, str) and target and not re.match(r"[\w+.-]{2,}:/|:memory:$", target):
+    if isinstance(target, str) and target and not _NOT_A_PATH.match(target):
         return Path(target).expanduser()
     return None
 

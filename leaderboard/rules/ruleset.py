@@ -228,7 +228,8 @@ def _tz(tz: object) -> str:
     try:
         _zone(name)
     except (KeyError, ValueError, OSError):
-        close = get_close_matches(name, available_timezones(), 1, 0.5) or ["Europe/Istanbul"]
+        places = [zone for zone in available_timezones() if "/" in zone]
+        close = get_close_matches(name, places, 1, 0.5) or ["Europe/Istanbul"]
         raise InvalidInput(
             f"unknown time zone {shown(name)}; use an IANA name such as {close[0]!r}"
         ) from None

@@ -1,7 +1,7 @@
 """Times and durations. Inside the package both are whole microseconds."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.values import check_number
@@ -34,7 +34,7 @@ def check_time(when: object, what: str) -> int:
         if when.utcoffset() is None:
             raise InvalidInput(f"{what} is a naive datetime ({when}); give it a tzinfo")
         micros = (when - EPOCH) // MICROSECOND
-    elif isinstance(when, str) or when is None:
+    elif isinstance(when, str | date) or when is None:
         raise InvalidInput(f"{what} must be an aware datetime or Unix seconds, not {shown(when)}")
     else:
         micros = from_seconds(check_number(when, what))

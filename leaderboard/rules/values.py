@@ -61,10 +61,10 @@ def check_any_key(key: object) -> Key:
     return check_str_key(key)
 
 
-def check_keys(keys: object, check: Callable[[object], Key]) -> list[Key]:
+def check_keys(keys: object, check: Callable[[object], Key], what: str = "keys") -> list[Key]:
     """The distinct keys, in the order given."""
     if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
-        raise InvalidInput(f"keys must be a list of keys, not {shown(keys)}")
+        raise InvalidInput(f"{what} must be a list, not {shown(keys)}")
     return list(dict.fromkeys(map(check, keys)))
 
 

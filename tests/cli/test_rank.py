@@ -106,3 +106,10 @@ def test_spellings_of_a_segment_are_one_but_those_of_a_key_are_not(cli):
     remarks = cli("rank - --segment club", stdin=sheet).err
     assert "line 3, club: took 'north.' as 'North'" in remarks
     assert "'Ana' (line 2) and 'ana' (line 3) count as two players" in remarks
+
+
+@pytest.mark.parametrize("times", [("1:32:03.1", "+5.2", "+1:02.0"), ("59.9", "+0.2", "+1.1")])
+def test_gaps_to_the_winner_are_not_ranked_as_times(cli, times):
+    sheet = "Pos,Driver,Time\n1,ana,{}\n2,bo,{}\n3,cy,{}\n".format(*times)
+    assert "line 3, Time" in cli.fails("rank - --score time:low", stdin=sheet)
+    assert cli.json("rank - --key driver --score pos:low", stdin=sheet)[0]["key"] == "ana"

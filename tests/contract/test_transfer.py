@@ -63,6 +63,28 @@ def test_nothing_is_overwritten_unasked(store, place, clock):
     assert (target.boards(), scores(target["b"])) == (["b"], [("new", 1)])
 
 
+def test_the_targets_profiles_stay_unless_overwritten(store, place):
+    target = place.open()
+    for key in "ab":
+        store.set_profile(key, "theirs")
+    target.set_profile("a", "ours")
+    store.copy_to(target)
+    assert target.profiles(["a", "b"]) == {"a": "ours", "b": "theirs"}
+    store.copy_to(target, overwrite=True)
+    assert target.profiles(["a"]) == {"a": "theirs"}
+
+
+def test_mistaken_arguments(store):
+    for call, cause in [
+        (lambda: store.copy_to("other.db"), "takes a"),
+        (lambda: store.dump(io.StringIO()), "bytes"),
+        (lambda: store.load(io.StringIO()), "bytes"),
+        (lambda: store.dump(io.BytesIO(), boards="b"), "boards must be a list"),
+    ]:
+        with pytest.raises(InvalidInput, match=cause):
+            call()
+
+
 def test_a_store_is_not_overwritten_with_itself(place):
     address = place.address()
     store = place.open(address)

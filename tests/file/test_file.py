@@ -224,7 +224,7 @@ def test_bad_addresses(tmp_path):
         connect(tmp_path / "missing" / "x.db")
     with pytest.raises(StoreError, match="folder"):
         connect(tmp_path)
-    for address in ("", ":memory:", "redis:/host", "postgres://host", 5):
+    for address in ("", ":memory:", "redis:/host", "127.0.0.1:1", "postgres://host", 5):
         with pytest.raises(InvalidInput):
             connect(address)
 

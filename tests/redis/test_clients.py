@@ -156,6 +156,8 @@ def test_a_blocking_store_can_be_shared_with_a_loop(other_place):
     async def play():
         board = await aio.wrap(store)["b"]
         await board.submit("b", 2)
+        with pytest.raises(TypeError, match="await"):
+            bool(board.frozen)
         return await board.version == await board.version()
 
     assert asyncio.run(play())

@@ -19,6 +19,7 @@ from leaderboard.cli.terminal import confirm, counted, note, say
 from leaderboard.rules.calendars import CYCLES
 from leaderboard.rules.errors import shown
 from leaderboard.rules.records import KEEP
+from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.values import Number, Score, check_board_name
 
 _periodic = partial(typer.Option, rich_help_panel="A board that starts afresh")
@@ -274,7 +275,11 @@ def _mark(mark: Literal["hide", "unhide"], target: list[str], url: str, prefix: 
         if names:
             board = stores.find_board(opened, names[0])
             getattr(board, mark)(stores.key_on(board, key))
+            if board.rules.cycle != FUNCTION and stores.key_on(board, key) not in board:
+                note(f"{key!r} has no score there now.")
         else:
+            if key in opened:
+                note(f"{key!r} is also a board. For one of its players: {mark} BOARD KEY")
             for player in stores.keys_spelled(key):
                 getattr(opened, mark)(player)
     state = "hidden" if mark == "hide" else "not hidden"

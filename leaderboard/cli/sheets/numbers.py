@@ -85,6 +85,7 @@ def read_numbers(cells: Sequence[Cell], mark: Mark | None, separator: str) -> Se
         return _readings(bare)
 
     readings = convert_distinct(cells, read)
+    _refuse_gaps(readings)
     mark = mark or _settle(readings, separator)
 
     def choose(cell: Cell) -> Number:
@@ -142,6 +143,22 @@ def _readings(cell: Cell) -> Readings:
             raise InvalidInput(f"{shown(cell)} is unclear; a negative number starts with a minus")
         raise InvalidInput(f"{shown(cell)} is not a number or a time such as 1:32.090")
     return point, comma
+
+
+def _refuse_gaps(readings: dict[Cell, Readings]) -> None:
+    """Race results give the winner's time and then gaps, which are not times to compare with it."""
+    gaps = [cell for cell in readings if str(cell).lstrip().startswith("+")]
+    whole = [
+        cell
+        for cell, pair in readings.items()
+        if any(pair) and not str(cell).translate(_TYPOGRAPHY).lstrip().startswith(("+", "-"))
+    ]
+    after_one_winner = len(whole) == 1 and len(gaps) == len(readings) - 1 > 1
+    if gaps and (after_one_winner or any(map(is_clock, whole))):
+        reason = (
+            f"looks like a gap to {shown(whole[0])}; rank by a column of positions or full times"
+        )
+        raise BadCells({gaps[0]: f"{shown(gaps[0])} {reason}"})
 
 
 def _settle(readings: dict[Cell, Readings], separator: str) -> Mark | None:
