@@ -86,5 +86,6 @@ def store(place, clock):
 def tiny_sublists(monkeypatch):
     """Makes a handful of rows enough for every split, join and spread."""
     monkeypatch.setattr(RowIndex, "DEFAULT_LOAD_FACTOR", 2)
+    monkeypatch.setattr(RowIndex, "LEAST_SHIFT", 1)
     monkeypatch.setattr(keymap, "SPREAD_AT", 4)
     monkeypatch.setattr(keymap, "SHARDS", 3)

@@ -159,6 +159,13 @@ def test_work_on_more_than_a_chunk(store):
     assert (len(board), board.bottom(1)[0].rank) == (7000, 3500)
 
 
+def test_a_long_batch_leaves_hidden_players_hidden(store):
+    board = store.board("b")
+    board.hide("p7")
+    board.submit_many((f"p{n}", n) for n in range(1500))
+    assert (len(board), board.get("p7").rank) == (1499, None)
+
+
 def test_tokens(place, clock):
     store = place.open(clock=clock, token_ttl=60)
     board = store.board("b", update="add")

@@ -25,6 +25,8 @@ from leaderboard.rules.times import SECOND, Clock
 T = TypeVar("T")
 P = ParamSpec("P")
 
+ATTEMPTS = 3 if HAS_GIL else 40  # At a read without a lock.
+
 # Raised between changes, never in the middle of one.
 REFUSALS = (LeaderboardError, ClockMoved)
 
@@ -84,11 +86,10 @@ class Engine:
         return round(self.clock() * SECOND)
 
     def read(self, look: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        for _ in range(3):
+        for _ in range(ATTEMPTS):
             epoch = self.epoch
             if epoch < 0:
-                if HAS_GIL:
-                    time.sleep(0)  # Give it to the writer, and leave the writer its lock.
+                self._let_writer_finish()
                 continue
             try:
                 result = look(*args, **kwargs)
@@ -104,6 +105,13 @@ class Engine:
                     return look(*args, **kwargs)
             with self.writer:
                 self.recover()
+
+    def _let_writer_finish(self) -> None:
+        """Wait a moment without its lock: readers that queued on that would slow it."""
+        for _ in range(0 if HAS_GIL else 300):  # On another core, it needs microseconds.
+            if self.epoch > 0:
+                return
+        time.sleep(0)
 
     def write(self, job: Job[T], durable: bool = True) -> T:
         with self.writer:

@@ -4,8 +4,8 @@ Two things stand beside SortedList's sublists, and only the writer changes them:
 
 * Marks. Each row has a float that never decreases along the list, packed in one array for each
   sublist. A search bisects the floats and compares rows only where marks are equal.
-* Sizes. The length of each sublist, and their sums in groups, give a position in two short sums.
-  They replace SortedList's own positional index, which is built lazily, and so by readers.
+* Sizes. The length of each sublist, summed in groups and those in blocks, gives a position in three
+  short sums. They replace SortedList's positional index, which is built lazily, so by readers.
 
 Change the list through `add` and `remove` alone.
 """
@@ -35,6 +35,7 @@ _PER_MICROSECOND = 2.0**-48  # Two years either side of the origin fit in ±0.25
 
 class RowIndex(SortedList):  # type: ignore[misc]
     DEFAULT_LOAD_FACTOR = 192
+    LEAST_SHIFT = 4
 
     _lists: list[list[Row]]
     _len: int
@@ -56,6 +57,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._sizes = list(map(len, self._lists))
         self._shift = 0
         self._groups: list[int] = []
+        self._blocks: list[int] = []
         self._regroup(0)
 
     def _mark(self, edge: Edge) -> float:
@@ -90,8 +92,22 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def position(self, edge: Edge) -> int:
         """How many rows come before `edge`."""
         pos, index = self._locate(edge, self._mark(edge))
-        group = pos >> self._shift
-        return sum(self._groups[:group], sum(self._sizes[group << self._shift : pos], index))
+        return self._count_to(pos, index, 0)
+
+    def _count_to(self, pos: int, index: int, change: int) -> int:
+        """The position of an index in a sublist, whose size has just changed by `change`."""
+        shift = self._shift
+        group = pos >> shift
+        block = group >> shift
+        if change:
+            self._sizes[pos] += change
+            self._groups[group] += change
+            self._blocks[block] += change
+            self._len += change
+        index = sum(self._sizes[group << shift : pos], index)
+        if group:
+            return sum(self._blocks[:block], sum(self._groups[block << shift : group], index))
+        return index
 
     def add(self, row: Row) -> int:
         """Insert a row and return its position."""
@@ -100,19 +116,14 @@ class RowIndex(SortedList):  # type: ignore[misc]
             return 0
         mark = self._mark(row)
         pos, index = self._locate(row, mark)
-        sizes, groups, shift = self._sizes, self._groups, self._shift
-        group = pos >> shift
-        position = sum(groups[:group], sum(sizes[group << shift : pos], index))
-        size = sizes[pos]
-        self._lists[pos].insert(index, row)
-        self._marks[pos].insert(index, mark)
-        self._len += 1
-        if index == size:
+        rows = self._lists[pos]
+        if index == len(rows):
             self._maxes[pos] = row
             self._last_marks[pos] = mark
-        sizes[pos] = size + 1
-        groups[group] += 1
-        if size >= self._load << 1:
+        rows.insert(index, row)
+        self._marks[pos].insert(index, mark)
+        position = self._count_to(pos, index, 1)
+        if len(rows) > self._load << 1:
             self._expand(pos)
             self._recut(pos, pos + 1)
         return position
@@ -120,26 +131,20 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def remove(self, row: Row) -> int:
         """Take out a row that is there and return the position that it had."""
         pos, index = self._locate(row, self._mark(row))
-        sizes, groups, shift = self._sizes, self._groups, self._shift
-        group = pos >> shift
-        position = sum(groups[:group], sum(sizes[group << shift : pos], index))
-        size = sizes[pos] - 1
-        marks = self._marks[pos]
+        rows, marks = self._lists[pos], self._marks[pos]
         del marks[index]
-        if size <= self._load >> 1 and (len(sizes) > 1 or not size):
+        size = len(marks)
+        if size <= self._load >> 1 and (len(self._sizes) > 1 or not size):
+            position = self._count_to(pos, index, 0)
             self._delete(pos, index)  # Joins the sublist to its neighbour.
             first = max(pos - 1, 0)
-            self._recut(first, min(first + 2, len(sizes)))
+            self._recut(first, min(first + 2, len(self._sizes)))
             return position
-        rows = self._lists[pos]
         del rows[index]
-        self._len -= 1
         if index == size:
             self._maxes[pos] = rows[-1]
             self._last_marks[pos] = marks[-1]
-        sizes[pos] = size
-        groups[group] -= 1
-        return position
+        return self._count_to(pos, index, -1)
 
     def rows(self, start: int, stop: int) -> list[Row]:
         """The rows at positions from `start` up to `stop`."""
@@ -148,10 +153,11 @@ class RowIndex(SortedList):  # type: ignore[misc]
             return []
         pos = 0
         if start >= self._sizes[0]:
-            group, start = _step_into(self._groups, start)
-            first = group << self._shift
-            pos, start = _step_into(self._sizes[first : first + (1 << self._shift)], start)
-            pos += first
+            pos, start = _step_into(self._blocks, start)
+            for level in (self._groups, self._sizes):
+                first = pos << self._shift
+                pos, start = _step_into(level[first : first + (1 << self._shift)], start)
+                pos += first
         found = self._lists[pos][start : start + wanted]
         while len(found) < wanted:
             pos += 1
@@ -174,15 +180,14 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._regroup(first)
 
     def _regroup(self, first: int) -> None:
-        """Sum the groups again from sublist `first` on. They are about √sublists wide."""
-        sizes = self._sizes
-        shift = max(len(sizes).bit_length() >> 1, 2)
-        group = first >> shift if shift == self._shift else 0
-        width = 1 << shift
-        self._shift = shift
-        self._groups[group:] = [
-            sum(sizes[pos : pos + width]) for pos in range(group << shift, len(sizes), width)
-        ]
+        """Sum again from sublist `first` on. Groups and blocks are about ∛sublists wide."""
+        shift = max((len(self._sizes).bit_length() + 1) // 3, self.LEAST_SHIFT)
+        first = first if shift == self._shift else 0
+        self._shift, width = shift, 1 << shift
+        for parts, sums in ((self._sizes, self._groups), (self._groups, self._blocks)):
+            first >>= shift
+            starts = range(first << shift, len(parts), width)
+            sums[first:] = [sum(parts[start : start + width]) for start in starts]
 
     def check(self) -> None:
         """Assert every invariant; for tests."""

@@ -8,6 +8,7 @@ for n = 1, #KEYS / 4 do
     refuse('due', n)
   end
   scope.planned = {}
+  scope.hides = #ARGV < 20 or first_members(scope.lists, 'H', '\255', '1')[1] -- Spares a batch a check each.
   scopes[n] = scope
 end
 
@@ -16,7 +17,7 @@ local function read_item(text)
   local scope = scopes[n]
   local item = {
     scope = scope, key = key, head = head, update = scope.update, at = 0, old = false, new = false,
-    hidden = call('HEXISTS', scope.meta, 'H' .. key) == 1,
+    hidden = scope.hides and call('HEXISTS', scope.meta, 'H' .. key) == 1 or false,
   }
   if rest <= #text then
     local update, only, dated, has_data, at, ttl, token, segments, data = read('>c1c1BBddI2c0I2c0I2c0', text, rest)
