@@ -1,68 +1,31 @@
-import gc
 import json
 import subprocess
 import sys
-import time
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 import pytest
 
-from benchmarks.workload import MILLION, at_scale, lookups, players, race, submits
-from leaderboard import Leaderboard, connect
+from benchmarks.workload import at_scale, race
+from leaderboard import connect
 
 
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
-
-
-def grow(size):
-    """A board filled one submit at a time, its bytes an entry, and its worst calls in ms."""
-    keys = players(size)
-    gc.collect()
-    gc.freeze()  # The pauses are then the board's, and not those of the benchmark's own lists.
-    board, before, clock = Leaderboard(update="replace"), resident_bytes(), time.perf_counter
-    collections = []
-    gc.callbacks.append(lambda *_: collections.append(clock()))
-    worst = {False: 0, True: 0}
-    for number, key in enumerate(keys):
-        start = clock()
-        board.submit(key, number * 7919 % (size // 10))
-        took = clock() - start
-        collected = bool(collections)
-        if took > worst[collected]:
-            worst[collected] = took
-        collections.clear()
-    gc.callbacks.pop()
-    gc.unfreeze()
-    return board, (resident_bytes() - before) / size, worst[False] * 1000, worst[True] * 1000
+def report_of(module, python=sys.executable):
+    return json.loads(subprocess.check_output([python, "-m", f"benchmarks.{module}"]))
 
 
 @at_scale
-def test_ten_million(benchmark, target):
-    (small, *small_costs), (large, *large_costs) = grow(MILLION), grow(10 * MILLION)
-    took = race(
-        benchmark,
-        submit=(large.submit, partial(submits, 10 * MILLION, 20_000)),
-        small_submit=(small.submit, partial(submits, MILLION, 20_000)),
-        rank=(large.rank, partial(lookups, 10 * MILLION, 20_000)),
-        small_rank=(small.rank, partial(lookups, MILLION, 20_000)),
-    )
-    for call in ("submit", "rank"):
-        target(f"{call} at 10M / at 1M", took[call], took[f"small_{call}"], "µs", at_most=2)
-    for (name, unit), ours, peer in zip(
-        [
-            ("resident memory an entry", "bytes"),
-            ("worst submit while growing", "ms"),
-            ("worst submit that ran the garbage collector", "ms"),
-        ],
-        large_costs,
-        small_costs,
-        strict=True,
-    ):
-        target(f"{name}, to 10M / to 1M", ours, peer, unit)
-    players.cache_clear()
+def test_ten_million(target):
+    measures = [
+        ("submit", "µs", 2),
+        ("rank", "µs", 2),
+        ("resident memory an entry", "bytes", None),
+        ("worst submit while growing, collections aside", "ms", None),
+        ("worst submit that ran a garbage collection", "ms", 2),
+        ("worst pause from clear", "ms", None),
+    ]
+    for (name, unit, limit), figures in zip(measures, report_of("ten_million"), strict=True):
+        target(f"{name}, 10M / 1M", *figures, unit, at_most=limit)
 
 
 @pytest.mark.parametrize("where", ["memory", "file", "Redis"])
@@ -86,10 +49,7 @@ def test_many_boards(benchmark, target, request, tmp_path, where):
 def test_reader_scaling(target, python):
     if not Path(python).exists():
         pytest.skip("not run: make test-pythons installs the free-threaded build")
-    output = subprocess.run(
-        [python, "-m", "benchmarks.readers"], check=True, stdout=subprocess.PIPE
-    )
-    version, runs = json.loads(output.stdout)
+    version, runs = report_of("readers", python)
     for readers, writing, reads, writes in runs:
         threads = f"{readers} reading" + ", 1 writing" * writing
         name = f"{version}, threads: {threads} / one alone"

@@ -55,7 +55,9 @@ def race(benchmark, rounds=9, **sides):
                 call(*each)
             times[name].append((time.perf_counter() - start) * 1e6 / len(arguments[name]))
 
-    benchmark.pedantic(one_round, setup=prepare, rounds=rounds)
-    medians = {name: statistics.median(samples) for name, samples in times.items()}
-    benchmark.extra_info["microseconds a call"] = medians
-    return medians
+    if benchmark:
+        benchmark.pedantic(one_round, setup=prepare, rounds=rounds)
+    else:  # In a process that pytest does not run in.
+        for _ in range(rounds):
+            one_round(*prepare()[0])
+    return {name: statistics.median(samples) for name, samples in times.items()}

@@ -37,6 +37,8 @@ async def open_backend(
     if target == "memory://":
         return MemoryBackend(Engine(clock), on_loop=on_loop)
     if path := file_path(target):
+        if os.name != "posix":
+            raise StoreError("a file store needs Linux or macOS; use memory:// or Redis here")
         from leaderboard.backends.file.engine import FileEngine
 
         load = partial(FileEngine, path, clock, sync=sync, readonly=readonly)

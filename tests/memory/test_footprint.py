@@ -1,10 +1,13 @@
 import gc
+import threading
 import tracemalloc
 from datetime import timedelta
 
 import pytest
 
 import leaderboard
+from leaderboard.backends.memory import disposal
+from tests.support.servers import wait_for
 
 
 @pytest.fixture
@@ -40,3 +43,22 @@ def test_memory_stays_flat_over_a_year(used, clock, where, tmp_path):
             if today == 60:
                 early = used()
         assert used() - early < 30_000
+
+
+@pytest.mark.parametrize("how", ["clear", "drop", "expire"])
+def test_a_large_table_is_freed_outside_the_call(used, clock, monkeypatch, how):
+    may_free, free = threading.Event(), disposal._free
+    monkeypatch.setattr(disposal, "LARGE", 1000)
+    monkeypatch.setattr(disposal, "_free", lambda pieces: may_free.wait(30) and free(pieces))
+    store = leaderboard.connect("memory://", clock=clock)
+    empty = used()
+    store.periodic("b", cycle="daily", keep=1).submit_many((f"p{n}", n) for n in range(20_000))
+    full = used() - empty
+    if how == "expire":
+        clock.advance(days=1)
+        store["b"].submit("a", 1)
+    else:
+        store["b"].clear() if how == "clear" else store.drop("b")
+    assert used() - empty > 0.8 * full
+    may_free.set()
+    wait_for(lambda: used() - empty < 0.1 * full)

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import chain, groupby, islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -21,10 +23,16 @@ STORE = 0  # In place of a board's id, for what belongs to the whole store.
 
 _BOARD = "(SELECT id FROM boards WHERE name = ?)"
 _PERIOD = f"(SELECT id FROM periods WHERE board = {_BOARD} AND key = ?)"
-_UPSERT = (
-    "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (period, key) DO UPDATE SET "
-    "head = excluded.head, at = excluded.at, extras = excluded.extras, stamp = excluded.stamp"
-)
+_ROWS_A_STATEMENT = 64
+
+
+@cache
+def _upsert(rows: int) -> str:
+    return (
+        f"INSERT INTO entries VALUES {', '.join(['(?, ?, ?, ?, ?, ?)'] * rows)} "
+        "ON CONFLICT (period, key) DO UPDATE SET "
+        "head = excluded.head, at = excluded.at, extras = excluded.extras, stamp = excluded.stamp"
+    )
 
 
 class Journal:
@@ -37,8 +45,12 @@ class Journal:
         """Commit all of the changes or none."""
         self._run("BEGIN IMMEDIATE")
         try:
-            for put, owner, slot, _, new in changes:
-                _SAVERS[put](self, owner, slot, new)
+            for are_rows, run in groupby(changes, _stores_a_row):
+                if are_rows:
+                    self._put_rows((table, row) for _, table, _, _, row in run)
+                    continue
+                for put, owner, slot, _, new in run:
+                    _SAVERS[put](self, owner, slot, new)
             self._run("COMMIT")
         except BaseException:
             self._period_ids.clear()
@@ -46,9 +58,20 @@ class Journal:
                 self.db.rollback()
             raise
 
-    def save_row(self, table: Table, row: Row, stamp: int | None = None) -> None:
-        """Outside `save` this is a commit of its own, and the row carries the board's stamp."""
-        self._run(_UPSERT, _columns(self._period_id(table), table.rules.layout, row, stamp))
+    def save_row(self, table: Table, row: Row, stamp: int) -> None:
+        """Commit one row. It carries the board's stamp, which spares a second statement."""
+        self._run(_upsert(1), self._columns(table, row, stamp))
+
+    def _put_rows(self, rows: Iterator[tuple[Table, Row]]) -> None:
+        # Not executemany, which gives up the GIL and must win it back for every row.
+        while part := [self._columns(*each) for each in islice(rows, _ROWS_A_STATEMENT)]:
+            self._run(_upsert(len(part)), list(chain.from_iterable(part)))
+
+    def _columns(self, table: Table, row: Row, stamp: int | None = None) -> tuple[Any, ...]:
+        layout = table.rules.layout
+        head = row[0] if layout.scalar else to_json(row[0])
+        extras = to_json(row[DATA:]) if len(row) > DATA else None
+        return self._period_id(table), row[2], head, layout.time(row), extras, stamp
 
     def _period_id(self, table: Table) -> int:
         slot = (table.board_name, table.state.key)
@@ -56,13 +79,8 @@ class Journal:
             (self._period_ids[slot],) = self._run(f"SELECT {_PERIOD}", slot).fetchall()[0]
         return self._period_ids[slot]
 
-    def _row(self, table: Table, key: Key, row: Row | None) -> None:
-        if row:
-            self.save_row(table, row)
-        else:
-            self._run(
-                "DELETE FROM entries WHERE period = ? AND key = ?", (self._period_id(table), key)
-            )
+    def _remove_row(self, table: Table, key: Key, _: None) -> None:
+        self._run("DELETE FROM entries WHERE period = ? AND key = ?", (self._period_id(table), key))
 
     def _table(self, board: BoardState, period: str, table: Table | None) -> None:
         slot = (board.name, period)
@@ -72,9 +90,8 @@ class Journal:
             self._period_ids.pop(slot, None)
             return
         self._period(board, period, table.state)
-        period_id, layout = self._period_id(table), board.rules.layout
         rows = sorted(table.rows.values(), key=itemgetter(2))  # A B-tree fills fastest in order.
-        self.db.executemany(_UPSERT, (_columns(period_id, layout, row, None) for row in rows))
+        self._put_rows(zip(repeat(table), rows))
 
     def _period(self, board: BoardState, _: str, state: PeriodState) -> None:
         self._run(
@@ -181,14 +198,12 @@ class Journal:
         )
 
 
-def _columns(period_id: int, layout: Layout, row: Row, stamp: int | None) -> tuple[Any, ...]:
-    head = row[0] if layout.scalar else to_json(row[0])
-    extras = to_json(row[DATA:]) if len(row) > DATA else None
-    return period_id, row[2], head, layout.time(row), extras, stamp
+def _stores_a_row(change: Change) -> bool:
+    return change[0] is Table.put_row and change[4] is not None
 
 
 _SAVERS: dict[Put, Any] = {
-    Table.put_row: Journal._row,
+    Table.put_row: Journal._remove_row,
     BoardState.put_table: Journal._table,
     BoardState.put_period: Journal._period,
     BoardState.put_hidden: Journal._hidden,

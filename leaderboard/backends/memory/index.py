@@ -60,6 +60,10 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._blocks: list[int] = []
         self._regroup(0)
 
+    @property
+    def sublists(self) -> list[list[Row]]:
+        return self._lists
+
     def _mark(self, edge: Edge) -> float:
         """Whole scores spread over ±0.25 by time; fractions squeeze into the gaps between."""
         head: Any = edge[0]
@@ -73,7 +77,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         whole = floor(head)
         return float(whole + (0.25 + (head - whole) / 2))
 
-    def _locate(self, edge: Edge, mark: float) -> tuple[int, int]:
+    def _locate(self, edge: Edge, mark: float, listed: bool) -> tuple[int, int]:
         """The sublist and index of the first row that is not before `edge`."""
         last_marks = self._last_marks
         pos = bisect_left(last_marks, mark)
@@ -84,14 +88,14 @@ class RowIndex(SortedList):  # type: ignore[misc]
         except IndexError:
             return (pos - 1, self._sizes[-1]) if pos else (0, 0)
         index = bisect_left(marks, mark)
-        rows = self._lists[pos]
-        if marks[index] == mark and rows[index] is not edge and rows[index] < edge:
-            index = bisect_left(rows, edge, index + 1, bisect_right(marks, mark, index))
+        # A listed row that shares its mark with no other is found without a look at the rows.
+        if marks[index] == mark and not (listed and marks[index + 1 - len(marks)] != mark):
+            index = bisect_left(self._lists[pos], edge, index, bisect_right(marks, mark, index))
         return pos, index
 
-    def position(self, edge: Edge) -> int:
-        """How many rows come before `edge`."""
-        pos, index = self._locate(edge, self._mark(edge))
+    def position(self, edge: Edge, listed: bool = False) -> int:
+        """How many rows come before `edge`. It is quicker if known to be a `listed` row."""
+        pos, index = self._locate(edge, self._mark(edge), listed)
         return self._count_to(pos, index, 0)
 
     def _count_to(self, pos: int, index: int, change: int) -> int:
@@ -115,7 +119,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
             RowIndex.__init__(self, [row])
             return 0
         mark = self._mark(row)
-        pos, index = self._locate(row, mark)
+        pos, index = self._locate(row, mark, False)
         rows = self._lists[pos]
         if index == len(rows):
             self._maxes[pos] = row
@@ -130,7 +134,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
 
     def remove(self, row: Row) -> int:
         """Take out a row that is there and return the position that it had."""
-        pos, index = self._locate(row, self._mark(row))
+        pos, index = self._locate(row, self._mark(row), True)
         rows, marks = self._lists[pos], self._marks[pos]
         del marks[index]
         size = len(marks)
@@ -203,7 +207,8 @@ class RowIndex(SortedList):  # type: ignore[misc]
         assert flat == sorted(flat)
         assert list(self._last_marks) == [marks[-1] for marks in self._marks]
         assert self._sizes == list(map(len, self._lists))
-        assert [self.position(row) for row in self] == list(range(len(self)))
+        for listed in (False, True):
+            assert [self.position(row, listed) for row in self] == list(range(len(self)))
 
 
 def _step_into(sizes: list[int], position: int) -> tuple[int, int]:

@@ -16,8 +16,8 @@ class Ranking:
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.index = RowIndex(rows)
 
-    def rank(self, edge: Edge) -> int:
-        return self.index.position(edge) + 1
+    def rank(self, edge: Edge, listed: bool = True) -> int:
+        return self.index.position(edge, listed) + 1
 
     def add(self, row: Row) -> int:
         """Insert a row and return its rank."""
@@ -33,7 +33,7 @@ class CompetitionRanking(Ranking):
 
     __slots__ = ()
 
-    def rank(self, edge: Edge) -> int:
+    def rank(self, edge: Edge, listed: bool = True) -> int:
         return self.index.position(before(edge[0])) + 1
 
     def add(self, row: Row) -> int:
@@ -56,22 +56,22 @@ class DenseRanking(Ranking):
         self.distinct = RowIndex((head, 0) for head in players)
         self.players: KeyMap[Head, int] = KeyMap(dict(players))
 
-    def rank(self, edge: Edge) -> int:
-        return self.distinct.position((edge[0], 0)) + 1
+    def rank(self, edge: Edge, listed: bool = True) -> int:
+        return self.distinct.position((edge[0], 0), listed) + 1
 
     def add(self, row: Row) -> int:
         self.index.add(row)
         head = row[0]
         others = self.players.get(head) or 0
         self.players.put(head, others + 1)
-        return (self.distinct.position if others else self.distinct.add)((head, 0)) + 1
+        return self.rank(row) if others else self.distinct.add((head, 0)) + 1
 
     def remove(self, row: Row) -> int:
         self.index.remove(row)
         head = row[0]
         others = (self.players.get(head) or 0) - 1
         self.players.put(head, others or None)
-        return (self.distinct.position if others else self.distinct.remove)((head, 0)) + 1
+        return self.rank(row) if others else self.distinct.remove((head, 0)) + 1
 
 
 RANKINGS: dict[str, type[Ranking]] = {

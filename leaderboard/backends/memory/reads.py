@@ -56,7 +56,7 @@ def cut(board: BoardState, scope: Scope, segment: Segment, span: Span) -> Slice:
         row = _row(table, segment, span.around)
         if row is None or span.around in board.hidden:
             return Slice([], 0, 0, len(index))
-        start = max(0, min(index.position(row) - span.limit // 2, stop - span.limit))
+        start = max(0, min(index.position(row, listed=True) - span.limit // 2, stop - span.limit))
     elif span.reverse:
         stop = max(start, stop - span.offset)
         start = max(start, stop - span.limit)
@@ -77,7 +77,7 @@ def foresee(
 ) -> tuple[int, int]:
     ranking = _ranking(board.table(scope), segment)
     edge = board.rules.layout.newcomer(head, max(now, board.stamp + 1))
-    return ranking.index.position(edge), ranking.rank(edge)
+    return ranking.index.position(edge), ranking.rank(edge, listed=False)
 
 
 def status(board: BoardState, scope: Scope) -> tuple[int, bool, str]:

@@ -68,6 +68,7 @@ class BoardState:
 
     def put_table(self, period: str, table: Table | None) -> None:
         if old := self.tables.pop(period, None):
+            old.discarded = True
             self.expirable.discard((old.state.start, period))
         if table:
             self.tables[period] = table
@@ -141,6 +142,8 @@ class StoreState:
     def put_board(self, name: str, board: BoardState | None) -> None:
         if old := self.boards.get(name):
             old.dropped = True
+            for table in old.tables.values():
+                table.discarded = True
             del self.boards[name]
         if board:
             board.dropped = False

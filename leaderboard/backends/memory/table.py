@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from leaderboard.backends.contract import FOREVER, PeriodState, Segment
+from leaderboard.backends.memory import disposal
 from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.memory.ranking import RANKINGS, Ranking
 from leaderboard.rules.rows import SEGMENTS, STEPS, Row, segments_of, steps_of
@@ -17,6 +18,7 @@ class Table:
         "_kind",
         "board_name",
         "concealed",
+        "discarded",
         "due",
         "hidden",
         "main",
@@ -35,6 +37,7 @@ class Table:
         hidden: set[Key],
         rows: dict[Key, Row] | None = None,
     ) -> None:
+        self.discarded = False  # Cleared, dropped or expired, in a store that lives on.
         self.board_name = board_name
         self.rules = rules
         self.state = state
@@ -42,6 +45,12 @@ class Table:
         self.rows: KeyMap[Key, Row] = KeyMap(rows)
         self._kind = RANKINGS[rules.ranks]
         self.rebuild(list(rows.values()) if rows else [])
+
+    def __del__(self) -> None:
+        if getattr(self, "discarded", False) and len(self.rows) > disposal.LARGE:
+            indexes = [ranking.index for ranking in (self.main, *self.segments.values())]
+            sublists = [rows for index in indexes for rows in index.sublists]
+            disposal.free_gradually([*sublists, *self.rows.shards, *self.due.values()])
 
     def rebuild(self, rows: list[Row]) -> None:
         """Derive everything else from the dict's `rows`."""

@@ -1,4 +1,4 @@
--- uses: usual_submit table policy tokens
+-- uses: usual_submit usual_batch table policy tokens
 -- ARGV[3]: '1' to return outcomes, with one write for each board. Then the writes. Twin: memory/submits.py.
 -- Redis has no rollback, so every write is planned, and may be refused, before any is applied.
 local ranked, scopes, items = ARGV[3] == '1', {}, {}
@@ -8,9 +8,10 @@ for n = 1, #KEYS / 4 do
     refuse('due', n)
   end
   scope.planned = {}
-  scope.hides = #ARGV < 20 or first_members(scope.lists, 'H', '\255', '1')[1] -- Spares a batch a check each.
+  scope.hides = ranked or first_members(scope.lists, 'H', '\255', '1')[1]
   scopes[n] = scope
 end
+if not ranked and #scopes == 1 and usual_batch(scopes[1]) then return finish('') end
 
 local function read_item(text)
   local n, key, head, rest = read('>I2I2c0Bc0', text)
