@@ -43,6 +43,9 @@ class _Ticket(Generic[T]):
         return self.result
 
 
+_Waiter = tuple[_Ticket[Any], "asyncio.Future[None]"]
+
+
 class FileEngine(Engine):
     journalled = True
 
@@ -53,7 +56,7 @@ class FileEngine(Engine):
         self._readonly = readonly
         self._queue: deque[_Ticket[Any]] = deque()
         self._unsaved: list[Change] = []  # Published, and to go with the next commit.
-        self._flushes = threading.local()  # Each event loop's drain in progress.
+        self._waiters: dict[asyncio.AbstractEventLoop, list[_Waiter]] = {}
         with database.reporting(path):
             if readonly:
                 db = database.open_to_read(self._path)
@@ -89,14 +92,30 @@ class FileEngine(Engine):
         self._queue.append(ticket)
         loop = asyncio.get_running_loop()
         try:
-            while not ticket.done:
-                flush = getattr(self._flushes, "future", None)
-                if flush is None or flush.done() or flush.get_loop() is not loop:
-                    flush = self._flushes.future = loop.run_in_executor(None, self._drain, None)
-                await asyncio.shield(flush)
+            if (waiters := self._waiters.get(loop)) is None:
+                waiters = self._waiters[loop] = []
+                loop.call_soon(self._flush, loop)  # After the writes that are ready to run.
+            waiters.append((ticket, woken := loop.create_future()))
+            await woken
         finally:
             self._withdraw(ticket)
         return ticket.outcome()
+
+    def _flush(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Drain the queue on a thread, and again for as long as this loop has writes waiting."""
+
+        def wake(drain: "asyncio.Future[None]") -> None:
+            if not drain.cancelled():
+                drain.exception()  # The tickets carry it.
+            waiters = self._waiters.pop(loop)
+            for ticket, woken in waiters:
+                if ticket.done and not woken.done():
+                    woken.set_result(None)
+            if left := [waiter for waiter in waiters if not waiter[1].done()]:
+                self._waiters[loop] = left
+                self._flush(loop)
+
+        loop.run_in_executor(None, self._drain, None).add_done_callback(wake)
 
     def _leads(self, ticket: _Ticket[Any]) -> bool:
         try:

@@ -34,7 +34,7 @@ _PER_MICROSECOND = 2.0**-48  # Two years either side of the origin fit in ±0.25
 
 
 class RowIndex(SortedList):  # type: ignore[misc]
-    DEFAULT_LOAD_FACTOR = 192
+    DEFAULT_LOAD_FACTOR = 128  # Sizes then stay within 256: ints that Python keeps in one place.
     LEAST_SHIFT = 4
 
     _lists: list[list[Row]]
