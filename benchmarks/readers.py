@@ -28,7 +28,7 @@ def run(board, readers, writing):
 
     jobs = [(board.rank, [(key,) for key in keys()]) for _ in range(readers)]
     if writing:
-        # Three times as many as the writer gets through, so that none repeats a stored score.
+        # More than the writer gets through, so that it never replays scores that are stored.
         jobs.append((board.submit, [(key, random.randrange(SIZE // 10)) for key in keys() * 20]))
     end = time.monotonic() + SECONDS
     with ThreadPoolExecutor(len(jobs)) as pool:

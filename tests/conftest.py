@@ -52,7 +52,9 @@ class Place:
         self._stack = stack
         self._folder = request.getfixturevalue("tmp_path")
         fixture = {"redis": "redis_server", "cluster": "redis_cluster"}.get(self.kind)
-        self._url = request.getfixturevalue(fixture).url if fixture else "memory://"
+        running = request.getfixturevalue(fixture) if fixture else []
+        self.servers = running if isinstance(running, list) else [running]
+        self._url = running.url if fixture else "memory://"
 
     def address(self):
         """The target and options of a new, empty store."""

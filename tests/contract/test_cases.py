@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leaderboard import InvalidInput
+from leaderboard.backends.memory.index import RowIndex
 from tests.support.helpers import keys, ranks, scores
 
 
@@ -73,30 +74,29 @@ def test_all_zeros_tie(store):
 
 
 @pytest.mark.parametrize("numbering", ["dense", "competition"])
-def test_a_crowd_on_one_score_costs_no_more_steps(place, request, numbering):
-    """Counts work instead of timing it: calls in this process, and commands on a server."""
-    if place.name not in ("memory", "file", "redis"):
-        pytest.skip("the same code runs here as on the back ends where it can be counted")
-    store = place.open()
+def test_a_crowd_on_one_score_costs_no_more_steps(place, monkeypatch, numbering):
+    """Counts work instead of timing it: commands on servers, or else searches and calls here."""
+    store, events, locate = place.open(), [], RowIndex._locate
+    monkeypatch.setattr(RowIndex, "_locate", lambda *args: events.append(1) or locate(*args))
+
+    def work_so_far():
+        commands = [server.client.info()["total_commands_processed"] for server in place.servers]
+        return sum(commands) or len(events)
 
     def steps(crowd):
         board = store.board(f"b{crowd}", ranks=numbering, update="replace")
         board.submit_many((f"p{n}", 7) for n in range(crowd))
         board.submit("p1", 8)
-        if place.kind == "redis":
-            request.getfixturevalue("redis_server").client.config_resetstat()
-        calls = []
-        sys.setprofile(lambda *event: calls.append(1))
+        before = work_so_far()
+        if not place.name.startswith("aio"):  # There the work is on another thread.
+            sys.setprofile(lambda *_: events.append(1))
         try:
-            result = board.submit("p1", 7)
+            assert board.submit("p1", 7).rank == 1
         finally:
             sys.setprofile(None)
-        assert result.rank == 1
-        if place.kind == "redis":
-            return request.getfixturevalue("redis_server").client.info()["total_commands_processed"]
-        return len(calls)
+        return work_so_far() - before
 
-    assert steps(100_000) <= 1.5 * steps(100)
+    assert 0 < steps(100_000) <= 1.5 * steps(100)
 
 
 def test_arrival_breaks_ties_while_the_clock_stands_still(store):
