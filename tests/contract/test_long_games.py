@@ -4,31 +4,122 @@ import random
 
 import pytest
 
-from tests.support.model import HOUR, Model
+from tests.support.inside import check_inside
+from tests.support.model import HOUR, Model, outcome
+
+KINDS = {
+    "board": {},
+    "periodic": {"cycle": "hourly", "keep": 2, "settles": True},
+    "rolling": {"window": 3 * HOUR, "step": HOUR},
+}
 
 
-@pytest.mark.parametrize("update", ["best", "replace", "add"])
-@pytest.mark.parametrize("kind", ["board", "rolling"])
-def test_long_games_match_the_model(store, clock, kind, update):
-    rules = {"order": "high", "update": update, "ties": "earliest", "ranks": "ordinal"}
-    if kind == "rolling":
-        rules |= {"window": 3 * HOUR, "step": HOUR}
-    board, model = getattr(store, kind)("b", **rules), Model(rules, clock)
-    rng = random.Random(update)
-    for turn in range(400):
-        key, score = rng.choice("abc"), rng.choice([0, 1, 1, 1, 2, 3, -2, 0.5])
-        options = rng.choice(
-            [{}] * 5 + [{"data": turn}, {"at": clock.ago(minutes=rng.choice([-4, 10, 70, 130]))}]
+def rows(board):
+    return [tuple(entry.as_dict().values()) for entry in board]
+
+
+class Game:
+    def __init__(self, store, clock, kind, update):
+        rules = {"order": "high", "update": update, "ties": "earliest", "ranks": "ordinal"}
+        rules |= {"token_ttl": 2 * HOUR, **KINDS[kind]}
+        self.board, self.model = getattr(store, kind)("b", **rules), Model(rules, clock)
+        self.clock, self.rng = clock, random.Random(update)
+
+    def submit(self, **options):
+        key, score = self.rng.choice("abc"), self.rng.choice([0, 1, 1, 1, 2, 3, -2, 0.5])
+        assert outcome(self.board.submit, key, score, **options) == outcome(
+            self.model.submit, key, score, **options
         )
-        if turn < 150:
-            options.pop("data", None)  # Once a row has data, the tuned paths leave it.
-        assert board.submit(key, score, **options) == model.submit(key, score, **options)
+
+    def submit_many(self):
+        batch = [(self.rng.choice("abcd"), self.rng.choice([1, 2, 3, -2]), {}) for _ in range(3)]
+        assert outcome(self.board.submit_many, (item[:2] for item in batch)) == outcome(
+            self.model.submit_many, batch
+        )
+
+    def turn(self, **details):
+        rng, key = self.rng, self.rng.choice("abc")
+        dated = {"at": self.clock.ago(minutes=rng.choice([-4, 10, 70, 130]))}
+        self.submit(**rng.choice([{}] * 5 + [details, dated]))
         if rng.random() < 0.3:
-            batch = [(rng.choice("abcd"), rng.choice([1, 2, 3, -2]), {}) for _ in range(3)]
-            assert board.submit_many(item[:2] for item in batch) == model.submit_many(batch)
+            self.submit_many()
         if rng.random() < 0.25:
-            clock.advance(minutes=rng.choice([1, 29, 58]))
-            model.expire()
-        if rng.random() < 0.03 and model.players.pop(key, None):
-            board.remove(key)
-        assert [tuple(entry.as_dict().values()) for entry in board] == model.table()
+            self.clock.advance(minutes=rng.choice([1, 29, 58]))
+            self.model.expire()
+        if rng.random() < 0.03 and self.model.players.pop(key, None):
+            self.board.remove(key)
+        assert rows(self.board) == self.model.table()
+
+    def set_frozen(self, frozen, period):
+        board = self.board.period(period) if period else self.board
+        (board.freeze if frozen else board.unfreeze)()
+        self.model.set_frozen(frozen, period)
+
+    def settle(self):
+        due, paid = self.model.due(), []
+        assert self.board.settle(lambda _, board: paid.append(rows(board))) == due
+        assert paid == [self.model.table(self.model.periods[period]) for period in due]
+        for period in due:
+            self.model.settle(period)
+
+
+@pytest.fixture(params=KINDS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(params=["best", "replace", "add"])
+def game(request, place, store, clock, kind):
+    yield Game(store, clock, kind, request.param)
+    if place.kind in ("memory", "file"):
+        check_inside(store)
+
+
+def test_long_games_match_the_model(game, kind):
+    for turn in range(400):
+        if turn < 150:  # Once a row has data, the tuned paths leave it.
+            game.turn()
+        else:
+            game.turn(data=turn)
+        if kind == "periodic" and game.rng.random() < 0.05:
+            game.settle()
+
+
+def test_amended_data_stays_with_its_score(game):
+    for turn in range(200):
+        game.turn(data=turn)
+        key, data = game.rng.choice("abc"), game.rng.choice([None, f"amended {turn}"])
+        if game.rng.random() < 0.4 and (player := game.model.players.get(key)):
+            assert game.board.amend(key, data=data)
+            game.model.amend(player, data=data)
+
+
+def test_freezing_stops_a_run_of_plain_submits(game, kind):
+    for _ in range(20):
+        game.submit()
+        game.submit_many()
+        game.submit()
+        period = game.rng.choice([None, game.model.period_of(game.clock.now)])
+        game.set_frozen(True, period)
+        game.submit()
+        game.submit_many()
+        game.turn()
+        game.turn()
+        game.set_frozen(False, period)
+        game.turn()
+
+
+def test_rules_change_in_the_middle_of_a_game(game, store, kind):
+    choices = [
+        *({"order": order} for order in ("high", "low")),
+        *({"ties": ties} for ties in ("earliest", "latest", "key")),
+        *({"ranks": ranks} for ranks in ("ordinal", "competition", "dense")),
+        *({"update": update} for update in ("best", "replace", "add") if kind != "rolling"),
+    ]
+    for turn in range(200):
+        game.turn(token=f"t{turn % 3}")
+        if turn % 5 == 4:
+            changes = game.rng.choice(choices)
+            store.alter("b", **changes)
+            game.model.alter(**changes)
+            assert rows(game.board) == game.model.table()

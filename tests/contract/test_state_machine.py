@@ -1,6 +1,6 @@
 """Random operations under random rules, against the model, on every back end."""
 
-from contextlib import suppress
+from contextlib import nullcontext
 from datetime import timedelta
 from itertools import pairwise
 
@@ -16,9 +16,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from leaderboard import LeaderboardError, Submission
+from leaderboard import Submission
 from tests.support.helpers import Clock
-from tests.support.model import HOUR, Model, columns
+from tests.support.inside import check_inside, treat_small_batches_as_large
+from tests.support.model import HOUR, Model, all_or_none, columns, hour_of, outcome
 
 KEYS = {
     str: ["a", "ab", "b", "B", "é", "\uffff", "😀", "0", "z z", "\x01"],
@@ -44,6 +45,26 @@ options = st.just({}) | st.fixed_dictionaries(
     },
 )
 views = st.none() | countries
+plain_items = st.lists(st.tuples(players, two_numbers), min_size=2, max_size=5)
+alterations = st.lists(
+    st.one_of(
+        st.tuples(st.just(name), st.sampled_from(values))
+        for name, values in {
+            "order": [("low", "low"), ("high", "high"), ("low", "high"), ("high", "low")],
+            "ties": ["earliest", "latest", "key"],
+            "ranks": ["ordinal", "competition", "dense"],
+            "update": ["best", "replace", "add"],
+            "segments": [(), ("country",), ("club",), ("country", "club"), ("club", "country")],
+            "cap": [None, 2, 5],
+            "keep": [None, 1, 2, 4],
+            "token_ttl": [HOUR / 2, 2 * HOUR, 4 * HOUR],
+        }.items()
+    ),
+    min_size=1,
+    max_size=3,
+).map(dict)
+
+NAME, SIBLING = "g:b", "g:sibling"
 
 
 @st.composite
@@ -56,6 +77,7 @@ def rule_sets(draw, kind):
         "ties": draw(st.sampled_from(["earliest", "latest", "key"])),
         "ranks": draw(st.sampled_from(["ordinal", "competition", "dense"])),
         "keys": draw(st.sampled_from([str, int])),
+        "segments": (),
         "token_ttl": 2 * HOUR,
     }
     if draw(st.booleans()):  # The tuned paths take only these, so they get half of the runs.
@@ -70,6 +92,7 @@ def rule_sets(draw, kind):
         rules["cap"] = draw(st.sampled_from([None, 2, 5]))
     if kind == "periodic":
         rules |= {"cycle": "hourly", "keep": draw(st.sampled_from([None, 1, 2]))}
+        rules["settles"] = draw(st.booleans())
     if kind == "rolling":
         rules |= {"window": 3 * HOUR, "step": HOUR}
     return rules
@@ -79,11 +102,8 @@ def plain(entries):
     return [entry and tuple(entry.as_dict().values()) for entry in entries]
 
 
-def outcome(call, *args, **kwargs):
-    try:
-        return call(*args, **kwargs)
-    except LeaderboardError as error:
-        return type(error)
+class BankClosed(Exception):
+    pass
 
 
 class Machine(RuleBasedStateMachine):
@@ -94,6 +114,7 @@ class Machine(RuleBasedStateMachine):
         self.address = place.address()
         self.store = place.open(self.address, clock=self.clock)
         self.seen = (0, None)
+        self.batches = {}
 
     def teardown(self):
         self.store.close()
@@ -103,8 +124,13 @@ class Machine(RuleBasedStateMachine):
     )
     def create(self, data, first):
         self.rules = data.draw(rule_sets(self.kind))
-        self.board = getattr(self.store, self.kind)("b", **self.rules)
+        self.board = getattr(self.store, self.kind)(NAME, **self.rules)
         self.model = Model(self.rules, self.clock)
+        self.horizon = self.model.oldest_hour()
+        rules = {"order": "high", "update": "add", "ties": "earliest", "ranks": "ordinal"}
+        rules |= {"keys": self.rules["keys"], "token_ttl": HOUR}
+        self.sibling = self.store.board(SIBLING, **rules)
+        self.sibling_model = Model(rules, self.clock)
         for item in first:
             self.submit(*item)
 
@@ -119,14 +145,22 @@ class Machine(RuleBasedStateMachine):
         given = dict(given)
         if "at" in given:
             given["at"] = self.clock.ago(minutes=given["at"])
-        if "segments" not in self.rules:
+            if self.was_given_up(given["at"]):
+                del given["at"]
+        if segments := given.pop("segments", None):
+            given["segments"] = {k: v for k, v in segments.items() if k in self.rules["segments"]}
+        if not self.rules["segments"]:
             given.pop("segments", None)
         if self.kind == "rolling" or (self.rules.get("cap") and given.get("update") == "add"):
             given.pop("update", None)
         return given
 
+    def was_given_up(self, when):
+        """Whether its period was once older than `keep`, which has grown. It is only read."""
+        return self.model.oldest_hour() <= hour_of(when) < self.horizon
+
     def view(self, country):
-        if country and "segments" in self.rules:
+        if country and "country" in self.rules["segments"]:
             return self.board.segment(country=country), self.model.table(country=country)
         return self.board, self.model.table()
 
@@ -137,7 +171,7 @@ class Machine(RuleBasedStateMachine):
             self.model.submit, *args, **given
         )
 
-    @rule(items=st.lists(st.tuples(players, two_numbers), min_size=2, max_size=5))
+    @rule(items=plain_items)
     def submit_plainly(self, items):
         for player, pair in items:
             self.submit(player, pair, {})
@@ -150,14 +184,53 @@ class Machine(RuleBasedStateMachine):
         batch = [Submission(k, s, **given) if given else (k, s) for k, s, given in items]
         assert outcome(self.board.submit_many, batch) == outcome(self.model.submit_many, items)
 
+    @rule(items=plain_items, data=st.booleans(), at_once=st.booleans())
+    def submit_many_with_a_token(self, items, data, at_once):
+        given = {"data": "batch"} if data else {}
+        token = f"batch{self.clock.now}{len(self.batches)}"
+        self.batches[token] = [(self.key(who), self.score(pair), given) for who, pair in items]
+        for _ in range(1 + at_once):
+            self.send_batch(token)
+
+    @precondition(lambda self: any(self.batches.values()))
+    @rule(data=st.data())
+    def repeat_a_batch(self, data):
+        self.send_batch(data.draw(st.sampled_from([k for k, v in self.batches.items() if v])))
+
+    def send_batch(self, token):
+        items = self.batches[token]
+        batch = [Submission(k, s, **given) if given else (k, s) for k, s, given in items]
+        assert outcome(self.board.submit_many, batch, token=token) == outcome(
+            self.model.submit_many, items, token
+        )
+
+    @rule(player=players, pair=two_numbers, given=options, sibling_first=st.booleans())
+    def submit_to_both(self, player, pair, given, sibling_first):
+        key, given = self.key(player), self.fitting(given)
+        scores = {NAME: self.score(pair), SIBLING: pair[1]}
+        if sibling_first:
+            scores = dict(reversed(scores.items()))
+        got = outcome(self.store.submit, key, scores, **given)
+        with pytest.raises(got) if isinstance(got, type) else nullcontext():
+            assert got == self.expect_of_both(key, scores, given, got)
+
+    def expect_of_both(self, key, scores, given, got):
+        with all_or_none(self.model, self.sibling_model):
+            results = {
+                NAME: outcome(self.model.submit, key, scores[NAME], **given),
+                SIBLING: outcome(
+                    self.sibling_model.submit, key, scores[SIBLING], **given | {"segments": None}
+                ),
+            }
+            if errors := [result for result in results.values() if isinstance(result, type)]:
+                raise got if got in errors else errors[0]  # If both refuse, either may say why.
+        return results
+
     @rule(player=players, given=st.fixed_dictionaries({}, optional=details))
     def amend(self, player, given):
         known, given = self.model.players.get(self.key(player)), self.fitting(given)
         assert self.board.amend(self.key(player), **given) == bool(known)
-        if known and self.kind == "rolling" and "data" in given:
-            self.board.remove(self.key(player))  # The model does not follow amended history.
-            del self.model.players[self.key(player)]
-        elif known:
+        if known:
             self.model.amend(known, **given)
 
     @rule(player=players)
@@ -179,28 +252,103 @@ class Machine(RuleBasedStateMachine):
     @rule(player=players, action=st.sampled_from(["hide", "unhide", "erase"]), wide=st.booleans())
     def mark(self, player, action, wide):
         key = self.key(player)
-        getattr(self.store if wide or action == "erase" else self.board, action)(key)
-        (self.model.hidden.add if action == "hide" else self.model.hidden.discard)(key)
-        if action == "erase":
-            self.model.tokens = {k: v for k, v in self.model.tokens.items() if k[0] != key}
-            for known in self.model.periods.values():
-                known.pop(key, None)
-        self.model.trim()
+        wide = wide or action == "erase"
+        getattr(self.store if wide else self.board, action)(key)
+        for model in (self.model, self.sibling_model)[: 1 + wide]:
+            model.mark(key, action)
+        for items in self.batches.values() if action == "erase" else ():
+            if any(item[0] == key for item in items):
+                items.clear()  # Whether a batch's token is a trace of its players is left open.
         assert self.board.hidden() == sorted(self.model.hidden)
 
-    @rule(player=players, pair=two_numbers, given=options)
-    def submit_while_frozen(self, player, pair, given):
-        self.board.freeze()
-        self.model.frozen = True
-        self.submit(player, pair, given)
-        assert self.board.frozen
-        self.board.unfreeze()
-        self.model.frozen = False
+    @rule(items=plain_items, hours=st.sampled_from([None, None, 0, 0, 1, 2]), lasts=st.booleans())
+    def freeze(self, items, hours, lasts):
+        """The submits before it prepare whatever a fast path remembers; those after it use that."""
+        self.submit_plainly(items[1:])
+        period = None if hours is None else self.model.period_of(self.clock.ago(hours=hours))
+        if period and self.was_given_up(self.clock.ago(hours=hours)):
+            period = None
+        if self.rules.get("settles") and period not in self.model.written:
+            period = None  # Whether freezing alone makes a period due is left open.
+        self.set_frozen(True, period)
+        self.submit_plainly(items)
+        self.submit_many([(player, pair, {}) for player, pair in items])
+        if not lasts:
+            self.set_frozen(False, period)
+            self.submit_plainly(items[:1])
+
+    @precondition(lambda self: self.model.frozen or self.model.frozen_periods - self.model.settled)
+    @rule()
+    def unfreeze(self):
+        period = None if self.model.frozen else max(self.model.frozen_periods - self.model.settled)
+        self.set_frozen(False, period)
+
+    def set_frozen(self, frozen, period):
+        board = self.board.period(period) if period else self.board
+        (board.freeze if frozen else board.unfreeze)()
+        self.model.set_frozen(frozen, period)
+
+    @rule(player=players, pair=two_numbers, given=options, sibling_first=st.booleans())
+    def submit_to_both_while_one_is_frozen(self, player, pair, given, sibling_first):
+        self.submit_to_both(player, pair, {}, sibling_first)
+        self.sibling.freeze()
+        self.sibling_model.set_frozen(True)
+        self.submit_to_both(player, pair, given, sibling_first)
+        self.sibling.unfreeze()
+        self.sibling_model.set_frozen(False)
+
+    @precondition(lambda self: self.rules.get("settles"))
+    @rule(payable=st.sampled_from([0, 1, 99, 99]), minutes=st.sampled_from([0, 0, 61]))
+    def settle(self, payable, minutes):
+        self.time_passes(minutes)
+        due, offered = self.model.due(), []
+
+        def pay(period, board):
+            offered.append((period, board.frozen, plain(board)))
+            if len(offered) > payable:
+                raise BankClosed
+
+        with pytest.raises(BankClosed) if len(due) > payable else nullcontext():
+            assert self.board.settle(pay) == due
+        assert offered == [
+            (period, True, self.model.table(self.model.periods[period]))
+            for period in due[: payable + 1]
+        ]
+        for period in due[:payable]:
+            self.model.settle(period)
+        for period in due[payable : payable + 1]:
+            self.model.set_frozen(True, period)
+
+    @rule(changes=alterations, elsewhere=st.booleans())
+    def alter(self, changes, elsewhere):
+        """Every later step goes through the handle that was opened before it."""
+        changes, order = dict(changes), self.rules["order"]
+        if "order" in changes:
+            ways = changes["order"]
+            changes["order"] = ways[: len(order)] if isinstance(order, tuple) else ways[0]
+        if self.kind != "periodic":
+            changes.pop("keep", None)
+        if self.kind == "rolling":
+            changes.pop("update", None)
+        changes = changes or {"ties": "key"}
+        refusal = outcome(self.model.alter, **changes)
+        elsewhere = elsewhere and self.place.kind != "memory"
+        other = self.place.open(self.address, clock=self.clock) if elsewhere else self.store
+        with pytest.raises(refusal) if refusal else nullcontext():
+            altered = other.alter(NAME, **changes)
+            self.rules = self.rules | changes
+            assert {name: getattr(altered.rules, name) for name in self.rules} == self.rules
+            assert plain(altered) == self.model.table()
+        if elsewhere:
+            other.close()
+        self.horizon = max(self.horizon, self.model.oldest_hour())
 
     @rule(minutes=st.sampled_from([1, 28, 57, 60, 61, 130]))
     def time_passes(self, minutes):
         self.clock.now += timedelta(minutes=minutes)
         self.model.expire()
+        if self.rules.get("keep"):
+            self.horizon = max(self.horizon, self.model.oldest_hour())
 
     @precondition(lambda self: self.place.kind != "memory")
     @rule()
@@ -208,7 +356,7 @@ class Machine(RuleBasedStateMachine):
         self.store.close()
         self.time_passes(1)
         self.store = self.place.open(self.address, clock=self.clock)
-        self.board = self.store["b"]
+        self.board, self.sibling = self.store[NAME], self.store[SIBLING]
 
     @rule()
     def move_to_another_store(self):
@@ -216,7 +364,7 @@ class Machine(RuleBasedStateMachine):
         self.store = self.place.open(self.address, clock=self.clock)
         source.copy_to(self.store)
         source.close()
-        self.board, self.seen = self.store["b"], (0, None)
+        self.board, self.sibling, self.seen = self.store[NAME], self.store[SIBLING], (0, None)
 
     @rule(country=views, player=players, n=st.integers(0, 3), friends=st.lists(players))
     def read_players(self, country, player, n, friends):
@@ -278,7 +426,7 @@ class Machine(RuleBasedStateMachine):
         fits = place < (self.rules.get("cap") or len(rows))
         assert view.rank_for(newcomer[1]) == (self.model.number(rows)[place][0] if fits else None)
 
-    @precondition(lambda self: "segments" in self.rules)
+    @precondition(lambda self: "country" in self.rules["segments"])
     @rule()
     def read_segment_values(self):
         values = {row[5].get("country") for row in self.model.table()} - {None}
@@ -289,6 +437,12 @@ class Machine(RuleBasedStateMachine):
     def read_other_period(self, hours):
         key = self.model.period_of(self.clock.ago(hours=hours))
         assert plain(self.board.period(key)) == self.model.table(self.model.periods.get(key, {}))
+        assert self.board.period(key).frozen == (
+            self.model.frozen or key in self.model.frozen_periods
+        )
+        listed, written = self.board.keys(), self.model.written
+        assert [period for period in listed if period in written] == sorted(written)
+        assert set(listed) <= written | self.model.frozen_periods
 
     @invariant()
     def agrees(self):
@@ -297,10 +451,11 @@ class Machine(RuleBasedStateMachine):
         version, (last_version, last_table) = self.board.version, self.seen
         assert version > last_version or (version == last_version and table == last_table)
         self.seen = (version, table)
-        with suppress(AttributeError):  # Only an engine in this process has an inside to check.
-            tables = self.store._core._backend.engine.store.boards["b"].tables.values()
-            for each in tables:
-                each.check()
+        assert plain(self.sibling.top(20)) == self.sibling_model.table()
+        if self.kind != "periodic":
+            assert self.board.frozen == self.model.frozen
+        if self.place.kind in ("memory", "file"):
+            check_inside(self.store)
 
 
 def inside(score, low, high):
@@ -311,8 +466,7 @@ def inside(score, low, high):
 @pytest.mark.parametrize("kind", ["board", "periodic", "rolling"])
 @pytest.mark.usefixtures("tiny_sublists")
 def test_matches_the_model(place, kind, monkeypatch):
-    # Small batches then take the path of large ones, too.
-    monkeypatch.setattr("leaderboard.backends.memory.submits.CHUNK", 3)
+    treat_small_batches_as_large(monkeypatch)
     examples = settings().max_examples // (1 if place.kind == "memory" else 4)
     run_state_machine_as_test(
         lambda: Machine(place, kind),
