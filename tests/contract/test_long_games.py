@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from leaderboard import BoardClosed
 from tests.support.inside import check_inside
 from tests.support.model import HOUR, Model, outcome
 
@@ -107,6 +108,31 @@ def test_freezing_stops_a_run_of_plain_submits(game, kind):
         game.turn()
         game.set_frozen(False, period)
         game.turn()
+
+
+@pytest.mark.parametrize("update", ["best", "replace", "add"])
+@pytest.mark.parametrize("frozen", ["plain board", "all periods", "one period"])
+def test_freezing_stops_writes_of_every_size_under_default_rules(store, frozen, update):
+    if frozen == "plain board":
+        board = store.board("b", update=update)
+    else:
+        board = store.periodic("b", cycle="hourly", update=update)
+    writes = [
+        lambda score: board.submit("a", score),
+        lambda score: board.submit("a", score, token=f"t{score}"),
+        lambda score: store.submit("a", {"b": score}),
+        lambda score: board.submit_many({"a": score, "b": score}),
+        lambda score: board.submit_many({f"p{n}": score for n in range(1100)}),
+    ]
+    switch = board.current() if frozen == "one period" else board
+    for number, write in enumerate(writes):
+        write(10 * number + 1)
+        write(10 * number + 2)
+        before = rows(board)
+        switch.freeze()
+        assert [outcome(write, 10 * number + n) for n in (3, 4)] == [BoardClosed] * 2
+        assert rows(board) == before
+        switch.unfreeze()
 
 
 def test_rules_change_in_the_middle_of_a_game(game, store, kind):
