@@ -10,6 +10,7 @@ from leaderboard.backends.memory import keymap
 from leaderboard.backends.memory.index import RowIndex
 from tests.support import servers
 from tests.support.awaited import connect_awaited
+from tests.support.fixtures import spawn, victim  # noqa: F401
 from tests.support.helpers import Clock
 
 settings.register_profile(
