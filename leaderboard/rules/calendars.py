@@ -14,6 +14,12 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 CYCLES = ("minute", "hourly", "daily", "weekly", "monthly", "yearly")
 DAY = 86_400 * SECOND
 
+# zoneinfo does not list a zone's changes, so they are found by looking at its offset now and then.
+# In the IANA data, no offset was left and taken up again within three days, and no place
+# crossed the date line twice within ten years.
+_OFFSET_HOLDS = 3 * DAY
+_DATE_LINE_HOLDS_DAYS = 3650
+
 KeyFunction = Callable[[datetime], str]
 
 
@@ -47,6 +53,17 @@ class Calendar(ABC):
     def before(self, period: Period) -> Period:
         return self.at(period.start - 1)
 
+    def back(self, period: Period, count: int) -> Period:
+        """What `count` calls of `before` give, but no earlier than the period holding EARLIEST."""
+        while count > 0 and period.start > EARLIEST:
+            period, passed = self._leap(period, count) or (self.before(period), 1)
+            count -= passed
+        return period
+
+    def _leap(self, period: Period, most: int) -> tuple[Period, int] | None:
+        """An earlier period and how far back it is, if arithmetic can tell."""
+        return None
+
     def named(self, key: str, now: int) -> Period:
         try:
             for instant in self._instants_in(key):
@@ -63,6 +80,9 @@ class Calendar(ABC):
 
     def _wall(self, instant: int) -> datetime:
         return self._local(instant).replace(tzinfo=None)
+
+    def _offset(self, instant: int) -> timedelta:
+        return self._local(instant).utcoffset() or timedelta()
 
 
 class ClockCalendar(Calendar):
@@ -87,6 +107,25 @@ class ClockCalendar(Calendar):
         if not same_offset(end - 1):
             end = _first_second(instant, end, lambda other: not same_offset(other))
         return Period(local.isoformat(timespec=self._timespec), start, end)
+
+    def _leap(self, period: Period, most: int) -> tuple[Period, int] | None:
+        """Periods are equally long as far back as the offset stays the same."""
+        offset = self._offset(period.start)
+        most = min(most, (period.start - EARLIEST) // self._length)
+
+        def changed(count: int) -> bool:
+            return self._offset(period.start - count * self._length) != offset
+
+        if not most or changed(1):
+            return None
+        count, stride = 1, _OFFSET_HOLDS // self._length
+        while count < most:
+            further = min(count + stride, most)
+            if changed(further):
+                count += bisect_left(range(count + 1, further), True, key=changed)
+                break
+            count = further
+        return self.at(period.start - count * self._length), count
 
     def _instants_in(self, key: str) -> tuple[int, ...]:
         start = _micros(datetime.fromisoformat(key))
@@ -113,6 +152,17 @@ class WallCalendar(Calendar):
         opening = self._opening(number)
         start = self._first_shown(opening)
         return Period(self._key(opening, start), start, end)
+
+    def _leap(self, period: Period, most: int) -> tuple[Period, int] | None:
+        """Every number is a period, except a day that a place skipped to cross the date line."""
+        number = self._number(self._wall(period.start))
+        count = min(most, number - self._number(self._wall(EARLIEST)), _DATE_LINE_HOLDS_DAYS)
+        while count:
+            start = self._first_shown(self._opening(number - count))
+            if self._offset(period.start) - self._offset(start - 1) < timedelta(hours=12):
+                return self.at(start), count
+            count //= 2
+        return None
 
     def _first_shown(self, wall: datetime) -> int:
         early, late = (_micros(wall.replace(tzinfo=self.zone, fold=fold)) for fold in (0, 1))
@@ -192,6 +242,9 @@ class ElapsedCalendar(Calendar):
     def at(self, instant: int) -> Period:
         start = instant - (instant - self._origin) % self._length
         return Period(self._local(start).isoformat(), start, start + self._length)
+
+    def _leap(self, period: Period, most: int) -> tuple[Period, int]:
+        return self.at(max(period.start - most * self._length, EARLIEST)), most
 
     def _instants_in(self, key: str) -> tuple[int, ...]:
         return (_micros(datetime.fromisoformat(key)),)

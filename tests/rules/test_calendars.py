@@ -1,12 +1,13 @@
 from datetime import datetime, timedelta
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from leaderboard import InvalidInput, Rules, connect
-from leaderboard.rules.times import SECOND, check_time, to_datetime
+from leaderboard.rules.times import EARLIEST, SECOND, check_time, to_datetime
 from tests.support.helpers import utc
 
 # Each zone with moments at which its clocks changed.
@@ -53,6 +54,66 @@ def test_periods_tile_time(rules, zone, change, shift):
     assert len({earlier.key, period.key, later.key}) == 3
     if rules["cycle"] == "daily":
         assert to_datetime(period.start).astimezone(ZoneInfo(zone)).date().isoformat() == period.key
+
+
+def walk_back(calendar, period, count):
+    for _ in range(count):
+        if period.start <= EARLIEST:
+            break
+        period = calendar.before(period)
+    return period
+
+
+@pytest.mark.parametrize("rules", CYCLES, ids=str)
+@pytest.mark.parametrize(("zone", "change"), AWKWARD)
+@settings(max_examples=15)
+@given(after=st.integers(0, 100), count=st.integers(0, 200))
+@example(after=0, count=1)
+@example(after=1, count=2)
+@example(after=50, count=200)
+def test_back_is_before_repeated(rules, zone, change, after, count):
+    calendar = Rules(tz=zone, **rules).calendar()
+    period = calendar.at(check_time(change, "change"))
+    for _ in range(after):
+        period = calendar.at(period.end)
+    assert calendar.back(period, count) == walk_back(calendar, period, count)
+
+
+@pytest.mark.parametrize(
+    ("cycle", "zone", "end", "count"),
+    [
+        ("minute", "Australia/Lord_Howe", utc(2022, 10, 20), 43_200),
+        ("hourly", "Australia/Lord_Howe", utc(2026, 1, 1), 100_000),
+        ("hourly", "Africa/Freetown", utc(1939, 12, 1), 5000),  # One offset lasted four days.
+        ("daily", "Pacific/Kwajalein", utc(2000, 1, 1), 15_000),  # It crossed the line twice.
+        ("daily", "Asia/Manila", utc(1900, 1, 1), 25_000),
+    ],
+)
+def test_back_across_many_changes(cycle, zone, end, count):
+    calendar = Rules(cycle=cycle, tz=zone).calendar()
+    period = calendar.at(check_time(end, "end"))
+    assert calendar.back(period, count) == walk_back(calendar, period, count)
+
+
+@pytest.mark.parametrize("rules", CYCLES, ids=str)
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu", "America/St_Johns"])
+def test_back_stops_at_the_earliest_time(rules, zone):
+    calendar = Rules(tz=zone, **rules).calendar()
+    period = first = calendar.at(EARLIEST)
+    for _ in range(5):
+        for count in (0, 1, 3, 4, 100_000):
+            assert calendar.back(period, count) == walk_back(calendar, period, count)
+        period = calendar.at(period.end)
+    assert calendar.back(period, 100_000) == first
+
+
+@pytest.mark.parametrize("rules", CYCLES, ids=str)
+def test_back_leaps_instead_of_walking(rules):
+    calendar = Rules(tz="Australia/Lord_Howe", **rules).calendar()
+    period = calendar.at(check_time(utc(2026, 10, 20), "now"))
+    with patch.object(calendar, "at", wraps=calendar.at) as at:
+        calendar.back(period, 100_000)
+    assert at.call_count < 200
 
 
 def periodic(**rules):
