@@ -1,33 +1,44 @@
-"""The rules of one board: what is allowed, and the form in which they are stored."""
+"""The rules of one board: what is allowed, what may change, and how they are stored.
+
+Each rule is declared once, as a field of `Rules`. Its check, its stored form, its field in HTTP and
+its option on the command line follow from that. The TypedDicts repeat it only for type checkers.
+"""
+
+# `rule` returns a dataclass field, not a shared default.
+# ruff: noqa: RUF009
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime, timedelta, tzinfo
-from difflib import get_close_matches
+from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import Any, Literal, TypedDict
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
-from leaderboard.rules import calendars
+from leaderboard.rules import calendars, zones
+from leaderboard.rules.declarations import (
+    COUNT,
+    FLAG,
+    TIME,
+    Fixed,
+    Form,
+    Rule,
+    choice,
+    duration,
+    rule,
+)
+from leaderboard.rules.declarations import Kind as Kind
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.rows import Layout
-from leaderboard.rules.times import (
-    MICROSECOND,
-    SECOND,
-    Duration,
-    check_duration,
-    check_time,
-    to_datetime,
-)
+from leaderboard.rules.times import MICROSECOND, SECOND, Duration, When, check_time
 from leaderboard.rules.values import check_choice, check_count, check_text
 
 Direction = Literal["high", "low"]
 Update = Literal["best", "replace", "add"]
 Ties = Literal["earliest", "latest", "key"]
 Ranks = Literal["ordinal", "competition", "dense"]
-Kind = Literal["plain", "periodic", "rolling"]
 
+DIRECTIONS: tuple[Direction, ...] = ("high", "low")
 UPDATES: tuple[Update, ...] = ("best", "replace", "add")
 TIES: tuple[Ties, ...] = ("earliest", "latest", "key")
 RANKS: tuple[Ranks, ...] = ("ordinal", "competition", "dense")
@@ -51,30 +62,155 @@ class RankingRules(TypedDict, total=False):
     token_ttl: Duration | None
 
 
-@dataclass(frozen=True, kw_only=True)
+class PeriodicRules(RankingRules, total=False):
+    cycle: str | timedelta | calendars.KeyFunction
+    tz: str | ZoneInfo
+    week_start: str
+    start: When | None
+    keep: int | None
+    settles: bool
+
+
+class RollingRules(RankingRules, total=False):
+    window: Duration
+    step: Duration
+
+
+class AnyRules(PeriodicRules, RollingRules, total=False):
+    """The keyword arguments of all kinds of board."""
+
+
+def _check_order(order: object, name: str) -> object:
+    if not isinstance(order, tuple | list):
+        return check_choice(order, name, DIRECTIONS)
+    if not 0 < len(order) <= MAX_COLUMNS:
+        raise InvalidInput(f"{name} must have 1 to {MAX_COLUMNS} columns, not {len(order)}")
+    return tuple(check_choice(column, name, DIRECTIONS) for column in order)
+
+
+def _check_keys(keys: object, name: str) -> type:
+    for kind in (str, int):
+        if keys in (kind, kind.__name__):
+            return kind
+    raise InvalidInput(f"{name} must be str or int, not {shown(keys)}")
+
+
+def _check_segments(segments: object, name: str) -> tuple[str, ...]:
+    if not isinstance(segments, tuple | list):
+        raise InvalidInput(f"{name} must be a tuple such as ('country',), not {shown(segments)}")
+    if len(segments) > MAX_SEGMENTS:
+        raise InvalidInput(f"a board has at most {MAX_SEGMENTS} {name}, not {len(segments)}")
+    checked = tuple(check_text(segment, "segment name") for segment in segments)
+    if len(set(checked)) < len(checked):
+        raise InvalidInput(f"{name} has a name twice: {shown(checked)}")
+    return checked
+
+
+def _check_cycle(cycle: object, name: str) -> object:
+    if callable(cycle) or cycle == FUNCTION:
+        return FUNCTION
+    if isinstance(cycle, timedelta | int | float):
+        return duration(SECOND).check(cycle, name)
+    return check_choice(cycle, f"{name} (unless a timedelta or a function)", calendars.CYCLES)
+
+
+def _check_weekday(day: object, name: str) -> str:
+    return check_choice(day.lower() if isinstance(day, str) else day, name, calendars.WEEKDAYS)
+
+
+def _check_keep(keep: object, name: str) -> int:
+    periods = check_count(keep, name, 1)
+    if periods > MAX_KEEP:
+        raise InvalidInput(f"{name} must be at most {MAX_KEEP:,}, or None to keep everything")
+    return periods
+
+
+_CALENDAR = Fixed("the board's calendar")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Rules:
     """All the rules of a board, checked and in normal form."""
 
-    order: Direction | tuple[Direction, ...] = "high"
-    update: Update = "best"
-    ties: Ties = "earliest"
-    ranks: Ranks = "ordinal"
-    keys: type[str] | type[int] = str
-    segments: tuple[str, ...] = ()
-    cap: int | None = None
-    token_ttl: timedelta | None = None
-    cycle: str | timedelta | None = None
-    tz: str = "UTC"
-    week_start: str = "monday"
-    start: datetime | None = None
-    keep: int | None = None
-    settles: bool = False
-    window: timedelta | None = None
-    step: timedelta | None = None
+    order: Direction | tuple[Direction, ...] = rule(
+        "high",
+        Form("columns", _check_order, DIRECTIONS),
+        "Which score wins. For several columns: high,low.",
+        fixed=Fixed(
+            "the number of columns, and on whether a score is a tuple",
+            lambda order: len(order) if isinstance(order, tuple) else None,
+        ),
+    )
+    update: Update = rule(
+        "best", choice(UPDATES), "What a player's next score does. A new board keeps the best."
+    )
+    ties: Ties = rule(
+        "earliest", choice(TIES), "Who is first on equal scores. By default the earliest."
+    )
+    ranks: Ranks = rule(
+        "ordinal", choice(RANKS), "How ties are numbered: 1234 (the default), 1224 or 1223."
+    )
+    keys: type[str] | type[int] = rule(
+        str,
+        Form("choice", _check_keys, ("str", "int")),
+        "The type of a new board's keys. By default text.",
+        fixed=Fixed("the type of key"),
+    )
+    segments: tuple[str, ...] = rule(
+        (), Form("names", _check_segments), "Such as country. Repeatable.", singular="segment"
+    )
+    cap: int | None = rule(None, COUNT, "Keep only the best N.")
+    token_ttl: timedelta | None = rule(None, duration(), "How long tokens last. By default 24h.")
+    cycle: str | timedelta | None = rule(
+        None,
+        Form("cycle", _check_cycle, calendars.CYCLES),
+        f"{', '.join(calendars.CYCLES)}, or a length such as 2w with --start.",
+        kind="periodic",
+        fixed=Fixed("the kind of board and its calendar"),
+    )
+    tz: str = rule(
+        "UTC",
+        Form("text", zones.check_zone),
+        "By default UTC.",
+        kind="periodic",
+        fixed=_CALENDAR,
+        metavar="ZONE",
+    )
+    week_start: str = rule(
+        "monday",
+        Form("text", _check_weekday),
+        "By default monday.",
+        kind="periodic",
+        fixed=_CALENDAR,
+        metavar="DAY",
+    )
+    start: datetime | None = rule(
+        None, TIME, "When a period begins.", kind="periodic", fixed=_CALENDAR
+    )
+    keep: int | None = rule(
+        None, Form("count", _check_keep), "Keep the last N periods.", kind="periodic"
+    )
+    settles: bool = rule(
+        False, FLAG, "Keep each period until the game has settled it.", kind="periodic"
+    )
+    window: timedelta | None = rule(
+        None,
+        duration(SECOND),
+        "How far back scores count, such as 7d.",
+        kind="rolling",
+        fixed=Fixed("the kind of board", lambda window: window is None),
+    )
+    step: timedelta | None = rule(
+        None,
+        duration(SECOND),
+        "How far the window moves at once.",
+        kind="rolling",
+        fixed=Fixed("the length of a step"),
+    )
 
     def __post_init__(self) -> None:
-        for name, check in _CHECKS.items():
-            object.__setattr__(self, name, check(getattr(self, name)))
+        for name, declared in RULES.items():
+            object.__setattr__(self, name, declared.check(getattr(self, name), name))
         for broken, message in self._conflicts():
             if broken:
                 raise InvalidInput(message)
@@ -109,9 +245,31 @@ class Rules:
             ),
         ]
 
+    def __eq__(self, other: object) -> bool:
+        return self.text == other.text if isinstance(other, Rules) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
     @classmethod
     def of(cls, rules: Mapping[str, object]) -> "Rules":
-        return _shared(tuple(sorted(check_rules(rules).items())))
+        """The rules of a new board. Those of a stored one come through `from_text`."""
+        checked = check_rules(rules)
+        if "tz" in checked:
+            zones.require_same_everywhere(checked["tz"])
+        return _shared(checked)
+
+    def altered(self, changes: Mapping[str, object]) -> "Rules":
+        """These rules with the changes, unless one would give stored values another meaning."""
+        checked = check_rules(changes)
+        for name, value in checked.items():
+            fixed, present = RULES[name].fixed, getattr(self, name)
+            if fixed and fixed.part(value) != fixed.part(present):
+                raise InvalidInput(
+                    f"{name} cannot change from {_plain(present)!r} to {_plain(value)!r}: "
+                    f"what is stored depends on {fixed.meaning}"
+                )
+        return _shared(self._values() | checked)
 
     @property
     def kind(self) -> Kind:
@@ -129,7 +287,7 @@ class Rules:
         )
 
     def calendar(self, function: calendars.KeyFunction | None = None) -> calendars.Calendar:
-        zone = _zone(self.tz)
+        zone = zones.zone_named(self.tz)
         if isinstance(self.cycle, timedelta):
             start = check_time(self.start, "start")
             return calendars.custom_calendar(self.cycle // MICROSECOND, start, zone)
@@ -141,39 +299,59 @@ class Rules:
         """Raise RulesMismatch unless these rules, those of board `name`, are as wanted."""
         if self.kind != kind:
             raise RulesMismatch(f"board {name!r} is a {self.kind} board, not a {kind} one")
-        for rule, value in check_rules(wanted).items():
-            if (stored := getattr(self, rule)) != value:
+        for rule_name, value in check_rules(wanted).items():
+            if (stored := getattr(self, rule_name)) != value:
                 raise RulesMismatch(
-                    f"board {name!r} has {rule}={_plain(stored)!r}, not {_plain(value)!r}"
+                    f"board {name!r} has {rule_name}={_plain(stored)!r}, not {_plain(value)!r}"
                 )
 
     def as_dict(self) -> dict[str, Any]:
-        """The rules as JSON values. Durations are seconds, and `start` is Unix seconds."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        """All rules as JSON values. Durations are seconds, and times are Unix seconds."""
+        return {name: _plain(value) for name, value in self._values().items()}
+
+    def _values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in RULES}
 
     @cached_property
     def text(self) -> str:
-        return json.dumps(self.as_dict(), separators=(",", ":"))
+        """The stored form. It leaves defaults out, so a new rule changes no stored board's."""
+        plain = {name: _plain(value) for name, value in _without_defaults(self._values()).items()}
+        return json.dumps(plain, separators=(",", ":"), sort_keys=True)
 
     @classmethod
     def from_text(cls, text: str | bytes) -> "Rules":
+        """The rules of a stored board, from `text` or from the JSON of `as_dict()`."""
         return _parsed(text)
+
+
+RULES: Mapping[str, Rule] = {field.name: field.metadata["rule"] for field in fields(Rules)}
 
 
 def check_rules(rules: Mapping[str, object]) -> dict[str, Any]:
     """Each given rule in normal form, without regard to the others."""
-    return {name: _CHECKS[check_choice(name, "a rule", _CHECKS)](rules[name]) for name in rules}
+    return {
+        name: RULES[check_choice(name, "a rule", RULES)].check(value, name)
+        for name, value in rules.items()
+    }
 
 
-# Thousands of small boards share one Rules object, and so one Layout.
+def _without_defaults(checked: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in checked.items() if value != RULES[name].default}
+
+
+def _shared(checked: Mapping[str, Any]) -> Rules:
+    """Thousands of small boards share one Rules object, and so one Layout."""
+    return _made(frozenset(_without_defaults(checked).items()))
+
+
 @lru_cache(maxsize=256)
-def _shared(items: tuple[tuple[str, Any], ...]) -> Rules:
-    return Rules(**dict(items))
+def _made(chosen: frozenset[tuple[str, Any]]) -> Rules:
+    return Rules(**dict(chosen))
 
 
 @lru_cache(maxsize=256)
 def _parsed(text: str | bytes) -> Rules:
-    return Rules.of(json.loads(text))
+    return _shared(check_rules(json.loads(text)))
 
 
 def _plain(value: object) -> object:
@@ -183,91 +361,3 @@ def _plain(value: object) -> object:
     if isinstance(value, type):
         return value.__name__
     return list(value) if isinstance(value, tuple) else value
-
-
-def _order(order: object) -> object:
-    if not isinstance(order, tuple | list):
-        return check_choice(order, "order", ("high", "low"))
-    if not 0 < len(order) <= MAX_COLUMNS:
-        raise InvalidInput(f"order must have 1 to {MAX_COLUMNS} columns, not {len(order)}")
-    return tuple(check_choice(column, "order", ("high", "low")) for column in order)
-
-
-def _keys(keys: object) -> type:
-    for kind in (str, int):
-        if keys in (kind, kind.__name__):
-            return kind
-    raise InvalidInput(f"keys must be str or int, not {shown(keys)}")
-
-
-def _segments(names: object) -> tuple[str, ...]:
-    if not isinstance(names, tuple | list):
-        raise InvalidInput(f"segments must be a tuple such as ('country',), not {shown(names)}")
-    if len(names) > MAX_SEGMENTS:
-        raise InvalidInput(f"a board has at most {MAX_SEGMENTS} segments, not {len(names)}")
-    checked = tuple(check_text(name, "segment name") for name in names)
-    if len(set(checked)) < len(checked):
-        raise InvalidInput(f"segments has a name twice: {shown(checked)}")
-    return checked
-
-
-def _cycle(cycle: object) -> object:
-    if callable(cycle) or cycle == FUNCTION:
-        return FUNCTION
-    if isinstance(cycle, timedelta | int | float):
-        return _duration(cycle, "cycle", SECOND)
-    return check_choice(cycle, "cycle (unless a timedelta or a function)", calendars.CYCLES)
-
-
-def _zone(name: str) -> tzinfo:
-    return UTC if name == "UTC" else ZoneInfo(name)
-
-
-def _tz(tz: object) -> str:
-    name = check_text(str(tz) if isinstance(tz, tzinfo) else tz, "tz")
-    try:
-        _zone(name)
-    except (KeyError, ValueError, OSError):
-        places = [zone for zone in available_timezones() if "/" in zone]
-        close = get_close_matches(name, places, 1, 0.5) or ["Europe/Istanbul"]
-        raise InvalidInput(
-            f"unknown time zone {shown(name)}; use an IANA name such as {close[0]!r}"
-        ) from None
-    return name
-
-
-def _keep(keep: object) -> int:
-    periods = check_count(keep, "keep", 1)
-    if periods > MAX_KEEP:
-        raise InvalidInput(f"keep must be at most {MAX_KEEP:,}, or None to keep everything")
-    return periods
-
-
-def _duration(duration: object, what: str, least: int) -> timedelta:
-    return check_duration(duration, what, least) * MICROSECOND
-
-
-def _optional(check: Callable[[object], object]) -> Callable[[object], object]:
-    return lambda value: None if value is None else check(value)
-
-
-_CHECKS: dict[str, Callable[[object], object]] = {
-    "order": _order,
-    "update": lambda value: check_choice(value, "update", UPDATES),
-    "ties": lambda value: check_choice(value, "ties", TIES),
-    "ranks": lambda value: check_choice(value, "ranks", RANKS),
-    "keys": _keys,
-    "segments": _segments,
-    "cap": _optional(lambda value: check_count(value, "cap", 1)),
-    "token_ttl": _optional(lambda value: _duration(value, "token_ttl", 1)),
-    "cycle": _optional(_cycle),
-    "tz": _tz,
-    "week_start": lambda value: check_choice(
-        value.lower() if isinstance(value, str) else value, "week_start", calendars.WEEKDAYS
-    ),
-    "start": _optional(lambda value: to_datetime(check_time(value, "start"))),
-    "keep": _optional(_keep),
-    "settles": lambda value: check_choice(value, "settles", (False, True)),
-    "window": _optional(lambda value: _duration(value, "window", SECOND)),
-    "step": _optional(lambda value: _duration(value, "step", SECOND)),
-}

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -40,7 +41,7 @@ def boards(
         output.field("name", "Board"),
         output.field("kind", "Kind"),
         output.field("players", "Players", numeric=True),
-        output.Column("rules", lambda record: rules_text(Rules.of(record["rules"])), "Rules"),
+        output.Column("rules", lambda record: rules_text(Rules(**record["rules"])), "Rules"),
     ]
     output.show(records, columns, format)
 
@@ -59,9 +60,10 @@ def rules_text(rules: Rules) -> str:
     words = []
     for name, value in rules.as_dict().items():
         if name in ("order", "update") or value != usual[name]:
-            if name == "start" and rules.start:
-                value = rules.start.isoformat()
-            elif name in ("cycle", "window", "step", "token_ttl") and not isinstance(value, str):
+            typed = getattr(rules, name)
+            if isinstance(typed, datetime):
+                value = typed.isoformat()
+            elif isinstance(typed, timedelta):
                 value = duration_text(value)
             words.append(f"{name}={','.join(value) if isinstance(value, list) else value}")
     return " ".join(words)
