@@ -12,7 +12,7 @@ import typer
 from leaderboard import LeaderboardError, __version__
 from leaderboard.backends.urls import redacted
 from leaderboard.cli import options
-from leaderboard.cli.commands import editing, moving, reading, sheets, zset
+from leaderboard.cli.commands import editing, moving, reading, rules, sheets, zset
 from leaderboard.cli.demo import demo
 from leaderboard.cli.serve import serve
 from leaderboard.cli.sheets.problems import BadRows
@@ -21,7 +21,7 @@ from leaderboard.rules.errors import shown
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
     "Score sheets": [sheets.rank, sheets.import_, reading.export],
-    "Boards": [editing.create, reading.boards, reading.top, editing.drop],
+    "Boards": [rules.create, reading.boards, reading.top, editing.drop],
     "Players": [
         reading.show,
         editing.submit,

@@ -7,7 +7,7 @@ import typer
 
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import Ranks, Ties, Update
+from leaderboard.rules.ruleset import RULES, Ranks, Ties, Update
 
 STORE_VARIABLE = "LEADERBOARD_STORE"
 DEFAULT_STORE = "leaderboard.db"
@@ -36,21 +36,11 @@ SegmentFilter = Annotated[
     str | None,
     typer.Option("--segment", metavar="NAME=VALUE", help="Rank within one segment."),
 ]
-UpdateOption = Annotated[
-    Update | None,
-    typer.Option("--update", help="What a player's next score does. A new board keeps the best."),
-]
-RanksOption = Annotated[
-    Ranks | None,
-    typer.Option("--ranks", help="How ties are numbered: 1234 (the default), 1224 or 1223."),
-]
-TiesOption = Annotated[
-    Ties | None,
-    typer.Option("--ties", help="Who is first on equal scores. By default the earliest."),
-]
+UpdateOption = Annotated[Update | None, typer.Option("--update", help=RULES["update"].help)]
+RanksOption = Annotated[Ranks | None, typer.Option("--ranks", help=RULES["ranks"].help)]
+TiesOption = Annotated[Ties | None, typer.Option("--ties", help=RULES["ties"].help)]
 KeysOption = Annotated[
-    Literal["str", "int"] | None,
-    typer.Option("--keys", help="The type of a new board's keys. By default text."),
+    Literal["str", "int"] | None, typer.Option("--keys", help=RULES["keys"].help)
 ]
 
 

@@ -1,13 +1,15 @@
 """What the API takes: query strings and bodies. The library checks what shapes cannot say."""
 
 from datetime import datetime
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import asdict
 
+from leaderboard.rules.declarations import Rule, Shape
 from leaderboard.rules.records import Only
-from leaderboard.rules.ruleset import Direction, Ranks, Ties, Update
+from leaderboard.rules.ruleset import RULES, Update
 from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
 from leaderboard.server import limits
 from leaderboard.server.answers import Score
@@ -16,7 +18,16 @@ Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_BYTES)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE)]
 When = Annotated[datetime, Meta(tz=True)] | float
 Seconds = Annotated[float, Meta(gt=0, description="Seconds.")]
-Cycle = Literal["minute", "hourly", "daily", "weekly", "monthly", "yearly"]
+
+_RULE_TYPES: dict[Shape, Any] = {
+    "count": int,
+    "duration": Seconds,
+    "flag": bool,
+    "names": tuple[Text, ...],
+    "number": Number,
+    "text": Text,
+    "time": When,
+}
 
 
 class Query(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -118,25 +129,26 @@ class Body(Struct, kw_only=True, forbid_unknown_fields=True):
         return {name: value for name, value in asdict(self).items() if value is not UNSET}
 
 
-class Rules(Body, kw_only=True):
-    """A `cycle` makes a periodic board, and a `window` with a `step` a rolling one."""
+def _rule_type(rule: Rule) -> Any:
+    choice: Any = Literal[tuple(rule.form.choices)]
+    with_choices = {
+        "choice": choice,
+        "columns": choice | GenericAlias(tuple, (choice, ...)),
+        "cycle": choice | Seconds,
+    }
+    sent = (_RULE_TYPES | with_choices)[rule.form.shape] | UnsetType
+    return sent | None if rule.optional else sent
 
-    order: Direction | tuple[Direction, ...] | UnsetType = UNSET
-    update: Update | UnsetType = UNSET
-    ties: Ties | UnsetType = UNSET
-    ranks: Ranks | UnsetType = UNSET
-    keys: Literal["str", "int"] | UnsetType = UNSET
-    segments: tuple[Text, ...] | UnsetType = UNSET
-    cap: int | UnsetType | None = UNSET
-    token_ttl: Seconds | UnsetType | None = UNSET
-    cycle: Cycle | Seconds | UnsetType | None = UNSET
-    tz: Text | UnsetType = UNSET
-    week_start: Text | UnsetType = UNSET
-    start: When | UnsetType | None = UNSET
-    keep: int | UnsetType | None = UNSET
-    settles: bool | UnsetType = UNSET
-    window: Seconds | UnsetType | None = UNSET
-    step: Seconds | UnsetType | None = UNSET
+
+def _with_every_rule(body: type[Body]) -> type[Struct]:
+    fields = [(name, _rule_type(rule), UNSET) for name, rule in RULES.items()]
+    namespace = {"__doc__": body.__doc__, "__module__": body.__module__}
+    return defstruct(body.__name__, fields, bases=(body,), namespace=namespace, kw_only=True)
+
+
+@_with_every_rule
+class Rules(Body):
+    """A `cycle` makes a periodic board, and a `window` with a `step` a rolling one."""
 
 
 class Amendment(Body, kw_only=True):

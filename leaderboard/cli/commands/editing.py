@@ -1,141 +1,29 @@
-"""Commands that change boards and players."""
+"""Commands that change players' scores and marks, or drop a board."""
 
 import json
-from collections.abc import Callable
-from datetime import datetime
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from leaderboard import InvalidInput, Result, Rules
+from leaderboard import InvalidInput, Result
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.commands.reading import rules_text
-from leaderboard.cli.durations import read_duration, usual_step
-from leaderboard.cli.sheets.dates import find_zone, read_dates
-from leaderboard.cli.sheets.numbers import read_numbers
-from leaderboard.cli.sheets.problems import BadCells
+from leaderboard.cli.scalars import read_date, read_number
 from leaderboard.cli.terminal import confirm, counted, note, say
-from leaderboard.rules.calendars import CYCLES
 from leaderboard.rules.errors import shown
 from leaderboard.rules.records import KEEP
 from leaderboard.rules.ruleset import FUNCTION
-from leaderboard.rules.values import Number, Score, check_board_name
-
-_periodic = partial(typer.Option, rich_help_panel="A board that starts afresh")
-_rolling = partial(typer.Option, metavar="LENGTH", rich_help_panel="A board of recent scores")
+from leaderboard.rules.values import Number, Score
 
 BoardAndKey = Annotated[
     list[str], typer.Argument(metavar="[BOARD] KEY", help="Without a board: on every board.")
 ]
 
 
-def create(
-    name: options.BoardName,
-    order: Annotated[
-        list[str] | None,
-        typer.Option(metavar="high|low", help="Which score wins. For several columns: high,low."),
-    ] = None,
-    update: options.UpdateOption = None,
-    ties: options.TiesOption = None,
-    ranks: options.RanksOption = None,
-    keys: options.KeysOption = None,
-    segment: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--segment", "--segments", metavar="NAME", help="Such as country. Repeatable."
-        ),
-    ] = None,
-    cap: Annotated[int | None, typer.Option(metavar="N", help="Keep only the best N.")] = None,
-    token_ttl: Annotated[
-        str | None, typer.Option(metavar="LENGTH", help="How long tokens last. By default 24h.")
-    ] = None,
-    cycle: Annotated[
-        str | None, _periodic(help=f"{', '.join(CYCLES)}, or a length such as 2w with --start.")
-    ] = None,
-    tz: Annotated[str | None, _periodic(metavar="ZONE", help="By default UTC.")] = None,
-    week_start: Annotated[str | None, _periodic(metavar="DAY", help="By default monday.")] = None,
-    start: Annotated[str | None, _periodic(metavar="DATE", help="When a period begins.")] = None,
-    keep: Annotated[int | None, _periodic(metavar="N", help="Keep the last N periods.")] = None,
-    settles: Annotated[
-        bool, _periodic("--settles", help="Keep each period until the game has settled it.")
-    ] = False,
-    window: Annotated[str | None, _rolling(help="How far back scores count, such as 7d.")] = None,
-    step: Annotated[str | None, _rolling(help="How far the window moves at once.")] = None,
-    store: options.StoreOption = options.DEFAULT_STORE,
-    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
-) -> None:
-    """Create a board with its rules.
-
-    Examples:
-      leaderboard create laps --order low --segment country
-      leaderboard create arena:weekly --update add --cycle weekly --keep 12
-      leaderboard create arena:7d --update add --window 7d --step 1h
-    """
-    directions = _listed(order)
-    lengths = {
-        rule: read_duration(text, f"--{rule.replace('_', '-')}")
-        for rule, text in (("token_ttl", token_ttl), ("window", window), ("step", step))
-        if text is not None
-    }
-    if "window" in lengths:
-        lengths.setdefault("step", usual_step(lengths["window"]))
-    rules: dict[str, Any] = lengths | options.given(
-        order=directions[0] if directions and len(directions) == 1 else directions,
-        update=update,
-        ties=ties,
-        ranks=ranks,
-        keys=keys,
-        segments=_listed(segment),
-        cap=cap,
-        cycle=_cycle(cycle, start),
-        tz=tz,
-        week_start=week_start,
-        start=_date(start, tz or "UTC", "--start"),
-        keep=keep,
-        settles=settles or None,
-    )
-    kind = Rules.of(rules).kind
-    with stores.creating(store, prefix) as opened:
-        existed = check_board_name(name) in opened
-        makers: dict[str, Callable[..., Any]] = {
-            "plain": opened.board,
-            "periodic": opened.periodic,
-            "rolling": opened.rolling,
-        }
-        made = rules_text(makers[kind](name, **rules).rules)
-    say(f"{name!r} exists already: {made}" if existed else f"Created {name!r}: {made}")
-
-
-def _listed(texts: list[str] | None) -> list[str] | None:
-    return [part.strip() for text in texts for part in text.split(",")] if texts else None
-
-
-def _cycle(cycle: str | None, start: str | None) -> str | int | None:
-    is_length = cycle is not None and cycle[:1].isdigit()
-    if cycle is not None and not is_length and cycle not in CYCLES:
-        raise InvalidInput(f"--cycle takes {', '.join(CYCLES)} or a length, not {shown(cycle)}")
-    if is_length != (start is not None):
-        raise InvalidInput("a --cycle such as 2w and --start DATE go together")
-    return read_duration(cycle, "--cycle") if cycle and is_length else cycle
-
-
-def _date(text: str | None, tz: str, option: str) -> datetime | None:
-    try:
-        return None if text is None else read_dates([text], find_zone(tz), None)[0]
-    except BadCells as error:
-        reason = str(error).partition("; ")[0]
-        raise InvalidInput(f"{option}: {reason}; write it as 2026-01-31T18:30+03:00") from None
-
-
 def _number(text: str) -> Number:
     if text.startswith("--"):
         raise typer.BadParameter(f"no such option: {text}")
-    try:
-        return read_numbers([text], None, ",")[0]
-    except BadCells as error:
-        reason = str(error).partition("; ")[0]
-        raise InvalidInput(f"{reason}; write a score as 1234.5") from None
+    return read_number(text, "a score")
 
 
 def submit(
@@ -188,7 +76,7 @@ def submit(
             player,
             values if isinstance(rules.order, tuple) else values[0],
             update=update,
-            at=_date(at, tz or rules.tz, "--at"),
+            at=None if at is None else read_date(at, tz or rules.tz, "--at"),
             segments=segments or None,
             data=attached,
             token=token,

@@ -1,0 +1,43 @@
+"""Commands that give a board its rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+from leaderboard import InvalidInput, Rules
+from leaderboard.cli import options, stores
+from leaderboard.cli.commands.reading import rules_text
+from leaderboard.cli.durations import usual_step
+from leaderboard.cli.rule_options import read_rules, takes_rules
+from leaderboard.cli.terminal import say
+from leaderboard.rules.values import check_board_name
+
+
+@takes_rules()
+def create(
+    name: options.BoardName,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+    **typed: Any,
+) -> None:
+    """Create a board with its rules.
+
+    Examples:
+      leaderboard create laps --order low --segment country
+      leaderboard create arena:weekly --update add --cycle weekly --keep 12
+      leaderboard create arena:7d --update add --window 7d --step 1h
+    """
+    rules = read_rules(typed, Rules())
+    if isinstance(rules.get("cycle"), int) != ("start" in rules):
+        raise InvalidInput("a --cycle such as 2w and --start DATE go together")
+    if "window" in rules:
+        rules.setdefault("step", usual_step(rules["window"]))
+    kind = Rules(**rules).kind
+    with stores.creating(store, prefix) as opened:
+        existed = check_board_name(name) in opened
+        makers: dict[str, Callable[..., Any]] = {
+            "plain": opened.board,
+            "periodic": opened.periodic,
+            "rolling": opened.rolling,
+        }
+        made = rules_text(makers[kind](name, **rules).rules)
+    say(f"{name!r} exists already: {made}" if existed else f"Created {name!r}: {made}")

@@ -1,0 +1,115 @@
+"""An option for every rule, made from the rule's declaration."""
+
+from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal
+
+import typer
+
+from leaderboard import InvalidInput, Rules
+from leaderboard.cli.durations import read_duration
+from leaderboard.cli.scalars import read_date, read_number
+from leaderboard.rules.declarations import Kind, Rule, Shape
+from leaderboard.rules.errors import shown
+from leaderboard.rules.ruleset import RULES
+
+Command = Callable[..., None]
+
+_PANELS: dict[Kind | None, str] = {
+    "periodic": "A board that starts afresh",
+    "rolling": "A board of recent scores",
+}
+_METAVARS: dict[Shape, str] = {
+    "count": "N",
+    "duration": "LENGTH",
+    "names": "NAME",
+    "number": "NUMBER",
+    "time": "DATE",
+}
+_TYPES: dict[Shape, Any] = {"columns": list[str], "count": int, "flag": bool, "names": list[str]}
+
+
+def takes_rules(*, undoing: bool = False) -> Callable[[Command], Command]:
+    """Give a command the rules' options after its first argument. They arrive in its `**typed`.
+
+    undoing: add `--no-cap` and the like, for each rule that a board can come to do without.
+    """
+
+    def decorate(command: Command) -> Command:
+        declared = signature(command)
+        first, *others, _ = declared.parameters.values()
+        parameters = [first, *_parameters(undoing), *others]
+        command.__signature__ = declared.replace(parameters=parameters)  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def _parameters(undoing: bool) -> Iterator[Parameter]:
+    for name, rule in RULES.items():
+        shape, choices = rule.form.shape, tuple(rule.form.choices)
+        spellings = [each for each in (rule.singular, name) if each]
+        panel = _PANELS.get(rule.kind)
+        metavar = "|".join(choices) if shape == "columns" else _METAVARS.get(shape)
+        option = typer.Option(
+            *map(_flag, spellings),
+            metavar=rule.metavar or metavar,
+            help=rule.help,
+            rich_help_panel=panel,
+        )
+        kind = Literal[choices] if shape == "choice" else _TYPES.get(shape, str)
+        yield _parameter(name, kind, option)
+        if undoing and not rule.default and not rule.fixed:
+            help = f"Undo {_flag(spellings[0])}."
+            option = typer.Option(_flag(f"no_{name}"), help=help, rich_help_panel=panel)
+            yield _parameter(f"no_{name}", bool, option)
+
+
+def _parameter(name: str, kind: Any, option: Any) -> Parameter:
+    annotation = Annotated[kind | None, option]
+    return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def read_rules(typed: Mapping[str, Any], present: Rules) -> dict[str, Any]:
+    """The rules that were given, as the library takes them, for a board with `present` rules."""
+    rules = {}
+    for name, rule in RULES.items():
+        if typed.get(f"no_{name}"):
+            if typed[name] is not None:
+                raise typer.BadParameter(f"give {_flag(name)} or {_flag(f'no_{name}')}, not both")
+            rules[name] = rule.default
+        elif typed[name] is not None:
+            tz = typed["tz"] or present.tz
+            rules[name] = _read(typed[name], rule, _flag(name), tz, getattr(present, name))
+    return rules
+
+
+def _read(typed: Any, rule: Rule, option: str, tz: str, present: object) -> object:
+    match rule.form.shape:
+        case "columns":
+            columns = _listed(typed)
+            # One column has one spelling here, whether or not the board's scores are tuples.
+            return columns if len(columns) > 1 or isinstance(present, tuple) else columns[0]
+        case "names":
+            return _listed(typed)
+        case "cycle" if typed not in rule.form.choices:
+            if typed[:1].isdigit():
+                return read_duration(typed, option)
+            choices = ", ".join(rule.form.choices)
+            raise InvalidInput(f"{option} takes {choices} or a length, not {shown(typed)}")
+        case "duration":
+            return read_duration(typed, option)
+        case "number":
+            return read_number(typed, option)
+        case "time":
+            return read_date(typed, tz, option)
+        case _:
+            return typed
+
+
+def _listed(texts: list[str]) -> list[str]:
+    return [part.strip() for text in texts for part in text.split(",")]
