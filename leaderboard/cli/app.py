@@ -21,7 +21,7 @@ from leaderboard.rules.errors import shown
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
     "Score sheets": [sheets.rank, sheets.import_, reading.export],
-    "Boards": [rules.create, reading.boards, reading.top, editing.drop],
+    "Boards": [rules.create, rules.alter, reading.boards, reading.top, editing.drop],
     "Players": [
         reading.show,
         editing.submit,

@@ -16,7 +16,7 @@ CONFIG = """
 "path.segment" = "country"
 
 [[operations]]
-include-operation-id = ["put_board", "drop_board", "freeze", "clear"]
+include-operation-id = ["put_board", "alter_board", "drop_board", "freeze", "clear"]
 parameters = { "path.name" = "spare" }
 
 [[operations]]

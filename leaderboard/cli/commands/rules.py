@@ -1,7 +1,9 @@
-"""Commands that give a board its rules."""
+"""Commands that give a board its rules, or change them."""
 
 from collections.abc import Callable
 from typing import Any
+
+import typer
 
 from leaderboard import InvalidInput, Rules
 from leaderboard.cli import options, stores
@@ -41,3 +43,27 @@ def create(
         }
         made = rules_text(makers[kind](name, **rules).rules)
     say(f"{name!r} exists already: {made}" if existed else f"Created {name!r}: {made}")
+
+
+@takes_rules(undoing=True)
+def alter(
+    name: options.BoardName,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+    **typed: Any,
+) -> None:
+    """Change the rules of a board in use. Those that you leave out stay as they are.
+
+    --segment replaces the list, so name every segment that the board is to have.
+    The keys, the number of columns, the kind of board, its calendar and its step cannot change.
+
+    Examples:
+      leaderboard alter laps --ranks dense --segment country --segment club
+      leaderboard alter arena:weekly --keep 52 --no-settles
+    """
+    if not options.given(**typed):
+        raise typer.BadParameter("give a rule to change, such as --ranks dense")
+    with stores.editing(store, prefix) as opened:
+        changes = read_rules(typed, stores.find_board(opened, name).rules)
+        rules = opened.alter(name, **changes).rules
+    say(f"Altered {name!r}: {rules_text(rules)}")

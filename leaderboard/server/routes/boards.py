@@ -1,4 +1,4 @@
-"""Boards as wholes: listing, creating, describing and dropping them."""
+"""Boards as wholes: listing, creating, altering, describing and dropping them."""
 
 from contextlib import suppress
 from itertools import islice
@@ -36,7 +36,7 @@ async def list_boards(call: Call, query: BoardList) -> Boards:
 async def put_board(call: Call, body: Rules) -> Reply:
     """Create a board, or confirm its rules.
 
-    A rule that differs from the stored one gives 409. Rules never change: drop the board instead.
+    A rule that differs from the stored one gives 409. PATCH changes rules.
     """
     store, name, rules = call.store, call.path["name"], body.given()
     try:
@@ -50,6 +50,18 @@ async def put_board(call: Call, body: Rules) -> Reply:
     else:
         board = await (store.rolling if kind == "rolling" else store.board)(name, **rules)
     return Reply(encode(await _describe(board, InView())), JSON, status)
+
+
+@routes.add("PATCH", BOARD)
+async def alter_board(call: Call, body: Rules) -> Board:
+    """Change the rules of a board in use.
+
+    Rules that are left out stay. The type of key, the number of columns, the kind of board, its
+    calendar and its step cannot change: another value for one of them gives 400.
+    """
+    if call.board.rules.cycle == FUNCTION:
+        periodic(call.board).key()  # Without the function there is no answer, so refuse first.
+    return await _describe(await call.store.alter(call.board.name, **body.given()), InView())
 
 
 @routes.read("")
