@@ -40,7 +40,7 @@ class StoreOptions(TypedDict, total=False):
     sync: bool
     prefix: str
     timeout: Duration
-    replicas: int
+    replicas: int | None
 
 
 class PeriodicRules(RankingRules, total=False):

@@ -28,7 +28,7 @@ async def open_backend(
     readonly: bool = False,
     prefix: str = "leaderboard:",
     timeout: Duration = 5,
-    replicas: int = 0,
+    replicas: int | None = None,
 ) -> Backend:
     if clock is not None and not callable(clock):
         raise InvalidInput(
@@ -56,9 +56,9 @@ async def open_backend(
     except ModuleNotFoundError as error:
         raise StoreError(missing_extra("A Redis store", "redis")) from error
     seconds = check_duration(timeout, "timeout") / SECOND
-    return await open_redis(
-        target, prefix, clock, seconds, check_count(replicas, "replicas"), on_loop
-    )
+    if replicas is not None:
+        replicas = check_count(replicas, "replicas")
+    return await open_redis(target, prefix, clock, seconds, replicas, on_loop)
 
 
 def file_path(target: object) -> Path | None:

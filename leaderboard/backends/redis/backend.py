@@ -1,6 +1,5 @@
 """The contract, over Redis."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -24,10 +23,9 @@ from leaderboard.backends.contract import (
     Write,
     token_reused,
 )
-from leaderboard.backends.redis import clients, codec, scripts
+from leaderboard.backends.redis import codec, scripts
 from leaderboard.backends.redis.keyspace import Keyspace
-from leaderboard.backends.redis.link import FAILURES, Argument, Link, Refusal, failed
-from leaderboard.backends.urls import redacted
+from leaderboard.backends.redis.link import Argument, Refusal, open_link
 from leaderboard.rules.errors import InvalidInput, StoreError, UnknownBoard, shown
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.rows import Head, Range, Row, segments_of
@@ -39,29 +37,17 @@ PERIODS_A_CALL = 200
 
 
 async def open_redis(
-    target: Any, prefix: str, clock: Clock | None, timeout: float, replicas: int, on_loop: bool
+    target: Any,
+    prefix: str,
+    clock: Clock | None,
+    timeout: float,
+    replicas: int | None,
+    on_loop: bool,
 ) -> "RedisBackend":
     if not isinstance(prefix, str) or "{" in prefix or "}" in prefix:
         raise InvalidInput(f"prefix must be text without braces, not {shown(prefix)}")
-    if owned := isinstance(target, str):
-        label = redacted(target)
-        try:
-            if on_loop:  # Making a client reads files: certificates, and redis-py's own metadata.
-                target = await asyncio.to_thread(clients.make_client, target, timeout, on_loop=True)
-            else:
-                target = clients.make_client(target, timeout, on_loop=False)
-        except FAILURES as error:
-            raise failed(label, error) from error
-    elif isinstance(target, clients.ASYNC_CLIENTS) and not on_loop:
-        raise InvalidInput("an asyncio Redis client needs leaderboard.aio.connect")
-    elif isinstance(target, clients.ASYNC_CLIENTS + clients.BLOCKING_CLIENTS):
-        label = f"<{type(target).__name__} client>"
-    else:
-        raise InvalidInput(f"cannot connect to a {type(target).__name__}")
-    link = Link(target, label, owned=owned, timeout=timeout, replicas=replicas)
+    link = await open_link(target, timeout=timeout, replicas=replicas, on_loop=on_loop)
     space = Keyspace(link, prefix, clock)
-    if on_loop:
-        space = space.awaited()
     try:
         await space.command(scripts.STORE_READ, "boards", b"SCARD")  # Checks the format and time.
     except BaseException:
@@ -252,7 +238,7 @@ class RedisBackend:
     @asynccontextmanager
     async def hold(self, scope: Scope) -> AsyncIterator[PeriodState | None]:
         channel = self._space.keys(scope.name)[0] + os.urandom(12).hex().encode()
-        async with self._space.link.listening(channel):
+        async with self._space.link.listening(channel, (scripts.LISTENERS, [channel], ())):
             settled = await self._run(scripts.HOLD, [scope], b"take", channel)
             if not settled:
                 yield None

@@ -1,15 +1,23 @@
-"""redis-py clients from URLs. None of them resends by itself: `link` decides when to."""
+"""redis-py clients from URLs, and from any client the way to make connections of our own."""
 
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import redis
 import redis.asyncio
-from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.retry import Retry
 
+from leaderboard.backends.redis.topology import (
+    AS_CONFIGURED,
+    Address,
+    Cluster,
+    Dial,
+    Sentinels,
+    Topology,
+)
+from leaderboard.backends.redis.wire import Wire
 from leaderboard.backends.urls import redacted
 from leaderboard.rules.errors import InvalidInput
 
@@ -17,11 +25,25 @@ CLUSTERS = (redis.RedisCluster, redis.asyncio.RedisCluster)
 BLOCKING_CLIENTS = (redis.Redis, redis.RedisCluster)
 ASYNC_CLIENTS = (redis.asyncio.Redis, redis.asyncio.RedisCluster)
 
+# Options that would resend, stretch a timeout, or have the server speak unasked.
+_UNWANTED = ("retry", "health_check", "maint", "orig_", "oss_cluster", "parser_class")
 
-def make_client(url: str, timeout: float, *, on_loop: bool) -> Any:
+
+def make_client(url: str, timeout: float) -> Any:
+    """A blocking client to send commands through."""
+    options = {"socket_timeout": timeout, "socket_connect_timeout": timeout}
+    return _from_url(url, False, {**options, "retry": Retry(NoBackoff(), 0)}, whole_cluster=True)
+
+
+def template(url: str, on_loop: bool) -> Any:
+    """A client that never connects, for `topology_of`. For a cluster, a list: one for each node."""
+    return _from_url(url, on_loop, {}, whole_cluster=False)
+
+
+def _from_url(url: str, on_loop: bool, options: dict[str, Any], whole_cluster: bool) -> Any:
     try:
-        return _make_client(url, timeout, on_loop)
-    except (ValueError, TypeError):
+        return _parse(url, redis.asyncio if on_loop else redis, options, whole_cluster)
+    except (ValueError, TypeError, redis.DataError):
         # Not the cause's own words: in a URL that does not parse, any part may be the password.
         raise InvalidInput(
             f"cannot read the URL {redacted(url)}; the forms are redis://user:secret@host:6379/0, "
@@ -30,20 +52,15 @@ def make_client(url: str, timeout: float, *, on_loop: bool) -> Any:
         ) from None
 
 
-def _make_client(url: str, timeout: float, on_loop: bool) -> Any:
-    library: Any = redis.asyncio if on_loop else redis
-    options: dict[str, Any] = {
-        "socket_timeout": timeout,
-        "socket_connect_timeout": timeout,
-        "retry": (AsyncRetry if on_loop else Retry)(NoBackoff(), 0),
-    }
+def _parse(url: str, library: Any, options: dict[str, Any], whole_cluster: bool) -> Any:
     parts = urlsplit(url)
     if "@" in parts.path + parts.fragment and parts.scheme != "unix":
         raise ValueError("the password ended early")
     scheme, _, topology = parts.scheme.partition("+")
     if not topology:
         client = library.Redis.from_url(url, **options)
-        dedicated_connection(client.connection_pool)  # Fails on an unknown query option.
+        pool = client.connection_pool
+        pool.connection_class(**pool.connection_kwargs)  # Fails on an unknown query option.
         return client
 
     credentials, _, hosts = parts.netloc.rpartition("@")
@@ -53,6 +70,8 @@ def _make_client(url: str, timeout: float, on_loop: bool) -> Any:
     options |= parse_url(f"redis://{credentials}@?{parts.query}")  # type: ignore[no-untyped-call]
     if scheme == "rediss":
         options["ssl"] = True
+    if topology == "cluster" and not whole_cluster:
+        return [library.Redis(host=host, port=port, **options) for host, port in nodes]
     if topology == "cluster":
         startup = [library.cluster.ClusterNode(*node) for node in nodes]
         return library.RedisCluster(startup_nodes=startup, require_full_coverage=False, **options)
@@ -67,19 +86,47 @@ def _make_client(url: str, timeout: float, on_loop: bool) -> Any:
     return sentinel.master_for(unquote(service), **{"db": int(database or 0), **options})
 
 
-def connection_source(client: Any, key: bytes) -> Any:
-    """The pool or node that knows how to connect to the server holding `key`."""
-    if isinstance(client, redis.asyncio.RedisCluster):
-        return client.get_node_from_key(key)  # type: ignore[arg-type]
-    if isinstance(client, redis.RedisCluster):
-        client = client.get_redis_connection(client.get_node_from_key(key))  # type: ignore[no-untyped-call]
-    return client.connection_pool
+def topology_of(client: Any, timeout: float, on_loop: bool) -> Topology:
+    if isinstance(client, list):
+        pools = [each.connection_pool for each in client]
+        return Cluster(_dial(pools[0], on_loop), list(map(_address, pools)), timeout, None)
+    if isinstance(client, CLUSTERS):
+        manager: Any = client.nodes_manager
+        nodes = [*manager.startup_nodes.values(), *manager.nodes_cache.values()]
+        source = nodes[0] if on_loop else client.get_redis_connection(nodes[0]).connection_pool  # type: ignore[union-attr]
+        # A cluster client's own greeting may say READONLY, after which a demoted primary answers.
+        greeting = (
+            {} if getattr(client, "user_on_connect_func", 0) else {"redis_connect_func": None}
+        )
+        addresses = [(node.host, int(node.port)) for node in nodes]
+        return Cluster(
+            _dial(source, on_loop, **greeting), addresses, timeout, manager.address_remap
+        )
+    pool = client.connection_pool
+    if not getattr(pool, "is_master", False):
+        return Topology(_dial(pool, on_loop))
+    pools = [each.connection_pool for each in pool.sentinel_manager.sentinels]
+    guides = {_address(each): _dial(each, on_loop) for each in pools}
+    return Sentinels(_dial(pool, on_loop), guides, timeout, pool)
 
 
-def dedicated_connection(source: Any) -> Any:
-    return source.connection_class(**source.connection_kwargs)
+def _address(pool: Any) -> Address:
+    return pool.connection_kwargs["host"], int(pool.connection_kwargs["port"])
 
 
-def sentinels_of(client: Any) -> list[Any]:
-    manager = getattr(getattr(client, "connection_pool", None), "sentinel_manager", None)
-    return list(manager.sentinels) if manager else []
+def _dial(source: Any, on_loop: bool, **changes: Any) -> Dial:
+    """Connects as a pool or a cluster's node would, but with our timeout and no retries."""
+
+    async def dial(address: Address, timeout: float) -> Wire:
+        if timeout <= 0:
+            raise TimeoutError
+        kind = source.connection_class
+        options = {k: v for k, v in source.connection_kwargs.items() if not k.startswith(_UNWANTED)}
+        options |= changes | {"socket_timeout": timeout, "socket_connect_timeout": timeout}
+        if address is not AS_CONFIGURED:
+            options["host"], options["port"] = address
+            if options.pop("connection_pool", None):  # That kind would ask Sentinel by itself.
+                kind = next(base for base in kind.__mro__ if not hasattr(base, "connect_to"))
+        return await Wire(kind(**options | {"protocol": 2}), on_loop).open()
+
+    return dial

@@ -14,7 +14,7 @@ from leaderboard.backends.contract import (
     unknown_board,
 )
 from leaderboard.backends.redis import codec, scripts
-from leaderboard.backends.redis.link import Argument, Link, Refusal, Runner, ThreadedLink
+from leaderboard.backends.redis.link import Argument, Refusal, Runner
 from leaderboard.backends.redis.scripts import Script
 from leaderboard.rules.errors import InvalidInput, StoreError
 from leaderboard.rules.ruleset import Rules
@@ -45,8 +45,7 @@ class Keyspace:
 
     def awaited(self) -> "Keyspace":
         twin = copy(self)
-        if isinstance(self.link, Link) and not self.link.on_loop:
-            twin.link = ThreadedLink(self.link)
+        twin.link = self.link.awaited()
         return twin
 
     def now(self) -> int:

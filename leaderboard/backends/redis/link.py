@@ -1,4 +1,4 @@
-"""Runs scripts on Redis, resends safely, and turns redis-py's errors into ours.
+"""Runs scripts on Redis, resends safely, and turns its errors into ours.
 
 A call in flight occupies a lane. The lane's name and the call's number go with every attempt, which
 is how a script knows a resend (lua/once.lua). The lanes also bound the connections, so callers
@@ -7,41 +7,36 @@ wait their turn where a redis-py pool would raise.
 
 import asyncio
 import os
-import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from queue import SimpleQueue
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from queue import Empty, SimpleQueue
 from struct import Struct
-from typing import Any, Protocol
+from time import monotonic, sleep
+from typing import Any
 from weakref import WeakSet
 
-from hiredis import pack_command
 from redis import exceptions
-from redis.client import NEVER_DECODE
 
 from leaderboard.backends.redis import clients
+from leaderboard.backends.redis.listening import Heartbeat, kept_subscription
 from leaderboard.backends.redis.scripts import Script
+from leaderboard.backends.redis.topology import Address, Cluster, Sentinels, Topology
+from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
+from leaderboard.backends.urls import redacted
 from leaderboard.backends.waiting import finish
-from leaderboard.rules.errors import StoreError
+from leaderboard.rules.errors import InvalidInput, StoreError
 
 Argument = bytes | int
 
 LANES = 32
 BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 
-FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
-_PASSING = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.ReadOnlyError,
-    exceptions.ClusterError,
-    exceptions.TryAgainError,
-    exceptions.AskError,
-    exceptions.RedisClusterException,
-    OSError,
-)
 _CALL_ID = Struct(">12sd")
-_RAW = {NEVER_DECODE: True}
+_REFUSING = ("NOPERM", "MISCONF", "NOREPLICAS")
+_PASSING = ("READONLY", "LOADING", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "ERR max number of")
+_UNREACHABLE = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
+_REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
 
 
 class Refusal(Exception):
@@ -52,211 +47,271 @@ class Refusal(Exception):
         self.detail = detail
 
 
-class Runner(Protocol):
-    label: str
+class WritesRefused(StoreError):
+    """The server would not start a script that writes."""
 
-    async def run(self, script: Script, keys: Sequence[bytes], args: Sequence[Argument]) -> Any: ...
 
-    def listening(self, channel: bytes) -> Any: ...
-
-    async def close(self) -> None: ...
+async def open_link(
+    target: Any, *, timeout: float, replicas: int | None, on_loop: bool
+) -> "Runner":
+    if isinstance(target, str):
+        label, asynchronous = redacted(target), on_loop
+        if on_loop:  # Making a client reads files: certificates, and redis-py's own metadata.
+            target = await asyncio.to_thread(clients.template, target, on_loop)
+        else:
+            target = clients.template(target, on_loop)
+    else:
+        label = f"<{type(target).__name__} client>"
+        asynchronous = isinstance(target, clients.ASYNC_CLIENTS)
+        if asynchronous and not on_loop:
+            raise InvalidInput("an asyncio Redis client needs leaderboard.aio.connect")
+        if not asynchronous and not isinstance(target, clients.BLOCKING_CLIENTS):
+            raise InvalidInput(f"cannot connect to a {type(target).__name__}")
+    lanes = min(LANES, getattr(getattr(target, "connection_pool", None), "max_connections", LANES))
+    topology = clients.topology_of(target, timeout, asynchronous)
+    link = Link(topology, label, lanes, timeout, replicas, asynchronous)
+    return link.awaited() if on_loop else link
 
 
 class _Lane:
-    __slots__ = ("calls", "connection", "name", "source")
-
     def __init__(self) -> None:
         self.name = os.urandom(12)
         self.calls = 0
-        self.source: Any = None
-        self.connection: Any = None
+        self.wires: dict[Address, Wire] = {}
+
+    async def hang_up(self) -> None:
+        while self.wires:
+            await self.wires.popitem()[1].hang_up()
 
 
 class Link:
     def __init__(
-        self, client: Any, label: str, *, owned: bool, timeout: float, replicas: int
+        self,
+        topology: Topology,
+        label: str,
+        lanes: int,
+        timeout: float,
+        replicas: int | None,
+        on_loop: bool,
     ) -> None:
         self.label = label
-        self.on_loop = isinstance(client, clients.ASYNC_CLIENTS)
-        self._client = client
-        self._owned = owned
-        self._timeout = timeout
+        self.timeout = timeout
+        self.on_loop = on_loop
+        self._topology = topology
+        self._lanes = lanes
         self._replicas = replicas
-        # A lane with a connection of its own saves a third of a call's time over the pool.
-        self._direct = owned and not isinstance(client, clients.CLUSTERS)
+        self._waits = isinstance(topology, Sentinels) if replicas is None else replicas > 0
         self._closed = False
         self.new_lanes()
         _links.add(self)
 
     def new_lanes(self) -> None:
-        pool = getattr(self._client, "connection_pool", None)
-        count = min(LANES, getattr(pool, "max_connections", LANES))
         self._idle: list[_Lane] = []
-        self._loop_turns = asyncio.Semaphore(count)
-        self._thread_turns: SimpleQueue[None] = SimpleQueue()  # A much faster semaphore.
-        for _ in range(count):
-            self._thread_turns.put(None)
+        # A SimpleQueue is a much faster semaphore, and one that a signal handler may re-enter.
+        turns: Any = asyncio.Semaphore(0) if self.on_loop else SimpleQueue()
+        for _ in range(self._lanes):
+            turns.release() if self.on_loop else turns.put(None)
+        self._turns = turns
 
-    async def run(self, script: Script, keys: Sequence[bytes], args: Sequence[Argument]) -> Any:
-        deadline = time.monotonic() + 2 * self._timeout
-        if self.on_loop:
-            await self._loop_turns.acquire()
-        else:
-            self._thread_turns.get()
-        try:
-            lane = self._idle.pop()
-        except IndexError:
-            lane = _Lane()
-        try:
-            lane.calls += 1
-            call = (len(keys), *keys, _CALL_ID.pack(lane.name, lane.calls), *args)
-            return await self._persist(lane, script, call, deadline)
-        finally:
-            self._idle.append(lane)
-            if self.on_loop:
-                self._loop_turns.release()
-            else:
-                self._thread_turns.put(None)
+    def awaited(self) -> "Runner":
+        return self if self.on_loop else ThreadedLink(self)
 
-    async def _persist(
-        self, lane: _Lane, script: Script, call: tuple[Argument, ...], deadline: float
+    async def run(
+        self,
+        script: Script,
+        keys: Sequence[bytes],
+        args: Sequence[Argument],
+        deadline: float | None = None,
     ) -> Any:
-        failure: Exception = TimeoutError("timed out waiting for a free connection")
-        for pause in BACKOFF:
-            if self._closed:
-                raise StoreError(f"the store {self.label} is closed")
-            if time.monotonic() + pause > deadline:
-                break
-            if pause:
-                await self._done((asyncio.sleep if self.on_loop else time.sleep)(pause))
+        now, turns = monotonic(), self._turns
+        deadline = deadline or now + 2 * self.timeout
+        taken: list[None] = []
+        try:
             try:
-                reply = await self._evaluate(lane, script, call, self._direct)
-                if self._replicas and script.awaits_replicas:
-                    await self._await_replicas(lane, script, call)
-                return reply
-            except FAILURES as error:
-                words = str(error).split()
-                if words[:1] == ["LEADERBOARD"]:
-                    raise Refusal(words[1], int(words[2])) from None
-                failure = error
-                if isinstance(error, exceptions.ReadOnlyError):
-                    await self._hang_up(lane)  # The name may point to the new primary by now.
-                if isinstance(error, exceptions.AuthenticationError) or not isinstance(
-                    error, _PASSING
-                ):
-                    break
-        raise failed(self.label, failure) from failure
+                if not self.on_loop:
+                    # One C call takes the turn and notes it: no signal handler can come between.
+                    taken += map(turns.get, (True,), (deadline - now if deadline > now else 0,))
+                elif turns.locked():
+                    async with asyncio.timeout(deadline - now):
+                        taken.append(await turns.acquire())
+                else:
+                    taken.append(await turns.acquire())
+                lane = self._idle.pop()
+            except IndexError:
+                lane = _Lane()
+            except (Empty, TimeoutError):
+                raise StoreError(f"{self.label}: timed out waiting for a free connection") from None
+            try:
+                lane.calls += 1
+                call = [b"%d" % len(keys), *keys, _CALL_ID.pack(lane.name, lane.calls)]
+                for arg in args:
+                    call.append(arg if type(arg) is bytes else b"%d" % arg)  # type: ignore[str-format]
+                return await self._persist(lane, script, keys[0], call, deadline)
+            finally:
+                self._idle.append(lane)
+                if self._closed:
+                    await self.close()
+        finally:
+            if taken:
+                turns.release() if self.on_loop else turns.put(None)
 
-    async def _evaluate(
-        self, lane: _Lane, script: Script, call: tuple[Argument, ...], direct: bool
-    ) -> Any:
-        # Not redis-py's Script: on a cluster that fails whenever any node is down.
-        send = self._send if direct else self._send_by_client
-        try:
-            return await send(lane, call[1], ("EVALSHA", script.sha, *call))
-        except exceptions.NoScriptError:
-            return await send(lane, call[1], ("EVAL", script.source, *call))
-
-    async def _send_by_client(self, lane: _Lane, key: Any, command: tuple[Any, ...]) -> Any:
-        return await self._done(self._client.execute_command(*command, **_RAW))
-
-    async def _send(self, lane: _Lane, key: Any, command: tuple[Any, ...]) -> Any:
-        if lane.connection is None or not self._direct:
-            source = clients.connection_source(self._client, key)
-            if source is not lane.source:
-                await self._hang_up(lane)
-                lane.source, lane.connection = source, clients.dedicated_connection(source)
-        connection = lane.connection
-        try:
-            if not connection.is_connected:
-                await self._done(connection.connect())
-            if self.on_loop:
-                await connection.send_packed_command([pack_command(command)])
-                return await connection.read_response(disable_decoding=True)
-            connection.send_packed_command([pack_command(command)])
-            return connection.read_response(disable_decoding=True)
-        except exceptions.ResponseError:
-            raise
-        except BaseException:
-            await self._hang_up(lane)  # Or the next call could read this one's reply.
-            raise
-
-    async def _await_replicas(
-        self, lane: _Lane, script: Script, call: tuple[Argument, ...]
-    ) -> None:
-        if not self._direct:
-            # WAIT covers only its own connection's writes, so repeat the write on one.
-            await self._evaluate(lane, script, call, direct=True)
-        wait = ("WAIT", self._replicas, max(1, int(self._timeout * 500)))
-        if (reached := await self._send(lane, call[1], wait)) < self._replicas:
-            raise StoreError(
-                f"{self.label}: the write reached {reached} of {self._replicas} replicas"
-            )
-
-    @asynccontextmanager
-    async def listening(self, channel: bytes) -> AsyncIterator[None]:
-        """Subscribe to a channel, so that scripts can tell that this process is alive."""
+    async def subscribe(self, channel: bytes) -> Wire:
         lane = _Lane()
         try:
-            try:
-                source = clients.connection_source(self._client, channel)
-                lane.connection = clients.dedicated_connection(source)
-                await self._done(lane.connection.connect())
-                await self._done(lane.connection.send_command("SSUBSCRIBE", channel))
-                await self._done(
-                    lane.connection.read_response(disable_decoding=True, push_request=True)
-                )
-            except FAILURES as error:
-                raise failed(self.label, error) from error
-            yield
+            address = await self._persist(lane, None, channel, [], monotonic() + 2 * self.timeout)
+            return lane.wires.pop(address)
         finally:
-            await self._hang_up(lane)
+            await lane.hang_up()
+
+    async def _persist(
+        self, lane: _Lane, script: Script | None, key: bytes, call: list[bytes], deadline: float
+    ) -> Any:
+        """Run a script until it is answered. Without one, subscribe, and say where."""
+        topology, attempt = self._topology, 0
+        address, asking, met_replica = topology.known(key), False, False
+        while not self._closed:
+            try:
+                address = address or await topology.find(key, deadline, attempt > 0)
+                wire = lane.wires.get(address)
+                if not (wire and wire.ready):
+                    wire = await self._connect(lane, address, deadline)
+                if asking:
+                    await wire.ask((b"ASKING",), self._left(deadline))
+                if script is None:
+                    await wire.ask((b"SSUBSCRIBE", key), self._left(deadline))
+                    return address
+                try:
+                    verb = b"EVALSHA" if script.writes else b"EVALSHA_RO"
+                    reply = await wire.ask((verb, script.sha, *call), self._left(deadline))
+                except ErrorReply as error:
+                    if not str(error).startswith("NOSCRIPT"):
+                        raise
+                    if asking:
+                        await wire.ask((b"ASKING",), self._left(deadline))
+                    verb = b"EVAL" if script.writes else b"EVAL_RO"
+                    reply = await wire.ask((verb, script.source, *call), self._left(deadline))
+                if self._waits and script.awaits_replicas:
+                    await self._await_replicas(wire, address, key, attempt > 0, deadline)
+                return reply
+            except FAILURES as error:
+                text = str(error) if isinstance(error, ErrorReply) else ""
+                if text.startswith("LEADERBOARD"):
+                    raise Refusal(text.split()[1], int(text.split()[2])) from None
+                read_only = text.startswith("READONLY") and not topology.can_fail_over
+                refused = text.startswith(_REFUSING) or (read_only and met_replica)
+                if refused and script and script.writes:
+                    raise WritesRefused(f"{self.label}: {error}") from error
+                if read_only:
+                    met_replica = True
+                    await lane.hang_up()  # The name may point to the new primary by now.
+                asking = text.startswith("ASK ")
+                if address and isinstance(topology, Cluster) and (asking or text[:6] == "MOVED "):
+                    address = topology.follow(text, address)
+                elif text.startswith(_PASSING) or _is_unreachable(error):
+                    address = None
+                else:
+                    raise failed(self.label, error) from error
+                pause = BACKOFF[attempt] if attempt < len(BACKOFF) else float("inf")
+                pause = min(pause, FAILOVER_PAUSE) if topology.can_fail_over else pause
+                if monotonic() + pause >= deadline:
+                    raise failed(self.label, error) from error
+            attempt += 1
+            await asyncio.sleep(pause) if self.on_loop else sleep(pause)
+        raise StoreError(f"the store {self.label} is closed")
+
+    def _left(self, deadline: float) -> float:
+        left = deadline - monotonic()
+        return left if left < self.timeout else self.timeout
+
+    async def _connect(self, lane: _Lane, address: Address, deadline: float) -> Wire:
+        if not isinstance(self._topology, Cluster):
+            await lane.hang_up()  # Any other address is a former primary's.
+        lane.wires[address] = wire = await self._topology.dial(address, self._left(deadline))
+        return wire
+
+    async def _await_replicas(
+        self, wire: Wire, address: Address, key: bytes, resent: bool, deadline: float
+    ) -> None:
+        sentinels = self._topology if isinstance(self._topology, Sentinels) else None
+        limit = min(deadline, monotonic() + self.timeout / 2) if self._replicas else deadline
+        while True:
+            primary, promotable = sentinels.view if sentinels else (address, 0)
+            if primary != address:
+                raise ConnectionError("the primary changed before the write was confirmed")
+            if not (wanted := self._replicas or promotable):
+                return
+            try:
+                if resent:  # It may have changed nothing, and WAIT covers only this connection's.
+                    real_write = (b"EVAL", _REAL_WRITE, b"1", key + b":wait")
+                    await wire.ask(real_write, self._left(deadline))
+                    resent = False
+                # An idle server ends the 50 ms only at its next tick, up to 100 ms later.
+                wait = (b"WAIT", b"%d" % wanted, b"50")
+                reached = await wire.ask(wait, max(self._left(deadline), 0.2))
+            except ErrorReply as error:
+                # The script has run, so this is neither a refusal nor a redirection to follow.
+                if str(error).startswith(("NOPERM", "ERR unknown")):
+                    raise StoreError(f"{self.label}: the write is unconfirmed: {error}") from error
+                raise ConnectionError(error) from error
+            if reached >= wanted:
+                return
+            if monotonic() >= limit:
+                raise StoreError(f"{self.label}: the write reached {reached} of {wanted} replicas")
+            if sentinels:
+                await sentinels.find(key, deadline, urgent=True)
+
+    def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:
+        return kept_subscription(self, channel, heartbeat, self.on_loop)
 
     async def close(self) -> None:
-        self._closed = True
-        for lane in self._idle:
-            await self._hang_up(lane)
-        if self._owned:
-            for client in (self._client, *clients.sentinels_of(self._client)):
-                with suppress(*FAILURES):
-                    await self._done(client.aclose() if self.on_loop else client.close())
-
-    async def _hang_up(self, lane: _Lane) -> None:
-        connection, lane.connection, lane.source = lane.connection, None, None
-        if connection:
-            with suppress(*FAILURES):
-                await self._done(connection.disconnect())
-
-    async def _done(self, started: Any) -> Any:
-        return await started if self.on_loop else started
+        self._closed = True  # A call in flight closes its own lane when it ends.
+        with suppress(IndexError):
+            while True:
+                await self._idle.pop().hang_up()
+        await self._topology.close()
 
 
 class ThreadedLink:
     """A blocking link, used from an event loop."""
 
+    on_loop = True
+
     def __init__(self, link: Link) -> None:
         self.label = link.label
+        self.timeout = link.timeout
         self._link = link
 
-    async def run(self, script: Script, keys: Sequence[bytes], args: Sequence[Argument]) -> Any:
-        return await asyncio.to_thread(lambda: finish(self._link.run(script, keys, args)))
+    def awaited(self) -> "Runner":
+        return self
 
-    @asynccontextmanager
-    async def listening(self, channel: bytes) -> AsyncIterator[None]:
-        subscription = self._link.listening(channel)
-        await asyncio.to_thread(lambda: finish(subscription.__aenter__()))
-        try:
-            yield
-        finally:
-            finish(subscription.__aexit__(None, None, None))  # Closing a socket does not wait.
+    async def run(
+        self,
+        script: Script,
+        keys: Sequence[bytes],
+        args: Sequence[Argument],
+        deadline: float | None = None,
+    ) -> Any:
+        deadline = deadline or monotonic() + 2 * self.timeout  # Waiting for a thread counts.
+        return await asyncio.to_thread(lambda: finish(self._link.run(script, keys, args, deadline)))
+
+    def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:
+        return kept_subscription(self._link, channel, heartbeat, caller_on_loop=True)
 
     async def close(self) -> None:
-        await asyncio.to_thread(lambda: finish(self._link.close()))
+        finish(self._link.close())  # Closing a socket does not wait.
+
+
+Runner = Link | ThreadedLink
+
+
+def _is_unreachable(error: Exception) -> bool:
+    return isinstance(error, _UNREACHABLE) and not isinstance(error, exceptions.AuthenticationError)
 
 
 def failed(label: str, error: Exception) -> StoreError:
-    hint = "; Redis 7 or Valkey is needed" if "near '#'" in str(error) else ""
-    return StoreError(f"{label}: {error}{hint}")
+    too_old = "near '#'" in str(error) or ("unknown command" in str(error) and "_RO" in str(error))
+    hint = "; Redis 7 or Valkey is needed" if too_old else ""
+    return StoreError(f"{label}: {str(error) or 'timed out'}{hint}")
 
 
 _links: WeakSet[Link] = WeakSet()

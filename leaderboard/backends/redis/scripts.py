@@ -12,6 +12,7 @@ FREES = " flags=allow-oom"
 
 class Script:
     def __init__(self, name: str, flags: str, *, upkeep: bool = False) -> None:
+        self.writes = flags != READS
         # Upkeep follows from the time alone, so a replica that missed it would redo it.
         self.awaits_replicas = flags != READS and not upkeep
         self.source = "\n".join([f"#!lua{flags}", *_gather(name, {}).values()]).encode()
@@ -53,3 +54,4 @@ EXPORT = Script("export", READS)
 STORE_READ = Script("store", READS)
 STORE_ADD = Script("store", GROWS)
 STORE_EDIT = Script("store", FREES)
+LISTENERS = Script("listeners", READS)

@@ -71,12 +71,13 @@ def _read(
         raise InvalidInput(f"{redacted(url)!r} is not a Redis URL such as redis://localhost:6379")
     try:
         from leaderboard.backends.redis.clients import make_client
-        from leaderboard.backends.redis.link import FAILURES, failed
+        from leaderboard.backends.redis.link import failed
+        from leaderboard.backends.redis.wire import FAILURES
     except ModuleNotFoundError:
         raise StoreError(missing_extra("import-zset", "redis")) from None
     zset, hashed = os.fsencode(key), os.fsencode(data_key or f"{key}:member_data")
     try:
-        with closing(make_client(url, TIMEOUT, on_loop=False)) as client:
+        with closing(make_client(url, TIMEOUT)) as client:
             _require(client, zset, "zset")
             if data_key:
                 _require(client, hashed, "hash")

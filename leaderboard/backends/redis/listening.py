@@ -1,0 +1,71 @@
+"""A subscription by which scripts can tell that this process is alive, and its keeper."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, suppress
+from threading import Lock, Thread
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from leaderboard.backends.redis.scripts import Script
+from leaderboard.backends.waiting import finish
+
+if TYPE_CHECKING:
+    from leaderboard.backends.redis.link import Link
+
+Heartbeat = tuple[Script, Sequence[bytes], Sequence[bytes | int]]
+
+BEAT = 0.3
+
+
+@asynccontextmanager
+async def kept_subscription(
+    link: "Link", channel: bytes, heartbeat: Heartbeat, caller_on_loop: bool
+) -> AsyncIterator[None]:
+    subscribed: Future[None] = Future()
+    subscribed.set_running_or_notify_cancel()  # Now a cancelled caller cannot cancel it.
+    wanted = Lock()
+    wanted.acquire()
+
+    async def rested() -> bool:
+        if link.on_loop:
+            await asyncio.sleep(BEAT if wanted.locked() else 0)
+        return not wanted.acquire(timeout=0 if link.on_loop else BEAT)
+
+    async def keep() -> None:
+        # The keeper owns the connection, so it closes even if the caller's clean-up is cut short.
+        wire = None
+        try:
+            wire = await link.subscribe(channel)
+            subscribed.set_result(None)
+            while await rested():
+                with suppress(Exception):  # The next beat tries again.
+                    if await link.run(*heartbeat, monotonic() + link.timeout) in (0, b"0"):
+                        await wire.hang_up()
+                        wire = await link.subscribe(channel)
+        except Exception as error:
+            subscribed.set_exception(error)
+        finally:
+            if wire:
+                await wire.hang_up()
+
+    if link.on_loop:
+        task = asyncio.create_task(keep())
+        try:
+            await asyncio.wrap_future(subscribed)
+            yield
+        finally:
+            wanted.release()  # redis-py's wait_for can swallow the cancellation.
+            task.cancel()
+            await asyncio.wait([task])
+        return
+    thread = Thread(target=lambda: finish(keep()), name="leaderboard-keeper", daemon=True)
+    try:
+        thread.start()
+        await asyncio.wrap_future(subscribed) if caller_on_loop else subscribed.result()
+        yield
+    finally:
+        wanted.release()
+        if thread.is_alive():
+            await asyncio.to_thread(thread.join) if caller_on_loop else thread.join()
