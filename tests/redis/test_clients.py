@@ -1,7 +1,13 @@
 import asyncio
 import os
 import subprocess
+import threading
+import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from hashlib import sha1
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -9,9 +15,12 @@ import redis.asyncio
 
 import leaderboard
 from leaderboard import InvalidInput, LeaderboardError, StoreError, aio
+from leaderboard.backends.redis.link import WritesRefused, open_link
+from leaderboard.backends.waiting import finish
 from tests.support.awaited import connect_awaited
 from tests.support.helpers import output_of, python, scores
-from tests.support.servers import RedisServer, free_port, require
+from tests.support.proxy import Proxy
+from tests.support.servers import RedisServer, free_port, require, wait_for
 
 
 def exercise(store):
@@ -162,3 +171,166 @@ def test_a_blocking_store_can_be_shared_with_a_loop(other_place):
 
     assert asyncio.run(play())
     assert scores(store["b"]) == [("b", 2), ("a", 1)]
+
+
+@pytest.mark.parametrize("how", ["blocking", "async", "blocking client on a loop"])
+def test_timeout_bounds_calls_on_the_users_own_client(own_server, how):
+    client = (redis.asyncio if how == "async" else redis).Redis(
+        host="127.0.0.1", port=own_server.port, socket_timeout=None, max_connections=2
+    )
+    connect = leaderboard.connect if how == "blocking" else connect_awaited
+    with connect(client, timeout=0.2) as store, ThreadPoolExecutor(6) as pool:
+        board = store.board("b")
+        board.submit("a", 1)
+        with own_server.silent():
+            calls = [pool.submit(board.rank, "a") for _ in range(6)]
+            assert all(isinstance(call.exception(timeout=3), StoreError) for call in calls)
+        assert board.rank("a") == 1
+
+
+@pytest.mark.parametrize("library", [redis, redis.asyncio])
+def test_a_cluster_clients_address_remap_is_used(redis_cluster, prefix, library):
+    owner = redis_cluster.owner("{b}")[1]
+    with Proxy(owner.port) as proxy:
+        client = library.RedisCluster(
+            "127.0.0.1",
+            redis_cluster[0].port,
+            address_remap=lambda to: (to[0], proxy.port if to[1] == owner.port else to[1]),
+        )
+        with connect_awaited(client, prefix=prefix) as store:
+            assert store.board("b").submit("a", 1).rank == 1
+        assert proxy.scripts
+
+
+def test_a_silent_node_that_has_none_of_the_keys_does_not_matter(connect, redis_cluster, prefix):
+    needed = [redis_cluster.owner(key)[1] for key in ("{b}", "{:store}")]
+    other = next(node for node in redis_cluster if node not in needed)
+    url = f"redis+cluster://127.0.0.1:{other.port},127.0.0.1:{needed[0].port}"
+    with other.silent(), connect(url, prefix=prefix) as store:
+        assert store.board("b").submit("a", 1).rank == 1
+
+
+@pytest.mark.parametrize("cause", ["NOPERM", "MISCONF", "READONLY"])
+def test_a_server_that_refuses_writes_still_serves_reads(connect, own_server, cause):
+    with connect(own_server.url) as store:
+        board = store.board("b")
+        board.submit("a", 1)
+        own_server.client.script_flush()
+        if cause == "NOPERM":
+            own_server.run("ACL", "SETUSER", "default", "resetkeys", "%R~*")
+        elif cause == "READONLY":
+            own_server.run("REPLICAOF", "127.0.0.1", free_port())
+        else:
+            (own_server.folder / "dump.rdb").mkdir()
+            own_server.client.config_set("save", "3600 1")
+            own_server.client.bgsave()
+            wait_for(lambda: own_server.client.info()["rdb_last_bgsave_status"] == "err")
+        connections = own_server.client.info()["total_connections_received"]
+        with pytest.raises(WritesRefused, match=cause):
+            board.submit("a", 2)
+        assert own_server.client.info()["total_connections_received"] <= connections + 1
+        assert scores(board) == [("a", 1)]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs timer signals")
+def test_signal_handlers_may_raise_call_and_close(own_server):
+    code = """
+        import random, signal, sys, warnings, leaderboard, redis
+        warnings.filterwarnings("ignore", "coroutine .* was never awaited")
+        client = redis.Redis("127.0.0.1", int(sys.argv[1]), max_connections=2)
+        store = leaderboard.connect(client, timeout=2)
+        board = store.board("b")
+        board.submit_many({str(n): -n for n in range(1, 10)})
+
+        def interrupt(*_):
+            if sys._getframe(1).f_code.co_name != "__del__":  # Python would only print it.
+                raise KeyboardInterrupt
+
+        def storm(handler, rounds):
+            signal.signal(signal.SIGALRM, handler)
+            for n in range(rounds):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-6, 3e-4))
+                    assert board.rank(str(n % 9 + 1)) == n % 9 + 1
+                    assert board.top(n % 9 + 1)[-1].rank == n % 9 + 1
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+                except KeyboardInterrupt:
+                    board.rank("1")
+
+        storm(interrupt, 3000)
+        ranks = set()  # A call inside a call needs both lanes, so neither has leaked.
+        storm(lambda *_: ranks.add(board.rank("7")), 300)
+        signal.signal(signal.SIGALRM, lambda *_: store.close())
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        try:
+            while True:
+                board.submit("1", 0)
+        except leaderboard.StoreError as error:
+            print(ranks, "closed" in str(error), flush=True)
+        input()
+    """
+    with python(code, own_server.port) as process:
+        try:
+            assert process.stdout.readline() == "{7} True\n"
+            wait_for(lambda: own_server.client.info()["connected_clients"] == 1, seconds=5)
+        finally:
+            process.kill()
+
+
+def heartbeat(channel):
+    source = b"#!lua flags=no-writes\nreturn redis.call('PUBSUB', 'SHARDNUMSUB', KEYS[1])[2]"
+    sha = sha1(source).hexdigest().encode()
+    script = SimpleNamespace(source=source, sha=sha, writes=False, awaits_replicas=False)
+    return script, [channel], [b"", 1]
+
+
+def listeners(server, channel):
+    return server.run("PUBSUB", "SHARDNUMSUB", channel)[1]
+
+
+@pytest.mark.parametrize("how", ["blocking", "async", "threaded"])
+@pytest.mark.parametrize("kind", ["redis_server", "redis_cluster"])
+def test_a_killed_subscription_comes_back_and_ends_with_its_context(request, prefix, kind, how):
+    target, channel = request.getfixturevalue(kind), prefix.encode()
+    server = target if kind == "redis_server" else target.owner(channel)[1]
+
+    async def play():
+        link = await open_link(target.url, timeout=5, replicas=None, on_loop=how == "async")
+        link = link if how == "blocking" else link.awaited()
+        async with link.listening(channel, heartbeat(channel)):
+            assert await link.run(*heartbeat(channel)) == 1
+            assert server.run("CLIENT", "KILL", "TYPE", "pubsub") == 1
+            back = partial(wait_for, lambda: listeners(server, channel))
+            back() if how == "blocking" else await asyncio.to_thread(back)
+        assert "leaderboard-keeper" not in [thread.name for thread in threading.enumerate()]
+        assert how == "blocking" or len(asyncio.all_tasks()) == 1
+        with pytest.raises(StoreError, match="timed out"):
+            await link.run(*heartbeat(channel), time.monotonic() - 1)
+        await link.close()
+
+    (finish if how == "blocking" else asyncio.run)(play())
+    wait_for(lambda: not listeners(server, channel))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("on_loop", [False, True])
+def test_a_forked_child_does_not_keep_a_subscription_alive(redis_server, prefix, on_loop):
+    code = """
+        import asyncio, os, sys
+        from leaderboard.backends.redis.link import open_link
+
+        async def play():
+            link = await open_link(sys.argv[1], timeout=5, replicas=0, on_loop=sys.argv[3] == "1")
+            async with link.listening(sys.argv[2].encode(), ()):
+                if not os.fork():
+                    print("forked", flush=True)
+                sys.stdin.read()
+                os._exit(0)
+
+        asyncio.run(play())
+    """
+    with python(code, redis_server.url, prefix, int(on_loop)) as process:
+        assert process.stdout.readline() == "forked\n"
+        assert listeners(redis_server, prefix) == 1
+        process.kill()
+        wait_for(lambda: not listeners(redis_server, prefix), seconds=5)

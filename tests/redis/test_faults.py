@@ -1,7 +1,3 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-
 import pytest
 import redis
 from redis.backoff import NoBackoff
@@ -9,9 +5,7 @@ from redis.retry import Retry
 
 import leaderboard
 from leaderboard import StoreError
-from tests.support import servers
-from tests.support.helpers import keys, scores
-from tests.support.servers import wait_for
+from tests.support.helpers import scores
 
 
 @pytest.mark.parametrize("loss", ["hang up", "stay silent"])
@@ -84,73 +78,3 @@ def test_an_evicted_key_raises_instead_of_misranking(redis_server, prefix, clock
             create("b", **rules).top()
         store.drop("b")
         assert create("b", **rules).submit("c", 0).rank == 1
-
-
-def unconfirmed():
-    return pytest.raises(StoreError, match="0 of 1 replicas")
-
-
-def test_sentinel_failover_keeps_what_a_replica_confirmed(connect, tmp_path):
-    with servers.sentinel_set(tmp_path) as (url, primary, _):
-        with connect(url, replicas=1) as careful, connect(url) as store:
-            for _ in range(20):
-                careful.board("b", update="add").submit("a", 1)
-            board = store["b"]
-            primary.kill()
-            assert wait_for(lambda: board.submit("a", 1, token="t")).score == 21
-        with connect(url, replicas=1, timeout=0.4) as careful, unconfirmed():
-            careful["b"].submit("a", 1)
-
-
-def test_waiting_for_replicas_on_a_cluster(connect, redis_cluster, prefix):
-    with connect(redis_cluster.url, prefix=prefix) as store:
-        board = store.board("b", update="add")
-        careful = connect(redis_cluster.url, prefix=prefix, replicas=1, timeout=0.4)
-        with careful, unconfirmed():
-            careful["b"].submit("a", 1)
-        assert board.score("a") == 1
-        store.periodic("d", cycle="daily")
-        with connect(redis_cluster.url, prefix=prefix, replicas=1) as careful:
-            assert careful["d"].version == store["d"].version  # Reads wait for no replica.
-
-
-def migrate(nodes, key):
-    slot, source = nodes.owner(key)
-    target = next(node for node in nodes if node is not source)
-    target_id = target.run("CLUSTER", "MYID")
-    target.run("CLUSTER", "SETSLOT", slot, "IMPORTING", source.run("CLUSTER", "MYID"))
-    source.run("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
-    while moving := source.run("CLUSTER", "GETKEYSINSLOT", slot, 1):
-        source.run("MIGRATE", "127.0.0.1", target.port, moving[0], 0, 5000)
-    for node in (target, *nodes):
-        node.run("CLUSTER", "SETSLOT", slot, "NODE", target_id)
-
-
-def test_slot_migration_and_an_unrelated_node_going_down(connect, tmp_path):
-    with servers.cluster(tmp_path) as nodes, connect(nodes.url) as store:
-        board, moved = store.board("b", update="add"), threading.Event()
-        board.submit("a", 0)
-
-        def play():
-            done = 0
-            while not moved.is_set() or done < 50:
-                with suppress(StoreError):
-                    assert board.submit("a", 1, token=str(done)).score == done + 1
-                    done += 1
-            return done
-
-        with ThreadPoolExecutor(1) as pool:
-            player = pool.submit(play)
-            try:
-                wait_for(lambda: board.score("a") > 5)
-                migrate(nodes, "{b}")
-            finally:
-                moved.set()
-            assert board.submit("z", -1).rank == 2
-            assert player.result() == board.score("a")
-
-        owner = nodes.owner("{b}")[1]
-        owner.run("CONFIG", "SET", "cluster-require-full-coverage", "no")
-        owner.run("SCRIPT", "FLUSH")
-        next(node for node in nodes if node is not owner).kill()
-        assert keys(board) == ["a", "z"]

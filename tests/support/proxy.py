@@ -11,7 +11,7 @@ class Proxy:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}"
-        self.scripts = 0
+        self.scripts = self.connections = 0
         self.losses = []  # For the next scripts in turn: "hang up" or "stay silent".
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -19,6 +19,7 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client = self._listener.accept()[0]
+                self.connections += 1
                 ends = (client, socket.create_connection(self._upstream), [])
                 for pump in (self._requests, self._replies):
                     threading.Thread(target=pump, args=ends, daemon=True).start()

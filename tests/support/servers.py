@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 import pytest
 
@@ -71,6 +73,18 @@ class RedisServer:
         self.process.kill()
         self.process.wait()
 
+    @contextmanager
+    def silent(self):
+        """It still accepts connections, and answers nothing."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def calls(self, command):
+        return self.client.info("commandstats").get(f"cmdstat_{command}", {"calls": 0})["calls"]
+
     def run(self, *command):
         return self.client.execute_command(*command)
 
@@ -114,17 +128,50 @@ def cluster(folder):
 
 
 @contextmanager
-def sentinel_set(folder):
-    """Yields the URL, the primary and its replica."""
-    with ExitStack() as stack:
-        primary = stack.enter_context(RedisServer(folder))
-        replica = stack.enter_context(RedisServer(folder, f"replicaof 127.0.0.1 {primary.port}"))
+def cluster_replica(folder, nodes, primary):
+    bus, primary_id = free_port(), primary.run("CLUSTER", "MYID")
+    with RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}") as replica:
+        for node in nodes:
+            node.run("CLUSTER", "MEET", "127.0.0.1", replica.port, bus)
+        wait_for(lambda: replica.run("CLUSTER", "REPLICATE", primary_id))
         wait_for(lambda: replica.client.info()["master_link_status"] == "up")
+        for node in nodes:
+            wait_for(lambda node=node: node.run("CLUSTER", "REPLICAS", primary_id))
+        wait_for(lambda: b"cluster_state:ok" in replica.run("CLUSTER", "INFO"))
+        yield replica
+
+
+class SentinelSet(NamedTuple):
+    url: str
+    primary: RedisServer
+    replicas: list[RedisServer]
+    sentinels: list[RedisServer]
+
+
+@contextmanager
+def sentinel_set(folder, priorities=(100,), sentinels=1):
+    """A primary of the service "game", with a replica for each priority."""
+    with ExitStack() as stack:
+
+        def start(*config, sentinel=False):
+            return stack.enter_context(RedisServer(folder, *config, sentinel=sentinel))
+
+        primary = start()
+        follow = f"replicaof 127.0.0.1 {primary.port}"
+        replicas = [start(follow, f"replica-priority {priority}") for priority in priorities]
+        wait_for(lambda: all(r.client.info()["master_link_status"] == "up" for r in replicas))
+        wait_for(lambda: primary.client.wait(len(replicas), 100) == len(replicas))
         config = (
-            f"sentinel monitor game 127.0.0.1 {primary.port} 1",
+            f"sentinel monitor game 127.0.0.1 {primary.port} {sentinels // 2 + 1}",
             "sentinel down-after-milliseconds game 1000",
-            "sentinel failover-timeout game 2000",
+            "sentinel failover-timeout game 5000",
         )
-        watcher = stack.enter_context(RedisServer(folder, *config, sentinel=True))
-        wait_for(lambda: watcher.client.sentinel_slaves("game")[0]["master-link-status"] == "ok")
-        yield f"redis+sentinel://127.0.0.1:{watcher.port}/game", primary, replica
+        watchers = [start(*config, sentinel=True) for _ in range(sentinels)]
+
+        def links():
+            seen = [replica for w in watchers for replica in w.client.sentinel_slaves("game")]
+            return [replica["master-link-status"] for replica in seen]
+
+        wait_for(lambda: links() == ["ok"] * len(replicas) * sentinels)
+        hosts = ",".join(f"127.0.0.1:{watcher.port}" for watcher in watchers)
+        yield SentinelSet(f"redis+sentinel://{hosts}/game", primary, replicas, watchers)

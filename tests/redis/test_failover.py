@@ -1,0 +1,250 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import pytest
+import redis
+import redis.asyncio
+
+import leaderboard
+from leaderboard import StoreError
+from tests.support import servers
+from tests.support.awaited import connect_awaited
+from tests.support.helpers import keys, scores
+from tests.support.proxy import Proxy
+from tests.support.servers import RedisServer, wait_for
+
+
+@contextmanager
+def writers(store, count=3):
+    """Each adds to its own player all along, and no call may fail, be lost or count twice."""
+    board, stop, done = store.board("b", update="add"), threading.Event(), [0] * count
+
+    def play(player):
+        while not stop.is_set():
+            assert board.submit(str(player), 1).score == done[player] + 1
+            done[player] += 1
+
+    def progress():
+        goals = [each + 20 for each in done]
+        wait_for(lambda: all(p.done() or done[n] >= goals[n] for n, p in enumerate(players)))
+
+    with ThreadPoolExecutor(count) as pool:
+        players = [pool.submit(play, player) for player in range(count)]
+        try:
+            progress()
+            yield
+            progress()
+        finally:
+            stop.set()
+        for player in players:
+            player.result()
+    assert dict(scores(board)) == {str(player): total for player, total in enumerate(done)}
+
+
+def fail_over(group):
+    """Returns the new primary, once the sentinel has finished."""
+    leader = group.sentinels[-1].client
+    leader.execute_command("SENTINEL", "FAILOVER", "game")
+    wait_for(lambda: leader.sentinel_master("game")["port"] != group.primary.port)
+    return next(r for r in group.replicas if r.port == leader.sentinel_master("game")["port"])
+
+
+@pytest.mark.parametrize(
+    ("priorities", "sentinels", "library", "connect"),
+    [
+        ((100,), 1, None, leaderboard.connect),
+        ((100, 100), 3, None, leaderboard.connect),
+        ((100, 100), 1, None, connect_awaited),
+        ((100, 0), 1, redis, leaderboard.connect),
+        ((100,), 3, redis.asyncio, connect_awaited),
+        ((100, 100), 3, redis, connect_awaited),
+    ],
+)
+def test_a_planned_sentinel_failover_loses_nothing(
+    tmp_path, priorities, sentinels, library, connect
+):
+    with servers.sentinel_set(tmp_path, priorities, sentinels) as group:
+        addresses = [("127.0.0.1", each.port) for each in group.sentinels]
+        target = library.Sentinel(addresses).master_for("game") if library else group.url
+        with connect(target) as store, connect(target) as reader:
+            with writers(store):
+                reader["b"].top()
+                promoted = fail_over(group)
+            with leaderboard.connect(promoted.url) as direct:
+                assert scores(direct["b"]) == scores(store["b"]) == scores(reader["b"])
+
+
+def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path):
+    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+        url = f"redis+sentinel://127.0.0.1:{group.sentinels[0].port}/game"
+        wait_for(lambda: len(group.sentinels[0].client.sentinel_sentinels("game")) == 2)
+        with leaderboard.connect(url) as store, writers(store):
+            fail_over(group)
+
+
+@pytest.mark.parametrize("priorities", [(), (0,)])
+def test_with_nobody_to_promote_writes_wait_for_nobody(connect, tmp_path, priorities):
+    with servers.sentinel_set(tmp_path, priorities) as group, connect(group.url) as store:
+        waits = group.primary.calls("wait")
+        assert store.board("b").submit("a", 1).rank == 1
+        assert group.primary.calls("wait") == waits
+
+
+def test_a_killed_replica_is_soon_not_waited_for(connect, tmp_path):
+    with servers.sentinel_set(tmp_path) as group, connect(group.url) as store:
+        with writers(store):
+            group.replicas[0].kill()
+        waits = group.primary.calls("wait")
+        assert store["b"].submit("z", -1).rank == 4
+        assert group.primary.calls("wait") == waits
+
+
+def test_replicas_0_never_waits(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(group.url, replicas=0) as store,
+    ):
+        waits = group.primary.calls("wait")
+        assert store.board("b").submit("a", 1).rank == 1
+        assert group.primary.calls("wait") == waits
+
+
+def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tmp_path):
+    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+        silent, dead, last = group.sentinels
+        dead.kill()
+        with Proxy(silent.port) as door, silent.silent():
+            url = group.url.replace(f":{silent.port},", f":{door.port},")
+            with connect(url) as store, writers(store):
+                time.sleep(1.5)  # Several views grow old.
+                last.kill()
+            assert door.connections == 1
+
+
+def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
+    with servers.cluster(tmp_path) as nodes:
+        primary = nodes.owner("{b}")[1]
+        with (
+            servers.cluster_replica(tmp_path, nodes, primary) as replica,
+            connect(nodes.url) as store,
+            writers(store),
+        ):
+            replica.run("CLUSTER", "FAILOVER")
+            wait_for(lambda: primary.client.info()["role"] == "slave")
+
+
+def test_a_cluster_replica_takes_over_from_the_only_node_in_the_url(connect, tmp_path):
+    with servers.cluster(tmp_path) as nodes:
+        primary = nodes.owner("{b}")[1]
+        with (
+            servers.cluster_replica(tmp_path, nodes, primary) as replica,
+            connect(f"redis+cluster://127.0.0.1:{primary.port}") as store,
+        ):
+            board = store.board("b")
+            board.submit("a", 1)
+            wait_for(lambda: replica.client.info()["slave_repl_offset"] >= offset(primary))
+            primary.kill()
+            replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
+            assert board.submit("z", 0).rank == 2
+
+
+def offset(primary):
+    return primary.client.info()["master_repl_offset"]
+
+
+def test_a_slot_that_is_half_moved_is_followed_by_ask(connect, tmp_path):
+    with servers.cluster(tmp_path) as nodes, connect(nodes.url) as store:
+        board = store.board("b", update="add")
+        board.submit("a", 1)
+        migrate(nodes, "{b}", finish=False)
+        assert (board.submit("a", 1).score, board.rank("a")) == (2, 1)
+
+
+def test_after_a_resend_a_real_write_comes_before_wait(connect, tmp_path):
+    with (
+        RedisServer(tmp_path) as primary,
+        RedisServer(tmp_path, f"replicaof 127.0.0.1 {primary.port}") as replica,
+        Proxy(primary.port) as proxy,
+    ):
+        wait_for(lambda: replica.client.info()["master_link_status"] == "up")
+        with connect(proxy.url, replicas=1) as store:
+            store.set_profile("a", 1)
+            store.set_profile("a", None)
+            deletions = replica.calls("del")
+            store.set_profile("a", 1)
+            proxy.losses = ["hang up"]
+            store.set_profile("a", None)  # The resend finds nothing left to remove.
+            assert replica.calls("del") == deletions + 1
+            assert not replica.client.keys("*:wait") + replica.client.keys("*profiles")
+
+
+def unconfirmed():
+    return pytest.raises(StoreError, match="0 of 1 replicas")
+
+
+def test_sentinel_failover_keeps_what_a_replica_confirmed(connect, tmp_path):
+    with servers.sentinel_set(tmp_path) as (url, primary, _, _):
+        with connect(url, replicas=1) as careful, connect(url) as store:
+            for _ in range(20):
+                careful.board("b", update="add").submit("a", 1)
+            board = store["b"]
+            primary.kill()
+            assert wait_for(lambda: board.submit("a", 1, token="t")).score == 21
+        with connect(url, replicas=1, timeout=0.4) as careful, unconfirmed():
+            careful["b"].submit("a", 1)
+
+
+def test_waiting_for_replicas_on_a_cluster(connect, redis_cluster, prefix):
+    with connect(redis_cluster.url, prefix=prefix) as store:
+        board = store.board("b", update="add")
+        careful = connect(redis_cluster.url, prefix=prefix, replicas=1, timeout=0.4)
+        with careful, unconfirmed():
+            careful["b"].submit("a", 1)
+        assert board.score("a") == 1
+        store.periodic("d", cycle="daily")
+        with connect(redis_cluster.url, prefix=prefix, replicas=1) as careful:
+            assert careful["d"].version == store["d"].version  # Reads wait for no replica.
+
+
+def migrate(nodes, key, finish=True):
+    slot, source = nodes.owner(key)
+    target = next(node for node in nodes if node is not source)
+    target_id = target.run("CLUSTER", "MYID")
+    target.run("CLUSTER", "SETSLOT", slot, "IMPORTING", source.run("CLUSTER", "MYID"))
+    source.run("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+    while moving := source.run("CLUSTER", "GETKEYSINSLOT", slot, 1):
+        source.run("MIGRATE", "127.0.0.1", target.port, moving[0], 0, 5000)
+    for node in (target, *nodes) if finish else ():
+        node.run("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+
+
+def test_slot_migration_and_an_unrelated_node_going_down(connect, tmp_path):
+    with servers.cluster(tmp_path) as nodes, connect(nodes.url) as store:
+        board, moved = store.board("b", update="add"), threading.Event()
+        board.submit("a", 0)
+
+        def play():
+            done = 0
+            while not moved.is_set() or done < 50:
+                with suppress(StoreError):
+                    assert board.submit("a", 1, token=str(done)).score == done + 1
+                    done += 1
+            return done
+
+        with ThreadPoolExecutor(1) as pool:
+            player = pool.submit(play)
+            try:
+                wait_for(lambda: board.score("a") > 5)
+                migrate(nodes, "{b}")
+            finally:
+                moved.set()
+            assert board.submit("z", -1).rank == 2
+            assert player.result() == board.score("a")
+
+        owner = nodes.owner("{b}")[1]
+        owner.run("CONFIG", "SET", "cluster-require-full-coverage", "no")
+        owner.run("SCRIPT", "FLUSH")
+        next(node for node in nodes if node is not owner).kill()
+        assert keys(board) == ["a", "z"]
