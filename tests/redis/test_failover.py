@@ -47,8 +47,8 @@ def fail_over(group):
     """Returns the new primary, once the sentinel has finished."""
     leader = group.sentinels[-1].client
     leader.execute_command("SENTINEL", "FAILOVER", "game")
-    wait_for(lambda: leader.sentinel_master("game")["port"] != group.primary.port)
-    return next(r for r in group.replicas if r.port == leader.sentinel_master("game")["port"])
+    wait_for(lambda: leader.sentinel_masters()["game"]["port"] != group.primary.port)
+    return next(r for r in group.replicas if r.port == leader.sentinel_masters()["game"]["port"])
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,8 @@ def test_a_planned_sentinel_failover_loses_nothing(
 def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path):
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
         url = f"redis+sentinel://127.0.0.1:{group.sentinels[0].port}/game"
-        wait_for(lambda: len(group.sentinels[0].client.sentinel_sentinels("game")) == 2)
+        listed = group.sentinels[0].client
+        wait_for(lambda: listed.sentinel_masters()["game"]["num-other-sentinels"] == 2)
         with leaderboard.connect(url) as store, writers(store):
             fail_over(group)
 

@@ -35,6 +35,7 @@ FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 _CALL_ID = Struct(">12sd")
 _REFUSING = ("NOPERM", "MISCONF", "NOREPLICAS")
 _PASSING = ("READONLY", "LOADING", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "ERR max number of")
+_TIMEOUTS = (exceptions.TimeoutError, TimeoutError)
 _UNREACHABLE = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
 _REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
 
@@ -167,7 +168,7 @@ class Link:
         self, lane: _Lane, script: Script | None, key: bytes, call: list[bytes], deadline: float
     ) -> Any:
         """Run a script until it is answered. Without one, subscribe, and say where."""
-        topology, attempt = self._topology, 0
+        topology, attempt, cause = self._topology, 0, ""
         address, asking, met_replica = topology.known(key), False, False
         while not self._closed:
             try:
@@ -213,8 +214,10 @@ class Link:
                     raise failed(self.label, error) from error
                 pause = BACKOFF[attempt] if attempt < len(BACKOFF) else float("inf")
                 pause = min(pause, FAILOVER_PAUSE) if topology.can_fail_over else pause
+                if not isinstance(error, _TIMEOUTS):  # The last attempt may only lack time.
+                    cause = str(error)
                 if monotonic() + pause >= deadline:
-                    raise failed(self.label, error) from error
+                    raise failed(self.label, cause or error) from error
             attempt += 1
             await asyncio.sleep(pause) if self.on_loop else sleep(pause)
         raise StoreError(f"the store {self.label} is closed")
@@ -308,7 +311,7 @@ def _is_unreachable(error: Exception) -> bool:
     return isinstance(error, _UNREACHABLE) and not isinstance(error, exceptions.AuthenticationError)
 
 
-def failed(label: str, error: Exception) -> StoreError:
+def failed(label: str, error: Exception | str) -> StoreError:
     too_old = "near '#'" in str(error) or ("unknown command" in str(error) and "_RO" in str(error))
     hint = "; Redis 7 or Valkey is needed" if too_old else ""
     return StoreError(f"{label}: {str(error) or 'timed out'}{hint}")
