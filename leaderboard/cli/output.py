@@ -11,6 +11,7 @@ from leaderboard import Entry, Rules
 from leaderboard.cli.formulas import guarded
 from leaderboard.cli.options import Format
 from leaderboard.cli.terminal import ACTIVE, inert
+from leaderboard.rules.values import Number
 
 Record = dict[str, Any]
 
@@ -35,12 +36,17 @@ def score_name(index: int) -> str:
     return f"score_{index + 1}" if index else "score"
 
 
+def rounded(score: Number) -> Number:
+    """Without the noise in a float's last digits, as in 117.77000000000001."""
+    return float(f"{score:.15g}") if isinstance(score, float) and abs(score) < 1e12 else score
+
+
 def score_column(index: int, title: str, spell: Callable[[Any], str] = str) -> Column:
     def value(record: Record) -> Any:
         score = record["score"]
         return score[index] if isinstance(score, tuple) else score
 
-    return Column(score_name(index), value, title, True, spell)
+    return Column(score_name(index), value, title, True, lambda score: spell(rounded(score)))
 
 
 def segment_column(name: str) -> Column:

@@ -35,6 +35,11 @@ def in_file_order(found):
         "bo;12,5\n007;3\ncy;DNF\n",
         "```csv\nname,score\n007,3\nbo,12.5\n```\n",
         "Pos,Name,Club,Points\n1,bo,N,12.5\n2,007,S,3\n,Total,,15.5\n",
+        "Club night, 2026\nWer;Wieviel\n007;3,0\nbo;12,5\n",
+        "Wer,Wieviel,Notiz\n007,3,\nbo,12½,\ncy,D.N.F.,fell\n",
+        "name,score\n,(kg)\n007,3\nWomen\nName,Score\nbo,12.5\ncy,DQ (false start)\n",
+        '{"event": {"rows": [{"name": "007", "points": 3}, {"name": "bo", "points": 12.5}]}}',
+        '{"007": {"points": 3}, "bo": {"points": 12.5}}',
         "name,score\n007\0,3\nbo,12.5\n",
         '{"name": "007", "points": 3}\n\n{"points": 12.5, "name": "bo"}\n',
         '[\n {"key": "007",\n  "score": "3"},\n {"key": "bo", "score": 12.5}\n]',
@@ -59,9 +64,9 @@ def test_random_titles_separators_and_names(cli):
                 writer.writerow([title, "", ""][: 2 + extra])
         header = dice.choice([["Name", "Score", "Date"], ["Wer", "Wieviel", "Wann"]])
         writer.writerow(header[: 2 + extra])
-        scores = {
-            name: dice.randrange(2000) / 10 for name in dice.sample(names, dice.randint(1, 8))
-        }
+        drawn = dice.sample(names, dice.randint(1, 8))
+        values = sorted((dice.randrange(2000) / 10 for _ in drawn), reverse=True)
+        scores = dict(zip(drawn, values, strict=True))
         for name, score in scores.items():
             writer.writerow([name, str(score).replace(".", mark), "3 Jan 2026"][: 2 + extra])
         named = f"--key {header[0]}" if extra or dice.random() < 0.5 else ""
@@ -88,7 +93,7 @@ def test_encodings(cli, encoding, names, end):
     cli.write("s.csv", f"name;score{end}{names[0]};2{end}{names[1]};1{end}", encoding)
     assert cli.scores("rank s.csv") == [(names[0], 2), (names[1], 1)]
     assert ("--encoding" in cli("rank s.csv").err) != encoding.startswith(("utf", "ascii"))
-    assert cli(f"rank s.csv --encoding {encoding}").err == ""
+    assert "--encoding" not in cli(f"rank s.csv --encoding {encoding}").err
 
 
 def test_an_accent_far_into_a_long_file(cli):
@@ -161,12 +166,19 @@ def test_a_bad_score_names_its_line(cli, cell):
         ('name,score\n"a\nb",1\n\ncy,x\n', "line 5, score"),
         (f"name,score\nana,1\n{'x' * 257},2\n", "line 3, name"),
         ("ana,5\nbo,oops\ncy,7\n", "line 2, column 2"),
+        ("name,score\nana,60\nbo,E\n", "line 3, score"),
+        ("Wer,Wieviel\nana,oops\nbo,5\n", "the header may be line 1 or line 2"),
+        ("name,score\nana,1\n\nscore,name\n5,bo\n", "line 4, score"),
+        ('[{"key": "a", "score": 1}, {"key": null, "score": 2}]', "item 2, key"),
         ("name,score\nana,$5\nbo,€6\n", "line 2"),
         ("name,kills,deaths\nana,1,2\n", "--score COL; the columns are 'name', 'kills', 'deaths'"),
         ("id,name,score\n1,ana,2\n", "--key COL"),
         ('{"key": "a", "score": 1}\n{"key": "b", "sco', "line 2: not valid JSON"),
         ('{"key": "a", "score": 1}\n{"key": "b", "score": true}', "line 2, score"),
-        ('{"key": "a", "score": 1}\n{"key": "b", "score": NaN}', "line 2, score"),
+        (
+            '{"key": "a", "score": 1}\n{"key": "b", "score": NaN}',
+            "line 2, score: a score must be finite",
+        ),
         ('{"key": "\\ud800", "score": 1}', "line 1, key"),
         ('// Week 1\n{"key": "a", "score": 1}', "line 1: not valid JSON"),
         ('[{"key": "a", "score": 1},', "cut short"),
@@ -199,7 +211,7 @@ def test_naming_columns(cli):
 def test_every_skipped_line_is_reported(cli):
     remarks = cli("rank -", stdin=column("1", *["", "dnf", "n/a"] * 10)).err
     assert "skipped line 4: 'p2' has no score (dnf)" in remarks
-    assert remarks.endswith(f"on lines {', '.join(map(str, range(23, 33)))}\n")
+    assert f"on lines {', '.join(map(str, range(23, 33)))}\n" in remarks
 
 
 def test_a_player_may_be_called_total(cli):
@@ -250,6 +262,22 @@ def test_zones(cli):
 )
 def test_a_bad_date_names_its_line(cli, cell):
     assert "line 3, day: " in dates(cli, ["2026-01-01", cell])
+
+
+def test_one_of_several_lists_in_json(cli):
+    text = '{"men": [{"name": "bo", "score": 1}], "women": [{"name": "ana", "score": 2}]}'
+    assert "read the list 'men'; --sheet" in cli("rank -", stdin=text).err
+    assert cli.scores("rank - --sheet women", stdin=text) == [("ana", 2)]
+
+
+def test_a_header_with_numbers_in_it(cli):
+    text = ";1.2.2021.;;Hall\nNr.;Wer;1.;2.;Final\n1;ana;50;60;60\n2;bo;40;-50;40\n"
+    assert "--score COL; the columns are 'Nr.', 'Wer'" in cli.fails("rank -", stdin=text)
+    assert cli.scores("rank - --score 5", stdin=text) == [("ana", 60), ("bo", 40)]
+
+
+def test_a_missing_header_is_reported(cli):
+    assert "no header, so line 1 counts" in cli("rank -", stdin="Wer,2026\nana,5\n").err
 
 
 def test_a_workbook(cli):

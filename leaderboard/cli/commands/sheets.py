@@ -8,69 +8,129 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store, Submission
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.sheets.dates import find_zone
-from leaderboard.cli.sheets.numbers import clock_text
+from leaderboard.cli.sheets.numbers import Mark, clock_text
 from leaderboard.cli.sheets.problems import BadCells, BadRows
-from leaderboard.cli.sheets.reader import Sheet, Spelling, read_sheet
+from leaderboard.cli.sheets.reader import Spelling, merge_remarks, read_sheet
 from leaderboard.cli.sheets.roles import Wanted, score_option
+from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.cli.terminal import counted, note, progress, say
+from leaderboard.rules.ruleset import Ranks, Ties, Update
 from leaderboard.rules.sums import add_numbers
 from leaderboard.rules.times import MAX_AHEAD, MICROSECOND, check_time
 from leaderboard.rules.values import MAX_SCORE, Key, Number, Score, check_board_name
 
-REPEATS = "some keys have several rows, and the best one counts; --update add totals them"
+T = TypeVar("T")
 
+
+def _once(values: list[T] | None) -> list[T] | None:
+    if values and len(set(values)) > 1:
+        raise typer.BadParameter("it was given more than once, with different values")
+    return values
+
+
+def _one(values: list[T] | None) -> T | None:
+    return values[0] if values else None
+
+
+# Typer keeps only the last of a repeated option, so those with one value are lists too.
+_single = partial(typer.Option, callback=_once)
 _column = partial(typer.Option, metavar="COL", rich_help_panel="Columns, by name or number")
-_spelling = partial(typer.Option, rich_help_panel="Where the file does not settle it")
+_spelling = partial(_single, rich_help_panel="Where the file does not settle it")
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines or xlsx; - for a pipe.")
 ]
-KeyColumn = Annotated[str | None, _column("--key", help="Who scored.")]
+KeyColumns = Annotated[
+    list[str] | None, _column("--key", help="Who scored. Repeat it to join columns.")
+]
 ScoreColumns = Annotated[
     list[str] | None,
-    _column("--score", metavar="COL[:low]", help="The score. Repeat it for tie-breakers."),
+    _column("--score", metavar="COL[:low|:high]", help="The score. Repeat it for tie-breakers."),
 ]
-AtColumn = Annotated[str | None, _column("--at", help="When. The earlier wins a tie.")]
+AtColumn = Annotated[
+    list[str] | None, _column("--at", callback=_once, help="When. The earlier wins a tie.")
+]
+PlaceColumn = Annotated[
+    list[str] | None, _column("--place", callback=_once, help="The file's own places, or none.")
+]
 SegmentColumns = Annotated[
     list[str] | None, _column("--segment", help="A group with ranks of its own. Repeatable.")
 ]
+UpdateRule = Annotated[
+    list[Update] | None,
+    _single(
+        "--update",
+        metavar="best|replace|add",
+        help="Which of a key's rows counts. By default the best.",
+    ),
+]
+RanksRule = Annotated[
+    list[Ranks] | None,
+    _single(
+        "--ranks",
+        metavar="ordinal|competition|dense",
+        help="How ties are numbered: 1234 (the default), 1224 or 1223.",
+    ),
+]
+TiesRule = Annotated[
+    list[Ties] | None,
+    _single(
+        "--ties",
+        metavar="earliest|latest|key",
+        help="Who is first on equal scores. By default the earliest.",
+    ),
+]
+KeysRule = Annotated[
+    list[Literal["str", "int"]] | None,
+    _single("--keys", metavar="str|int", help="The type of a new board's keys. By default text."),
+]
 Top = Annotated[
-    int | None, typer.Option("--top", "-n", min=0, metavar="N", help="Print the best N.")
+    list[int] | None, _single("--top", "-n", min=0, metavar="N", help="Print the best N.")
 ]
 Zone = Annotated[
-    str | None, _spelling("--tz", metavar="ZONE", help="For dates without a zone. By default UTC.")
+    list[str] | None,
+    _spelling("--tz", metavar="ZONE", help="For dates without a zone. By default UTC."),
 ]
 DecimalComma = Annotated[
-    bool | None,
-    _spelling("--decimal-comma/--decimal-point", help="Whether 1,234 is 1.234 or 1234."),
+    list[bool] | None,
+    _spelling(
+        "--decimal-comma/--decimal-point", metavar=" ", help="Whether 1,234 is 1.234 or 1234."
+    ),
 ]
 DayFirst = Annotated[
-    bool | None,
-    _spelling("--day-first/--month-first", help="Whether 03/04/2026 is in April or in March."),
+    list[bool] | None,
+    _spelling(
+        "--day-first/--month-first", metavar=" ", help="Whether 03/04/2026 is in April or in March."
+    ),
 ]
-Encoding = Annotated[str | None, _spelling("--encoding", metavar="NAME", help="Such as cp1254.")]
+Encoding = Annotated[
+    list[str] | None, _spelling("--encoding", metavar="NAME", help="Such as cp1254.")
+]
 Separator = Annotated[
-    str | None, _spelling("--separator", metavar="CHAR", help="Such as ; or tab.")
+    list[str] | None, _spelling("--separator", metavar="CHAR", help="Such as ; or tab.")
 ]
-SheetName = Annotated[str | None, _spelling("--sheet", metavar="NAME", help="A workbook's sheet.")]
+SheetName = Annotated[
+    list[str] | None, _spelling("--sheet", metavar="NAME", help="A workbook's sheet.")
+]
 
 
 def rank(
     file: File,
-    key: KeyColumn = None,
+    key: KeyColumns = None,
     score: ScoreColumns = None,
     at: AtColumn = None,
     segment: SegmentColumns = None,
-    update: options.UpdateOption = None,
-    ranks: options.RanksOption = None,
-    ties: options.TiesOption = None,
+    place: PlaceColumn = None,
+    update: UpdateRule = None,
+    ranks: RanksRule = None,
+    ties: TiesRule = None,
     top: Top = None,
     format: options.FormatOption = "table",
     tz: Zone = None,
@@ -87,26 +147,28 @@ def rank(
       leaderboard rank laps.xlsx --key Driver --score Time:low --at Date
       leaderboard rank season.csv --key Team --score Points --update add
     """
-    wanted = Wanted(key, list(map(score_option, score or ())), at, segment or ())
-    spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, tz or "UTC")
+    wanted = _wanted(key, score, at, segment, place, update, ties)
+    spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, _one(tz) or "UTC")
     with _bulk_work(file):
         rows = read_sheet(file, wanted, spelling)
-        rules = _rules(rows) | options.given(update=update, ranks=ranks, ties=ties)
+        asked = options.given(update=wanted.update, ranks=_one(ranks), ties=wanted.ties)
+        rules = _rules(rows) | asked
         names = list(rows.segments) if segment else []
         groups = _grouped(rows, names)
-        if update == "add":
+        if wanted.update == "add":
             _check_sums(rows)
         with progress("Ranking"):
             boards = {values: _ranked(rows, items, rules) for values, items in groups.items()}
-        _remark(rows, wanted)
-        if update is None and sum(map(len, boards.values())) < len(rows.keys):
-            note(REPEATS)
+        if sum(map(len, boards.values())) < len(rows.keys):
+            rows.remarks += merge_remarks(rows, names, wanted.update)
+        for remark in rows.remarks:
+            note(remark)
         records = (
             {"rank": entry.rank, "key": entry.key, "score": entry.score}
             | ({"at": entry.at} if rows.times else {})
             | ({"segments": dict(zip(names, values, strict=True))} if names else {})
             for values, board in boards.items()
-            for entry in board.scan(limit=top)
+            for entry in board.scan(limit=_one(top))
         )
         output.show(records, _columns(rows, names), format)
 
@@ -114,14 +176,15 @@ def rank(
 def import_(
     name: options.BoardName,
     file: File,
-    key: KeyColumn = None,
+    key: KeyColumns = None,
     score: ScoreColumns = None,
     at: AtColumn = None,
     segment: SegmentColumns = None,
-    update: options.UpdateOption = None,
-    ranks: options.RanksOption = None,
-    ties: options.TiesOption = None,
-    keys: options.KeysOption = None,
+    place: PlaceColumn = None,
+    update: UpdateRule = None,
+    ranks: RanksRule = None,
+    ties: TiesRule = None,
+    keys: KeysRule = None,
     top: Top = None,
     format: options.FormatOption = "table",
     store: options.StoreOption = options.DEFAULT_STORE,
@@ -142,34 +205,39 @@ def import_(
       leaderboard import laps laps.xlsx --key Driver --score Time:low
       cat scores.jsonl | leaderboard import arena -
     """
-    wanted = Wanted(key, list(map(score_option, score or ())), at, segment or ())
-    asked = options.given(ranks=ranks, ties=ties, keys=keys)
+    wanted = _wanted(key, score, at, segment, place, update, ties)
+    policy, key_type, limit = wanted.update, _one(keys), _one(top)
+    asked = options.given(ranks=_one(ranks), ties=wanted.ties, keys=key_type)
     with _bulk_work(file), stores.creating(store, prefix) as opened:
         held = opened[name].rules if check_board_name(name) in opened else None
         if held:
             held.require(name, held.kind, asked | _order_asked(wanted, held))
-        zone = tz or (held.tz if held else "UTC")
+            wanted = replace(wanted, update=policy or held.update, ties=held.ties)
+        zone = _one(tz) or (held.tz if held else "UTC")
         spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, zone)
-        rows = read_sheet(file, wanted, spelling, held, {"str": str, "int": int}.get(keys or ""))
+        rows = read_sheet(
+            file, wanted, spelling, held, {"str": str, "int": int}.get(key_type or "")
+        )
         _check_not_ahead(rows)
-        if (update or (held and held.update)) == "add":
+        if wanted.update == "add":
             _check_sums(rows)
-        rules = None if held else _rules(rows) | asked | options.given(update=update)
-        board = _submit(opened, name, rows, rules, update)
+        rules = None if held else _rules(rows) | asked | options.given(update=policy)
+        board = _submit(opened, name, rows, rules, policy)
 
-        _remark(rows, None if held else wanted)
         players = len(board)
-        if not held and update is None and players < len(rows.keys):
-            note(REPEATS)
+        if held or players < len(rows.keys):
+            rows.remarks += merge_remarks(rows, (), wanted.update)
+        for remark in rows.remarks:
+            note(remark)
         if expired := _expired(board, rows.times or ()):
             note(f"left out {counted(expired, 'row')} from before the time that the board keeps")
         taken = ", ".join([rows.key_title, *rows.score_titles])
         done = f"Imported {counted(len(rows.keys) - expired, 'row')} ({taken}) into {name!r}"
         period = " in the current period" if board.rules.cycle else ""
-        prints = top is not None or format != "table"
+        prints = limit is not None or format != "table"
         (note if prints else say)(f"{done}, which has {counted(players, 'player')}{period}.")
         if prints:
-            best = output.entry_records(board.scan(limit=10 if top is None else top))
+            best = output.entry_records(board.scan(limit=10 if limit is None else limit))
             output.show(best, output.entry_columns(board.rules), format)
 
 
@@ -177,32 +245,45 @@ def import_(
 def _bulk_work(file: str) -> Iterator[None]:
     """Names the file in what is wrong with it, and spares millions of rows the cycle collector."""
     gc.disable()
+    source = "standard input" if file == "-" else file
     try:
         yield
+    except MemoryError:
+        raise InvalidInput(f"{source}: there is not enough memory to hold its rows") from None
     except BadRows as error:
-        source = "standard input" if file == "-" else file
         raise BadRows([f"{source}: {detail}" for detail in error.details]) from None
     finally:
         gc.freeze()  # Or it would walk them all just before the process ends.
         gc.enable()
 
 
+def _wanted(
+    keys: list[str] | None,
+    scores: list[str] | None,
+    at: list[str] | None,
+    segments: list[str] | None,
+    place: list[str] | None,
+    update: list[Update] | None,
+    ties: list[Ties] | None,
+) -> Wanted:
+    columns = keys or (), list(map(score_option, scores or ())), _one(at), segments or ()
+    return Wanted(*columns, _one(place), _one(update), _one(ties))
+
+
 def _spelled(
-    encoding: str | None,
-    separator: str | None,
-    sheet: str | None,
-    decimal_comma: bool | None,
-    day_first: bool | None,
+    encoding: list[str] | None,
+    separators: list[str] | None,
+    sheet: list[str] | None,
+    decimal_comma: list[bool] | None,
+    day_first: list[bool] | None,
     tz: str,
 ) -> Spelling:
-    if separator is not None:
+    if (separator := _one(separators)) is not None:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
         if len(separator) != 1 or separator in '"\r\n':
             raise typer.BadParameter("give one character, tab or space", param_hint="--separator")
-    spelling = Spelling(encoding, separator, sheet, day_first=day_first, zone=find_zone(tz))
-    if decimal_comma is None:
-        return spelling
-    return replace(spelling, decimal_mark="," if decimal_comma else ".")
+    mark: Mark | None = None if not decimal_comma else "," if decimal_comma[0] else "."
+    return Spelling(_one(encoding), separator, _one(sheet), mark, _one(day_first), find_zone(tz))
 
 
 def _rules(rows: Sheet) -> dict[str, Any]:
@@ -219,23 +300,12 @@ def _order_asked(wanted: Wanted, held: Rules) -> dict[str, object]:
     return {"order": order if isinstance(held.order, tuple) else order[0]}
 
 
-def _remark(rows: Sheet, wanted: Wanted | None) -> None:
-    """Say what was skipped, and what was chosen for the user."""
-    for remark in rows.remarks:
-        note(remark)
-    title = rows.score_titles[0]
-    if wanted and not wanted.scores and rows.order[0] == "low" and not rows.exported:
-        note(f"the lowest {title} wins; --score '{title}:high' turns that round")
-    elif wanted and wanted.scores and wanted.scores[0][1] is None and rows.clocked[0]:
-        note(f"the longest {title} wins; --score '{title}:low' puts the fastest first")
-
-
 def _check_not_ahead(rows: Sheet) -> None:
     limit = datetime.now(UTC) + MAX_AHEAD * MICROSECOND
     if rows.times and max(rows.times) > limit:
         hint = "is in the future; if its zone is wrong, pass --tz"
         reasons = {at: f"{at.isoformat(' ')} {hint}" for at in rows.times if at > limit}
-        raise BadCells(reasons).located("date", rows.times, rows.lines)
+        raise BadCells(reasons).located("date", rows.times, rows.lines, rows.unit)
 
 
 def _check_sums(rows: Sheet) -> None:
@@ -247,7 +317,7 @@ def _check_sums(rows: Sheet) -> None:
                 try:
                     totals[key] = add_numbers(totals.get(key, 0), value)
                 except InvalidInput as error:
-                    raise BadRows([f"line {line}, {title}: {error}"]) from None
+                    raise BadRows([f"{rows.unit} {line}, {title}: {error}"]) from None
 
 
 Item = tuple[Key, Score] | Submission
@@ -278,7 +348,8 @@ def _columns(rows: Sheet, segments: Sequence[str]) -> list[output.Column]:
     for index, title in enumerate(rows.score_titles):
         spell: Any = str
         if rows.clocked[index]:
-            places = max(len(clock_text(v).partition(".")[2]) for v in rows.scores[index][:1000])
+            first = map(output.rounded, rows.scores[index][:1000])
+            places = max(len(clock_text(value).partition(".")[2]) for value in first)
             spell = partial(clock_text, places=places)
         columns.append(output.score_column(index, title, spell))
     if rows.times:

@@ -20,20 +20,23 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 # dateutil reads GMT+3 as POSIX does, three hours west. JavaScript adds the zone's name in brackets.
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \(\D+\)$")
 
+DAY_ZERO = datetime(1899, 12, 30)
 _SERIAL_DAYS = (10_000, 100_000)  # A spreadsheet's day numbers for the years 1927 to 2173.
-_SERIAL_ORIGIN = datetime(1899, 12, 30)
 _UNIX_SECONDS = (1e8, 1e10)
+_LONGEST = 200  # Characters. Parsing longer text takes more than linear time.
 
 
 def find_zone(name: str) -> tzinfo:
     return UTC if name == "UTC" else ZoneInfo(check_rules({"tz": name})["tz"])
 
 
-def read_dates(cells: Sequence[Cell], zone: tzinfo, day_first: bool | None) -> list[datetime]:
-    """Aware times; those written without a zone are in `zone`."""
+def read_dates(
+    cells: Sequence[Cell], zone: tzinfo, day_first: bool | None, day_zero: datetime = DAY_ZERO
+) -> list[datetime]:
+    """Aware times; those without a zone are in `zone`. Day numbers count from `day_zero`."""
     if day_first is None:
         day_first = _settle(cells)
-    return convert_all(cells, partial(_read, zone=zone, day_first=day_first))
+    return convert_all(cells, partial(_read, zone=zone, day_first=day_first, day_zero=day_zero))
 
 
 def _settle(cells: Sequence[Cell]) -> bool:
@@ -55,12 +58,15 @@ def _settle(cells: Sequence[Cell]) -> bool:
     return orders.pop() if orders else True
 
 
-def _read(cell: Cell, zone: tzinfo, day_first: bool) -> datetime:
+def _read(cell: Cell, zone: tzinfo, day_first: bool, day_zero: datetime) -> datetime:
     text = str(cell).strip()
     if not text:
         raise InvalidInput("the date is missing")
     try:
-        moment = _from_number(text) if _NUMBER.fullmatch(text) else _parse(text, zone, day_first)
+        if len(text) > _LONGEST:
+            raise ValueError(text)
+        is_number = _NUMBER.fullmatch(text)
+        moment = _from_number(text, day_zero) if is_number else _parse(text, zone, day_first)
         if moment.tzinfo is None:
             moment = moment.replace(tzinfo=zone)
         check_time(moment, "a date")
@@ -71,12 +77,12 @@ def _read(cell: Cell, zone: tzinfo, day_first: bool) -> datetime:
     return moment
 
 
-def _from_number(text: str) -> datetime:
+def _from_number(text: str, day_zero: datetime) -> datetime:
     if len(text) in (8, 14) and text.isdigit():
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     number = float(text.replace(",", "."))
     if _SERIAL_DAYS[0] <= number < _SERIAL_DAYS[1]:
-        return _SERIAL_ORIGIN + timedelta(milliseconds=round(number * 86_400_000))
+        return day_zero + timedelta(milliseconds=round(number * 86_400_000))
     for seconds in (number, number / 1000):
         if _UNIX_SECONDS[0] <= seconds < _UNIX_SECONDS[1]:
             return datetime.fromtimestamp(seconds, UTC)

@@ -2,37 +2,54 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from leaderboard import InvalidInput
 from leaderboard.cli.sheets.numbers import Cell, is_absent, is_number
 from leaderboard.cli.sheets.problems import BadRows
-from leaderboard.cli.sheets.tables import HEADER_WITHIN, Table
+from leaderboard.cli.sheets.tables import Table
 from leaderboard.rules.errors import shown
+from leaderboard.rules.values import MAX_TEXT_BYTES
 
 Sample = list[tuple[int, list[Cell]]]
+
+HEADER_WITHIN = 50  # Rows that are not blank.
 
 # The usual names, in folded form. The first pattern that any column matches decides.
 KEY_NAMES = (
     "key",
     r"(player|user|member|driver|athlete|runner|rider|competitor)( ?(name|id))?"
     r"|(full |nick ?)?name|id",
-    r"(team|club)( name)?",
 )
-SCORE_NAMES = ("score", r"(total |final |high ?)?(score|points|pts)|result|total")
-RANK_NAME = r"rank|place|pos\.?|position|#"
+TEAM_NAME = r"(team|club)( ?name)?"
+SCORE_NAMES = ("score", r"(total |final |high ?)?(score|points|pts)|results?|total")
+PLACE_NAME = (
+    r"((overall|final|finish(ing)?) ?)?(rank(ing)?|rn?k|plac(e|ing)|plc?|pos(ition)?)( overall)?"
+    r"|platz|rang|puesto"
+)
+LABEL_NAME = r"(\w+ )?(id|bib|no|nr|number)|#"
 DATE_NAME = r"date|time|when|timestamp|date ?time|\w+ at"
-LOW_WINS = rf"((lap|finish|best|race|net) )?time( \(\w+\))?|seconds|strokes|{RANK_NAME}"
+LOW_WINS = (
+    r"((lap|finish|best|race|net|gun|chip|official) ?)?time( \(\w+\))?"
+    r"|(milli)?seconds|strokes|(to ?)?par|penalt(y|ies)"
+)
 
 
 def folded(name: Cell) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+    words = (
+        unicodedata.normalize("NFKC", str(name)[:MAX_TEXT_BYTES])
+        .casefold()
+        .replace("_", " ")
+        .split()
+    )
+    return " ".join(words).rstrip(".")
 
 
 def is_blank(row: Sequence[Cell]) -> bool:
-    return not _filled(row)
+    return not any(str(cell).strip() for cell in row if cell != "")
 
 
 @dataclass(frozen=True)
@@ -41,6 +58,7 @@ class Header:
     line: int  # Data starts after it.
     names: list[str]
     sample: list[list[Cell]]
+    rival: int | None = None  # The line above, if it looks as much like a header.
 
     def matching(self, pattern: str) -> list[int]:
         return [i for i, name in enumerate(self.names) if re.fullmatch(pattern, folded(name))]
@@ -56,73 +74,54 @@ class Header:
             numbers = " and ".join(str(index + 1) for index in found)
             raise InvalidInput(f"columns {numbers} are both {shown(name)}; give the number instead")
         if not found and not (_is_position(name) and 0 < int(name) <= len(self.names)):
-            raise InvalidInput(f"there is no column {shown(name)}; {self._listed()}")
+            raise InvalidInput(f"there is no column {shown(name)}; {self.listed()}")
         return found[0] if found else int(name) - 1
 
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
 
-    def obvious_key(self, taken: Iterable[int]) -> int:
-        free = self._free(taken)
-        text = [column for column in free if not self._is_numeric(column)]
-        return self._only("--key COL", [*self._usual(KEY_NAMES, free), text, free])
+    def argument(self, column: int) -> str:
+        """What to type to name the column."""
+        name = self.names[column]
+        return name if name and self.named(name) == [column] else str(column + 1)
 
-    def obvious_score(self, taken: Iterable[int]) -> int:
-        free = self._free(taken)
-        labels = self.matching(f"{RANK_NAME}|id|bib|no\\.?|")
-        numeric = [column for column in free if self._is_numeric(column)]
-        scoring = [column for column in numeric if column not in labels]
-        return self._only("--score COL", [*self._usual(SCORE_NAMES, free), scoring, numeric, free])
-
-    def _free(self, taken: Iterable[int]) -> list[int]:
-        used = (i for i, name in enumerate(self.names) if name or not is_blank(self._cells(i)))
-        return sorted(set(used) - set(taken))
-
-    def _usual(self, patterns: Sequence[str], free: list[int]) -> list[list[int]]:
-        return [[i for i in self.matching(pattern) if i in free] for pattern in patterns]
-
-    def _only(self, option: str, choices: list[list[int]]) -> int:
-        likeliest = next(filter(None, choices), [])
-        if len(likeliest) != 1:
-            raise InvalidInput(f"say which column to use with {option}; {self._listed()}")
-        return likeliest[0]
-
-    def _cells(self, column: int) -> list[Cell]:
+    def cells(self, column: int) -> list[Cell]:
         return [row[column] for row in self.sample if column < len(row)]
 
-    def _is_numeric(self, column: int) -> bool:
-        present = [cell for cell in self._cells(column) if not is_absent(cell)]
-        return 2 * sum(map(is_number, present)) > len(present)
-
-    def _listed(self) -> str:
+    def listed(self) -> str:
         if not any(self.names):
             return f"there is no header, so give a number from 1 to {len(self.names)}"
         return f"the columns are {', '.join(map(shown, filter(None, self.names[:40])))}"
 
 
-def find_header(tables: Iterable[Table], key: str | None, scores: Sequence[str]) -> Header:
+def find_header(tables: Iterable[Table], keys: Sequence[str], scores: Sequence[str]) -> Header:
     """By its names if possible, or else by its place above the first numbers."""
     wanted = [[re.escape(folded(name))] for name in scores] or [[*SCORE_NAMES, LOW_WINS]]
-    wanted.append(list(KEY_NAMES) if key is None else [re.escape(folded(key))])
-    samples = []
+    wanted += [[re.escape(folded(name))] for name in keys] or [[*KEY_NAMES, TEAM_NAME]]
+    names = [*keys, *scores]
+    samples, found = [], []
     for table in tables:
         sample = _sample(table)
-        if table.is_json and sample:
-            return _header_at(table, sample, 0)
-        for index, (_, row) in enumerate(sample):
+        for index, (_, row) in enumerate(sample[: 1 if table.is_json else None]):
             if len(_filled(row)) > 1 and all(_has_name(row, each) for each in wanted):
                 return _header_at(table, sample, index)
         samples.append((table, sample))
-    finders: list[Callable[[Table, Sample], Header | None]] = [_above_numbers, _without_header]
-    for find in finders:
-        if found := [header for table, sample in samples if (header := find(table, sample))]:
-            return max(found, key=lambda header: _fit(header, [key or "", *scores]))
+        if table.is_json and sample:
+            found.append(_header_at(table, sample, 0))
+        elif header := _above_numbers(table, sample, names) or _without_header(table, sample):
+            found.append(header)
+    if found:
+        header = max(found, key=lambda header: _fit(header, names))
+        if header.rival and not (keys and scores):
+            doubt = f"the header may be line {header.rival} or line {header.line}"
+            raise InvalidInput(f"{doubt}; name its columns with --key COL and --score COL")
+        return header
+    for table, _ in samples:
+        list(islice(table.rows(), HEADER_WITHIN))  # Names a line that cut the sample short.
     for table, sample in samples:  # No numbers anywhere: the rows will say what is wrong.
         for index, (_, row) in enumerate(sample):
             if len(_filled(row)) > 1:
                 return _header_at(table, sample, index)
-    for table, _ in samples:
-        list(islice(table.rows(), HEADER_WITHIN))  # Names a line that cut the sample short.
     raise InvalidInput(
         "found no table with a key column and a score column; "
         "if the separator is unusual, name it with --separator"
@@ -132,7 +131,7 @@ def find_header(tables: Iterable[Table], key: str | None, scores: Sequence[str])
 def _sample(table: Table) -> Sample:
     sample: Sample = []
     try:
-        for each in islice((each for each in table.rows() if _filled(each[1])), HEADER_WITHIN):
+        for each in islice((each for each in table.rows() if not is_blank(each[1])), HEADER_WITHIN):
             sample.append(each)
     except BadRows:
         pass  # With the wrong separator, quotes seem misplaced. With the right one, it comes again.
@@ -156,25 +155,47 @@ def _is_data(row: list[Cell]) -> bool:
     return len(cells) > 1 and any(is_number(cell) or is_absent(cell) for cell in cells)
 
 
-def _header_at(table: Table, sample: Sample, index: int) -> Header:
+def _header_at(table: Table, sample: Sample, index: int, rival: int | None = None) -> Header:
     line, row = sample[index]
     names = [str(cell).strip() for cell in row]
-    return Header(table, line, names, [row for _, row in sample[index + 1 :]])
+    return Header(table, line, names, [row for _, row in sample[index + 1 :]], rival)
 
 
-def _above_numbers(table: Table, sample: Sample) -> Header | None:
-    for index, (line, row) in enumerate(sample[:-1]):
-        below = next((each for _, each in sample[index + 1 :] if len(_filled(each)) > 1), [])
-        if len(_filled(row)) < 2 or not _is_data(below):
-            continue
-        if _has_name(row, KEY_NAMES[:2]) and (index == 0 or not _is_data(sample[index - 1][1])):
-            return _header_at(table, sample, index)  # Such as: Player, 2025, 2026.
-        # Right under a row like it, this is a bad row of a table without a header.
-        above_line, above = sample[index - 1]
-        in_table = above_line == line - 1 and _is_data(above) and len(_filled(above)) >= len(row)
-        if not _is_data(row):
-            return None if in_table else _header_at(table, sample, index)
-    return None
+def _words_over_numbers(sample: Sample) -> list[int]:
+    """For each row, how many of its words stand above a column that is mostly numbers."""
+    balance: Counter[int] = Counter()
+    counts = []
+    for _, row in reversed(sample):
+        kinds = {
+            i: 1 if is_number(cell) else -1 for i, cell in enumerate(row) if not is_absent(cell)
+        }
+        counts.append(sum(kind < 0 < balance[column] for column, kind in kinds.items()))
+        if _is_data(row):
+            balance.update(kinds)
+    return counts[::-1]
+
+
+def _above_numbers(table: Table, sample: Sample, names: Sequence[str]) -> Header | None:
+    """Of the rows above the data, the one that names the most of its columns."""
+    patterns = [re.escape(folded(name)) for name in names if not _is_position(name)]
+    best, most, last_data, data_rows = None, (0, 0, 0), (-1, 0), 0
+    for index, words in enumerate(_words_over_numbers(sample)[:-1]):
+        line, row = sample[index]
+        named, width = sum(_has_name(row, [each]) for each in patterns), len(_filled(row))
+        words += 2 * _has_name(row, KEY_NAMES)  # Such as: Player, 2025, 2026.
+        # Right under a row like it, this is a bad row of the table.
+        in_table = last_data[0] == line - 1 and last_data[1] >= width
+        if width > 1 and (named or (words > _is_data(row) and not in_table)):
+            evidence = named, words, width
+            if evidence > most or (evidence == most and not data_rows):
+                is_rival = best and evidence == most and best.line == line - 1
+                best = _header_at(table, sample, index, line - 1 if is_rival else None)
+                most, data_rows = evidence, 0
+        elif _is_data(row):
+            last_data, data_rows = (line, width), data_rows + bool(best)
+            if data_rows > 1:
+                break
+    return best
 
 
 def _without_header(table: Table, sample: Sample) -> Header | None:
@@ -184,8 +205,10 @@ def _without_header(table: Table, sample: Sample) -> Header | None:
     return None
 
 
-def _fit(header: Header, names: Sequence[str]) -> tuple[int, int, bool]:
-    """Among sheets or separators: more of the wanted names, then more rows, then not commas."""
+def _fit(header: Header, names: Sequence[str]) -> tuple[int, ...]:
+    """Among sheets or separators: more of the wanted names, a header, more rows, not commas."""
     wanted = sum(bool(header.named(name)) for name in names if name)
-    rows = sum(_is_data(row) and len(row) <= len(header.names) for row in header.sample)
-    return wanted, rows, header.table.separator != ","
+    rows = [row for row in header.sample if _is_data(row) and is_blank(row[len(header.names) :])]
+    if by_commas := header.table.separator == "," and not header.table.is_json:
+        rows = [row for row in rows if not re.search("[;\t|]", str(row[0]))]  # As in ana;12,5.
+    return wanted, bool(rows), any(header.names), len(rows), not by_commas

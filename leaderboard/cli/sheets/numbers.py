@@ -15,12 +15,14 @@ Cell = str | float  # A float comes from a workbook or JSON, and has no spelling
 Mark = Literal[".", ","]
 Readings = tuple[Number | None, Number | None]  # With a decimal point, and with a decimal comma.
 
-NO_SCORE = frozenset(
-    {"", "-", "--", "---", "–", "—", "n/a", "#n/a", "na", "none", "null", "no score", "absent"}
-    | {"dns", "dnf", "dsq", "dq", "dnq", "dnp", "dnc", "nc", "nm", "nt", "ret", "scr", "wd"}
-)
+UNSAVED = "=?"  # Stands for a workbook's formula that has no saved value.
 
-_TYPOGRAPHY = str.maketrans("−–－＋．，：’\u00a0\u202f\u2009", "---+.,:'   ")
+_NO_RESULT = re.compile(
+    r"[-–—]*|#?n/a|\\n|na|none|null|nc|nm|nt|ns|mc|(missed )?cut|absent|scratch(ed)?"
+    r"|(dn[cfpqs]|ds?q|ret|scr|wd|disqualified|retired|withdr[ae]wn?|(did )?not \w+)\b.*"
+    r"|no[ -](score|show|time|mark|result)"
+)
+_TYPOGRAPHY = str.maketrans("−–－＋．，：’\u00a0\u202f\u2009", "---+.,:'   ") | {ord("½"): ".5"}
 _UNIT = re.compile(r" ?[$€£¥₺₹₩%] ?")
 _CLOCK = re.compile(r"([+-]?)(?:(\d{1,9}):(?=[0-5]?\d:))?(\d{1,9}):([0-5]\d)(?:([.,])(\d+))?")
 _BOOKKEEPING = re.compile(r"\([\d., ]+\)|[\d., ]+-")
@@ -49,10 +51,22 @@ _SPELLINGS = {".": _Spelling(".", ","), ",": _Spelling(",", ".")}
 
 
 def is_absent(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.strip().lower() in NO_SCORE
+    return isinstance(cell, str) and bool(
+        _NO_RESULT.fullmatch(cell.strip().lower().replace(".", ""))
+    )
+
+
+def is_even_par(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.strip().lower() in ("e", "even")
+
+
+def is_signed(cell: Cell) -> bool:
+    return str(cell).translate(_TYPOGRAPHY).lstrip().startswith(("+", "-"))
 
 
 def is_number(cell: Cell) -> bool:
+    if cell == UNSAVED:
+        return True
     try:
         _readings(_UNIT.sub("", cell) if isinstance(cell, str) else cell)
     except InvalidInput:
@@ -78,8 +92,11 @@ def read_numbers(cells: Sequence[Cell], mark: Mark | None, separator: str) -> Se
     if (plain := _plain_numbers(cells, mark, separator)) is not None:
         return plain
     units = {unit.strip() for cell in set(cells) for unit in _UNIT.findall(str(cell))}
+    to_par = any(map(is_even_par, cells)) and any(map(is_signed, cells))
 
     def read(cell: Cell) -> Readings:
+        if to_par and is_even_par(cell):  # Without signs, it may be a rider's "eliminated".
+            return 0, 0
         # One currency throughout is decoration. Two cannot be compared.
         bare = _UNIT.sub("", cell, 1) if len(units) == 1 and isinstance(cell, str) else cell
         return _readings(bare)
@@ -129,7 +146,7 @@ def _plain_numbers(
 
 def _readings(cell: Cell) -> Readings:
     if not isinstance(cell, str):
-        return cell, cell
+        return (number := check_number(cell, "a score")), number
     text = cell.translate(_TYPOGRAPHY).strip()
     if not text:
         raise InvalidInput("the value is missing")
@@ -148,11 +165,7 @@ def _readings(cell: Cell) -> Readings:
 def _refuse_gaps(readings: dict[Cell, Readings]) -> None:
     """Race results give the winner's time and then gaps, which are not times to compare with it."""
     gaps = [cell for cell in readings if str(cell).lstrip().startswith("+")]
-    whole = [
-        cell
-        for cell, pair in readings.items()
-        if any(pair) and not str(cell).translate(_TYPOGRAPHY).lstrip().startswith(("+", "-"))
-    ]
+    whole = [cell for cell, pair in readings.items() if any(pair) and not is_signed(cell)]
     after_one_winner = len(whole) == 1 and len(gaps) == len(readings) - 1 > 1
     if gaps and (after_one_winner or any(map(is_clock, whole))):
         reason = (

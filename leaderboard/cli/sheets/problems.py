@@ -18,10 +18,12 @@ class BadCells(InvalidInput):
         super().__init__(next(iter(reasons.values())))
         self.reasons = reasons
 
-    def located(self, column: str, cells: Sequence[object], lines: Sequence[int]) -> "BadRows":
+    def located(
+        self, column: str, cells: Sequence[object], lines: Sequence[int], unit: str
+    ) -> "BadRows":
         reasons = self.reasons
         bad = [index for index, cell in enumerate(cells) if cell in reasons]
-        details = [f"line {lines[i]}, {column}: {reasons[cells[i]]}" for i in bad[:MOST_SHOWN]]
+        details = [f"{unit} {lines[i]}, {column}: {reasons[cells[i]]}" for i in bad[:MOST_SHOWN]]
         if len(bad) > MOST_SHOWN:
             details.append(f"and {len(bad) - MOST_SHOWN:,} more")
         return BadRows(details)

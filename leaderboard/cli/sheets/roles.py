@@ -1,43 +1,60 @@
 """Which column is the key, the score, the time or a segment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from leaderboard import InvalidInput, Rules
 from leaderboard.cli.formulas import unguarded
 from leaderboard.cli.output import score_name
-from leaderboard.cli.sheets.header import DATE_NAME, RANK_NAME, Header, folded
+from leaderboard.cli.sheets.header import (
+    DATE_NAME,
+    KEY_NAMES,
+    LABEL_NAME,
+    LOW_WINS,
+    PLACE_NAME,
+    SCORE_NAMES,
+    TEAM_NAME,
+    Header,
+    folded,
+    is_blank,
+)
+from leaderboard.cli.sheets.numbers import is_absent, is_even_par, is_number
+from leaderboard.cli.sheets.places import find_places
 from leaderboard.cli.terminal import counted
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import Direction
+from leaderboard.rules.ruleset import Direction, Ties, Update
 
 ScoreColumn = tuple[str, Direction | None]
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that the user named."""
+    """The columns that the user named, and the rules that bear on what the rows mean."""
 
-    key: str | None = None
+    keys: Sequence[str] = ()
     scores: Sequence[ScoreColumn] = ()
     at: str | None = None
     segments: Sequence[str] = ()
+    place: str | None = None
+    update: Update | None = None
+    ties: Ties | None = None
 
 
 @dataclass
 class Roles:
-    key: int
+    keys: list[int]
     scores: list[int]
     at: int | None = None
     segments: dict[str, int] = field(default_factory=dict)
     data: int | None = None
-    rank: int | None = None  # Shows which way a score that nobody named runs.
+    place: int | None = None
+    guessed_score: bool = False
     exported: bool = False  # The file is an export: nothing in it needs tidying.
 
     @property
     def columns(self) -> list[int]:
-        every = (self.key, *self.scores, self.at, *self.segments.values(), self.data, self.rank)
+        every = (*self.keys, *self.scores, self.at, *self.segments.values(), self.data, self.place)
         return sorted({column for column in every if column is not None})
 
 
@@ -52,29 +69,96 @@ def score_option(text: str) -> ScoreColumn:
 def assign(header: Header, wanted: Wanted, board: Rules | None) -> Roles:
     """The named columns, and the obvious ones for the rest. `board` is where the rows will go."""
     own = _own_layout(header)
-    scores = [_score_column(header, name) for name, _ in wanted.scores]
-    at = None if wanted.at is None else header.column(wanted.at)
-    segments = list(map(header.column, wanted.segments))
-    taken = [*scores, *segments, *([] if at is None else [at])]
-    if wanted.key is not None:
-        key = header.column(wanted.key)
-    else:
-        key = own.key if own else header.obvious_key(taken)
-    scores = scores or (own.scores if own else [header.obvious_score([key, *taken])])
-    if key in scores:
-        raise InvalidInput(f"column {shown(header.title(key))} cannot be both key and score")
+    roles = Roles(
+        list(dict.fromkeys(map(header.column, wanted.keys))),
+        [_score_column(header, name) for name, _ in wanted.scores],
+        None if wanted.at is None else header.column(wanted.at),
+        {header.title(column): column for column in map(header.column, wanted.segments)},
+    )
+    if wanted.place is None:
+        roles.place = find_places(header, [*roles.keys, *roles.segments.values()])
+    elif wanted.place.lower() != "none":
+        roles.place = header.column(wanted.place)
+    roles.keys = roles.keys or (own.keys if own else [_obvious_key(header, roles)])
+    roles.guessed_score = not (roles.scores or own)
+    roles.scores = roles.scores or (own.scores if own else [_obvious_score(header, roles)])
+    if both := set(roles.keys) & set(roles.scores):
+        raise InvalidInput(f"column {shown(header.title(min(both)))} cannot be both key and score")
 
-    roles = Roles(key, scores, at, {header.title(column): column for column in segments})
-    if own and own.exported and key == own.key:
+    if own and own.exported and roles.keys == own.keys:
         roles.exported, roles.data = True, own.data
         roles.segments = roles.segments or own.segments
-    if not wanted.scores:
-        roles.rank = _spare(header, RANK_NAME, roles)
-    if at is None:
-        roles.at = own.at if own else _spare(header, "at", roles)
+    if roles.at is None:
+        spare = _matching(header, "at", _free(header, roles))
+        roles.at = own.at if own else spare[0] if len(spare) == 1 else None
     if board:
         _fit_board(header, roles, board, wanted)
     return roles
+
+
+def telling_column(header: Header, roles: Roles) -> str:
+    """A column that may tell namesakes apart: a start number, or else text that never repeats."""
+    free = _free(header, roles)
+    unique = [column for column in _texts(header, free) if not _repeats(header, column)]
+    found = _matching(header, LABEL_NAME, free) or unique
+    return header.argument(found[0]) if found else "COL"
+
+
+def _obvious_key(header: Header, roles: Roles) -> int:
+    free = _free(header, roles)
+    text = _texts(header, free)
+    usual = [_matching(header, pattern, free) for pattern in KEY_NAMES]
+    # After other text, a club only says whose player it is. So does any text that repeats more
+    # than another column that could name the players.
+    likely = _matching(header, TEAM_NAME, text[:1]) or text
+    others = [*text, *_matching(header, LABEL_NAME, free)]
+    if likely and _repeats(header, likely[0]) > min(_repeats(header, each) for each in others):
+        likely = others
+    return _only(header, "--key COL", [*usual, likely, free])
+
+
+def _obvious_score(header: Header, roles: Roles) -> int:
+    free = _free(header, roles)
+    numeric = [column for column in free if _is_numeric(header, column)]
+    scoring = sorted(set(numeric) - set(header.matching(f"{PLACE_NAME}|{LABEL_NAME}|")))
+    usual = [_matching(header, pattern, free) for pattern in SCORE_NAMES]
+    if roles.place is None:
+        return _only(header, "--score COL", [*usual, scoring, numeric, free])
+    times = _matching(header, LOW_WINS, numeric)  # A weaker guess, which the places will check.
+    return _only(header, "--score COL", [*usual, times, scoring, [roles.place]])
+
+
+def _only(header: Header, option: str, choices: list[list[int]]) -> int:
+    likeliest = next(filter(None, choices), [])
+    if len(likeliest) != 1:
+        raise InvalidInput(f"say which column to use with {option}; {header.listed()}")
+    return likeliest[0]
+
+
+def _free(header: Header, roles: Roles) -> list[int]:
+    used = (i for i, name in enumerate(header.names) if name or not is_blank(header.cells(i)))
+    return sorted(set(used) - set(roles.columns))
+
+
+def _matching(header: Header, pattern: str, among: Iterable[int]) -> list[int]:
+    return sorted(set(header.matching(pattern)).intersection(among))
+
+
+def _texts(header: Header, free: list[int]) -> list[int]:
+    """Those columns that could hold names: no numbers, dates or occasional notes."""
+    dates, rows = header.matching(DATE_NAME), len(header.sample)
+    full = (i for i in free if i not in dates and 2 * sum(map(bool, header.cells(i))) >= rows)
+    return [column for column in full if not _is_numeric(header, column)]
+
+
+def _is_numeric(header: Header, column: int) -> bool:
+    cells = [cell for cell in header.cells(column) if cell != header.names[column]]
+    present = [cell for cell in cells if not (is_absent(cell) or is_even_par(cell))]
+    return 2 * sum(map(is_number, present)) > len(present)
+
+
+def _repeats(header: Header, column: int) -> int:
+    return len(header.sample) - len(set(header.cells(column)))
 
 
 def _score_column(header: Header, name: str) -> int:
@@ -90,18 +174,13 @@ def _own_layout(header: Header) -> Roles | None:
     if names[:3] != ["rank", "key", "score"]:
         return None
     scores = list(takewhile(lambda i: names[i] == score_name(i - 2), range(2, len(names))))
-    roles, after = Roles(1, scores), scores[-1] + 1
+    roles, after = Roles([1], scores), scores[-1] + 1
     if names[after : after + 1] == ["at"]:
         roles.at = after
         if names[-1] == "data":
             roles.exported, roles.data = True, len(names) - 1
             roles.segments = {unguarded(names[i]): i for i in range(after + 1, roles.data)}
     return roles
-
-
-def _spare(header: Header, pattern: str, roles: Roles) -> int | None:
-    found = [column for column in header.matching(pattern) if column not in roles.columns]
-    return found[0] if len(found) == 1 else None
 
 
 def _fit_board(header: Header, roles: Roles, board: Rules, wanted: Wanted) -> None:
@@ -124,7 +203,7 @@ def _fit_board(header: Header, roles: Roles, board: Rules, wanted: Wanted) -> No
             named[name] = header.column(name)
     roles.segments = named
     if board.kind != "plain" and roles.at is None:
-        dates = [column for column in header.matching(DATE_NAME) if column not in roles.columns]
+        dates = _matching(header, DATE_NAME, _free(header, roles))
         if len(dates) > 1:
             raise InvalidInput(f"this is a {board.kind} board; say which date counts with --at COL")
         roles.at = dates[0] if dates else None

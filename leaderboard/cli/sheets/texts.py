@@ -13,7 +13,7 @@ from leaderboard.cli.sheets.numbers import Cell
 from leaderboard.cli.sheets.problems import convert_all
 from leaderboard.cli.stores import int_key
 from leaderboard.rules.errors import shown
-from leaderboard.rules.values import MAX_TEXT_BYTES, Key, check_text, encode_data
+from leaderboard.rules.values import MAX_DATA_BYTES, MAX_TEXT_BYTES, Key, check_text, encode_data
 
 Tidy = Callable[[Cell], str]
 
@@ -23,7 +23,7 @@ def tidier(*, exported: bool, is_json: bool) -> Tidy:
 
     def tidy(cell: Cell) -> str:
         text = str(cell)
-        if not exported:
+        if not exported and len(text) <= MAX_DATA_BYTES:  # Normalizing more can take minutes.
             text = unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
             text = text.replace("\u00a0", " ")
         return text if is_json else unguarded(text)
@@ -43,9 +43,9 @@ def _are_clean(texts: list[str]) -> bool:
     joined = "".join(texts)
     return (
         joined.isprintable()
-        and unicodedata.is_normalized("NFC", joined)
         and all(texts)
         and max(map(len, texts), default=0) <= MAX_TEXT_BYTES // (1 if joined.isascii() else 4)
+        and unicodedata.is_normalized("NFC", joined)
         and (" " not in joined or texts == list(map(str.strip, texts)))
         and ("'" not in joined or not any(text.startswith("'") for text in texts))
     )
@@ -80,6 +80,6 @@ def respellings(values: Iterable[str]) -> dict[str, str]:
     usual: dict[str, str] = {}
     found = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(value.encode()))):
-        if (commoner := usual.setdefault(folded(value).rstrip("."), value)) != value:
+        if (commoner := usual.setdefault(folded(value), value)) != value:
             found[value] = commoner
     return found

@@ -1,0 +1,158 @@
+"""The cells of the columns in use, less the rows that hold no result."""
+
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from leaderboard.cli.sheets import numbers
+from leaderboard.cli.sheets.header import Header, folded, is_blank
+from leaderboard.cli.sheets.numbers import UNSAVED, Cell, Mark
+from leaderboard.cli.sheets.places import non_finishes, place_of, read_places
+from leaderboard.cli.sheets.problems import MOST_SHOWN, BadCells, BadRows
+from leaderboard.cli.sheets.roles import Roles
+from leaderboard.cli.terminal import counted, progress
+from leaderboard.rules.errors import shown
+from leaderboard.rules.values import Number
+
+T = TypeVar("T")
+
+AVERAGES = ("average", "mean")
+SUMMARY = re.compile(rf"((grand |sub ?)?total[se]?|sum(me)?|gesamt|toplam):?|{'|'.join(AVERAGES)}")
+PROGRESS_STEP = 50_000
+
+_WORDS = re.compile(r"\D*$|[\s(\[]*[^\W\d]")  # No digit, or a letter first.
+
+
+class Grid:
+    def __init__(self, header: Header, roles: Roles) -> None:
+        self.header = header
+        self.roles = roles
+        self.lines = array("q")
+        self._skipped: list[tuple[int, str]] = []
+        columns = roles.columns
+        cells = self._gather(itemgetter(*columns))
+        self.cells = {column: cells[i :: len(columns)] for i, column in enumerate(columns)}
+
+    def _gather(self, pick: Callable[[list[Cell]], Iterable[Cell]]) -> list[Cell]:
+        header, score, lines = self.header, self.roles.scores[0], self.lines
+        first, width, reported = header.line + 1, len(header.names), 0
+        cells: list[Cell] = []
+        with progress("Reading", header.table.size or None) as advance:
+            for line, row in header.table.rows():
+                if line < first:
+                    continue
+                if len(row) != width or not row[score]:
+                    if is_blank(row):
+                        continue
+                    self._check_width(line, row)
+                    row += [""] * (width - len(row))
+                cells += pick(row)
+                lines.append(line)
+                if line > reported + PROGRESS_STEP:
+                    advance(line - reported)
+                    reported = line
+        return cells
+
+    def _check_width(self, line: int, row: list[Cell]) -> None:
+        names, separator = self.header.names, self.header.table.separator
+        if separator and len(row) > len(names):
+            used = max((i + 1 for i, name in enumerate(names) if name), default=len(names))
+            if not is_blank(row[used:]):
+                cause = f"{len(row)} cells where the table has {len(names)} columns"
+                raise BadRows([f"line {line}: {cause}; a value with {separator!r} needs quotes"])
+
+    def read(self, column: int, reader: Callable[..., T], *options: Any) -> T:
+        cells, table = self.cells[column], self.header.table
+        try:
+            if not table.separator and UNSAVED in cells:
+                advice = "open the workbook in a spreadsheet program and save it"
+                raise BadCells({UNSAVED: f"the formula has no saved value, or only 0; {advice}"})
+            return reader(cells, *options)
+        except BadCells as error:
+            raise error.located(self.header.title(column), cells, self.lines, table.unit) from None
+
+    def scores(self, column: int, mark: Mark | None) -> Sequence[Number]:
+        if column == self.roles.place and not all(map(numbers.is_number, self.cells[column])):
+            return self.read(column, read_places)
+        return self.read(column, numbers.read_numbers, mark, self.header.table.separator)
+
+    def skip_unscored(self) -> None:
+        cells = self.cells[self.roles.scores[0]]
+        words = {cell for cell in set(cells) if isinstance(cell, str) and _WORDS.match(cell)}
+        if odd := words | {self.header.names[self.roles.scores[0]]}.intersection(cells):
+            found = ((i, self._why_unscored(i)) for i, cell in enumerate(cells) if cell in odd)
+            self._skip({index: reason for index, reason in found if reason})
+
+    def _why_unscored(self, index: int) -> str | None:
+        """None leaves the row to be read, and perhaps refused."""
+        header, roles = self.header, self.roles
+        key, score = self._key(index), str(self.cells[roles.scores[0]][index]).strip()
+        if key and folded(key) == folded(" ".join(header.names[i] for i in roles.keys)):
+            # Under other titles the columns may have moved, so that is left to be refused.
+            same_title = folded(score) == folded(header.names[roles.scores[0]])
+            if same_title or self.lines[index] == header.line + 1:
+                return "is part of a header"
+        no_score = f"has no score ({score})" if score else "has no score"
+        if numbers.is_absent(score) or (score == UNSAVED and SUMMARY.fullmatch(folded(key))):
+            return no_score
+        if numbers.is_number(score) or numbers.is_even_par(score):
+            return None
+        if not key:
+            return "is a heading"
+        if roles.place is None or roles.place == roles.scores[0] or re.search(r"\d", score):
+            return None
+        return None if place_of(self.cells[roles.place][index]) else no_score  # In any language.
+
+    def skip_unfinished(self) -> None:
+        if (column := self.roles.place) is not None:
+            cells, title = self.cells[column], self.header.title(column)
+            words = non_finishes(cells)
+            found = ((i, str(cell).strip()) for i, cell in enumerate(cells) if cell in words)
+            self._skip({index: f"has no place ({title} is {word})" for index, word in found})
+
+    def skip_summaries(self, scores: Sequence[Number]) -> bool:
+        """A last row named Total is no player, if it does hold the total of those above it."""
+        count = len(scores)
+        while count and SUMMARY.fullmatch(folded(self._key(count - 1))):
+            count -= 1
+        if self.roles.exported or not 2 <= count < len(scores):
+            return False
+        total, summaries = math.fsum(scores[:count]), {}
+        for index in range(count, len(scores)):
+            figure = total / count if folded(self._key(index)) in AVERAGES else total
+            # A sheet sums the exact values, and then rounds what it shows.
+            if math.isclose(scores[index], figure, rel_tol=1e-12 if figure.is_integer() else 0.005):
+                summaries[index] = "sums up the rows above it"
+        self._skip(summaries)
+        return bool(summaries)
+
+    def _key(self, index: int) -> str:
+        return " ".join(
+            str(self.cells[column][index]).strip() for column in self.roles.keys
+        ).strip()
+
+    def _skip(self, reasons: dict[int, str]) -> None:
+        if not reasons:
+            return
+        kept = [True] * len(self.lines)
+        for index, reason in reasons.items():
+            kept[index] = False
+            key = self._key(index)
+            self._skipped.append((self.lines[index], f"{shown(key) if key else 'it'} {reason}"))
+        self.lines = array("q", compress(self.lines, kept))
+        self.cells = {column: list(compress(cells, kept)) for column, cells in self.cells.items()}
+
+    def remarks(self) -> Iterator[str]:
+        if remark := self.header.table.remark:
+            yield remark
+        if not any(self.header.names):
+            yield f"found no header, so line {self.header.line + 1} counts as a row"
+        skipped, unit = sorted(self._skipped), self.header.table.unit
+        for line, reason in skipped[: 2 * MOST_SHOWN]:
+            yield f"skipped {unit} {line}: {reason}"
+        if rest := [str(line) for line, _ in skipped[2 * MOST_SHOWN :]]:
+            yield f"skipped {counted(len(rest), 'more row')}, on {unit}s {', '.join(rest)}"

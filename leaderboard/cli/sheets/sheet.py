@@ -1,0 +1,54 @@
+"""A file's rows once they are checked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import repeat
+from typing import Any
+
+from leaderboard import Submission
+from leaderboard.rules.records import KEEP
+from leaderboard.rules.ruleset import Direction
+from leaderboard.rules.values import Key, Number, Score
+
+
+@dataclass
+class Sheet:
+    """Checked columns of equal length."""
+
+    lines: Sequence[int]
+    key_title: str
+    keys: Sequence[Key]
+    key_type: type
+    score_titles: list[str]
+    scores: list[Sequence[Number]]
+    clocked: list[bool]  # Whether each score column was written as times.
+    unit: str  # What `lines` count: lines, or the items of JSON.
+    key_options: str  # Options that would tell namesakes apart.
+    order: list[Direction] = field(default_factory=list)
+    times: Sequence[datetime] | None = None
+    segments: dict[str, Sequence[str]] = field(default_factory=dict)
+    data: Sequence[Any] | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    def values(self, as_tuples: bool) -> Iterable[Score]:
+        return zip(*self.scores, strict=True) if as_tuples else self.scores[0]
+
+    def items(self, as_tuples: bool) -> Iterator[tuple[Key, Score] | Submission]:
+        rows = zip(self.keys, self.values(as_tuples), strict=True)
+        if not (self.times or self.segments or self.data):
+            return rows
+        segments = (
+            {name: value for name, value in zip(self.segments, values, strict=True) if value}
+            for values in zip(*self.segments.values(), strict=True)
+        )
+        return (
+            Submission(key, score, at=at, segments=own, data=KEEP if data is None else data)
+            for (key, score), at, own, data in zip(
+                rows,
+                self.times or repeat(None),
+                segments if self.segments else repeat(None),
+                self.data or repeat(None),
+                strict=False,
+            )
+        )
