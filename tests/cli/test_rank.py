@@ -113,3 +113,46 @@ def test_gaps_to_the_winner_are_not_ranked_as_times(cli, times):
     sheet = "Pos,Driver,Time\n1,ana,{}\n2,bo,{}\n3,cy,{}\n".format(*times)
     assert "line 3, Time" in cli.fails("rank - --score time:low", stdin=sheet)
     assert cli.json("rank - --key driver --score pos:low", stdin=sheet)[0]["key"] == "ana"
+
+
+def test_a_table_has_no_float_noise(cli):
+    sheet = "name,score\nana,117.77000000000001\nbo,9007199254740991\n"
+    assert cli("rank -", stdin=sheet).out.split()[5::3] == ["9007199254740991", "117.77"]
+    assert cli.scores("rank -", stdin=sheet)[1] == ("ana", 117.77000000000001)
+
+
+def test_merged_rows_are_named(cli):
+    sheet = "name,bib,score\nana,1,9\nbo,2,6\nana,3,4\n"
+    for command in ("rank -", "import new -", "import new -"):
+        remarks = cli(command, stdin=sheet).err
+        assert "'ana' has 2 rows (lines 2, 4); the best counts" in remarks
+        assert "--key name --key bib" in remarks
+    assert "(lines 2, 4); they are added" in cli("rank - --update add", stdin=sheet).err
+    apart = cli.scores("rank - --key name --key bib", stdin=sheet)
+    assert apart == [("ana 1", 9), ("bo 2", 6), ("ana 3", 4)]
+    assert "rows" not in cli("rank - --segment bib", stdin=sheet).err
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Nombre,Club,Points\nana,N,9\nbo,S,6\n",
+        "Club,Nombre,Points\nN,ana,9\nN,bo,6\n",
+        "Bib,Sex,Points\n11,F,9\n12,F,6\n",
+    ],
+)
+def test_a_group_is_not_taken_for_the_key(cli, sheet):
+    assert "--key COL" in cli.fails("rank -", stdin=sheet)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *("--at a --at b", "--update add --update best", "--ranks dense --ranks ordinal"),
+        *("--ties key --ties latest", "-n 1 -n 2", "--tz UTC --tz CET", "--sheet a --sheet b"),
+        *("--decimal-comma --decimal-point", "--day-first --month-first", "--place a --place b"),
+    ],
+)
+@pytest.mark.parametrize("command", ["rank", "import b"])
+def test_a_repeated_option_is_not_ignored(cli, command, options):
+    assert "more than once" in cli.fails(f"{command} - {options}", code=2)

@@ -1,0 +1,159 @@
+"""Which way a score runs, and what the file's own places have to say."""
+
+import random
+
+import pytest
+
+
+def text(rows):
+    return rows.replace(" / ", "\n")
+
+
+def order(cli, rows, options=""):
+    return "".join(key for key, _ in cli.scores(f"rank - {options}", stdin=text(rows)))
+
+
+def remarks(cli, rows, options=""):
+    return cli(f"rank - {options}", stdin=text(rows)).err
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected", "remark"),
+    [
+        ("name,x / a,5 / b,9 / c,7", "bca", "highest x wins, as nothing in the file"),
+        ("name,points / a,5 / b,7 / c,9", "cba", "though the file lists the lowest first"),
+        ("name,strokes / a,72 / b,70", "ba", "lowest strokes wins, as its name"),
+        ("name,x / a,1:05 / b,59", "ba", "as it holds times"),
+        ("name,score / a,+2 / b,E / c,-1", "cba", "as it counts from par"),
+        ("name,place / a,3 / b,T1 / c,T1", "bca", "as it holds places"),
+        ("Pos,name,points / 1,a,5 / 2,b,7", "ab", "lowest points wins, as the places in Pos"),
+        ("Pos,name,time / 1,a,1:05 / 2,b,59", "ab", "highest time wins, as the places in Pos"),
+        ("Sija,name,score / 1,a,5 / T2,b,7 / T2,c,7", "abc", "as the places in Sija"),
+        ("overall,name,x / 2,a,140.5 / 1,b,130.5", "ba", "as the places in overall"),
+        ("Pos,name,x / Gold,a,5 / Silver,b,6 / 3,c,7 / 4,d,8", "abcd", "lowest x wins"),
+        ("Pos,name,x / C,a,3 / 1B,b,1 / 2B,c,7", "cab", "highest x wins, as nothing"),
+        ("Position,name,x / Keeper,a,1 / Striker,b,7", "ba", "highest x wins"),
+    ],
+)
+def test_the_same_evidence_whether_or_not_the_score_is_named(cli, rows, expected, remark):
+    score = rows.partition(" / ")[0].rpartition(",")[2]
+    for options in ("", f"--score {score}"):
+        assert order(cli, rows, options) == expected
+        said = remarks(cli, rows, options)
+        assert remark in said
+        assert said.count(" wins, as ") == 1
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        *("1 T2 T2 4", "1. 2. 2. 4.", "1st 2nd 2nd 4th", "1 =2 =2 4", "1 2= 2= 4", "1 2-3 2-3 4"),
+        *("1 2  4", "1 2 = 4", "#1 #2 #2 #4", "1.0 2.5 2.5 4.0", "1º 2º 2º 4º", "0 1 1 3"),
+    ],
+)
+def test_places_however_written(cli, places):
+    rows = zip(places.split(" "), "abcd", (68, 70, 70, 75), strict=True)
+    sheet = "Pl.,name,x" + "".join(f" / {place},{key},{x}" for place, key, x in rows)
+    assert order(cli, sheet) == "abcd"
+    assert len(remarks(cli, sheet).splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        ("name,x / a,51.4 / b,51.8 / c,52.6", "lists the lowest first"),
+        ("name,score / a,-9 / b,-3 / c,+2", "lists the lowest first"),
+        ("Sija,name,score / 1,a,68 / 2,b,70 / 3,c,75", "lists the lowest first"),
+        ("#,name,score / 1,a,0.11 / 2,b,0.12", "lists the lowest first"),
+        ("name,play time / a,5 / b,9 / c,7", "its name leaves that open"),
+        ("Pos,name,x / 1,a,5 / 2,b,9 / 3,c,7", "do not follow it"),
+        ("rank,name,score / 40,a,900 / 12,b,300", "favour the lowest"),
+    ],
+)
+def test_weak_or_conflicting_evidence_stops_until_told(cli, rows, reason):
+    score = rows.partition(" / ")[0].rpartition(",")[2]
+    for command in ("rank -", f"rank - --score '{score}'", "import b -"):
+        message = cli.fails(command, stdin=text(rows))
+        assert all(part in message for part in (reason, f"{score}:low", f"{score}:high"))
+    assert cli.files() == []
+    low, high = (order(cli, rows, f"--score '{score}:{way}'") for way in ("low", "high"))
+    assert low == high[::-1]
+
+
+@pytest.mark.parametrize("word", ["CUT", "MC", "DQ", "Ret", "\\N", "-", "aufgegeben"])
+def test_a_row_that_did_not_finish_is_skipped(cli, word):
+    rows = f"Pos,name,strokes / 1,a,280 / 2,b,284 / {word},c,152"
+    assert order(cli, rows, "--score strokes:low") == "ab"
+    assert f"skipped line 4: 'c' has no place (Pos is {word})" in remarks(cli, rows)
+    assert order(cli, rows, "--score strokes --place none") == "cab"
+
+
+def test_words_for_a_score_are_skipped_only_without_a_place(cli):
+    rows = "Pos,name,time / 1,a,1:00 / {},b,Aufgegeben"
+    assert "skipped line 3: 'b' has no score (Aufgegeben)" in remarks(
+        cli, rows.format(""), "--score time"
+    )
+    assert "line 3, time" in cli.fails("rank - --score time", stdin=text(rows.format(2)))
+
+
+def test_awarded_points_count_towards_a_total(cli):
+    rows = "Pos,name,points / 1,a,8 / 2,b,6 / 1,b,8 / 2,a,6 / DNF,b,1"
+    assert order(cli, rows, "--update add") == "ba"
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "pair"),
+    [
+        ("Pos,name,x / 1,a,5 / 2,b,7", "--score x:high", "'a' (line 2) ahead of 'b' (line 3)"),
+        ("Pos,name,x / 2,a,5 / 1,b,5", "--score x:low", "'b' (line 3) ahead of 'a' (line 2)"),
+        ("Pos,name,x / 1,a,5 / 2,b,5", "--score x --ties latest", "'a' (line 2) ahead of 'b'"),
+        ("Pos,name,x / 1,a,5 / 2,b,7 / ,c,2", "--score x", "'a' (line 2) ahead of 'c' (line 4)"),
+        ("Pos,name,x / 1,a,5 / 2,b,7 / 0,c,0", "--score x", "'a' (line 2) ahead of 'c' (line 4)"),
+    ],
+)
+def test_a_contradiction_is_reported(cli, rows, options, pair):
+    assert f"unlike this ranking, the file's Pos puts {pair}" in remarks(cli, rows, options)
+
+
+def test_a_guessed_score_must_give_the_file_s_winner(cli):
+    rows = "Pos,name,points,x / 1,a,90,9 / 2,b,95,8 / 3,c,80,7 / 4,d,70,6"
+    assert "--score COL" in cli.fails("rank -", stdin=text(rows))
+    assert order(cli, rows, "--score x") == "abcd"
+
+
+def test_a_tie_breaker_has_evidence_of_its_own(cli):
+    rows = "Pos,name,total,kg / 1,a,150,80 / 2,b,140,60 / 3,c,140,70"
+    assert order(cli, rows, "--score total --score kg") == "abc"
+    assert "; then the lowest kg, as" in remarks(cli, rows, "--score total --score kg")
+
+
+def test_places_that_start_again(cli):
+    rows = "Pos,name,class,x / 1,a,M,50 / 2,b,M,52 / 1,c,W,45 / 2,d,W,51"
+    assert order(cli, rows) == "cadb"
+    assert "also has 'c' (line 4) first" in remarks(cli, rows)
+    assert len(remarks(cli, rows, "--segment class").splitlines()) == 1
+
+
+def test_a_board_s_rule_is_checked_against_the_places(cli):
+    cli("create b")
+    sheet = text("Pos,name,x / 1,a,5 / 2,b,7")
+    assert "puts 'a' (line 2) ahead of 'b'" in cli.fails("import b -", stdin=sheet)
+    said = cli("import b - --score x", stdin=sheet).err
+    assert "highest x wins, as that is the board's rule" in said
+    assert "puts 'a' (line 2) ahead of 'b'" in said
+
+
+def test_a_time_of_zero_is_pointed_out(cli):
+    assert "line 3: a time of 0" in remarks(cli, "name,time / a,2:50:10 / b,0:00:00")
+
+
+def test_the_file_s_winner_wins_in_any_order_of_rows(cli):
+    dice = random.Random(2)
+    for _ in range(60):
+        values = sorted(dice.sample(range(99), dice.randint(2, 9)), reverse=dice.random() < 0.5)
+        rows = [f"{place},p{place},{value}" for place, value in enumerate(values, 1)]
+        rows += ["DNF,x,-1", "WD,y,100"]
+        dice.shuffle(rows)
+        name = dice.choice(["score", "time", "Result"])
+        found = cli.scores("rank -", stdin="\n".join([f"Place,name,{name}", *rows]))
+        assert [value for _, value in found] == values
