@@ -29,7 +29,8 @@ def remarks(cli, rows, options=""):
         ("Pos,name,points / 1,a,5 / 2,b,7", "ab", "lowest points wins, as the places in Pos"),
         ("Pos,name,time / 1,a,1:05 / 2,b,59", "ab", "highest time wins, as the places in Pos"),
         ("Sija,name,score / 1,a,5 / T2,b,7 / T2,c,7", "abc", "as the places in Sija"),
-        ("overall,name,x / 2,a,140.5 / 1,b,130.5", "ba", "as the places in overall"),
+        ("name,overall / a,1 / b,7", "ba", "highest overall wins, as nothing"),
+        ("name,attempts / a,1 / b,7", "ba", "highest attempts wins, as nothing"),
         ("Pos,name,x / Gold,a,5 / Silver,b,6 / 3,c,7 / 4,d,8", "abcd", "lowest x wins"),
         ("Pos,name,x / C,a,3 / 1B,b,1 / 2B,c,7", "cab", "highest x wins, as nothing"),
         ("Position,name,x / Keeper,a,1 / Striker,b,7", "ba", "highest x wins"),
@@ -86,6 +87,11 @@ def test_a_row_that_did_not_finish_is_skipped(cli, word):
     assert order(cli, rows, "--score strokes:low") == "ab"
     assert f"skipped line 4: 'c' has no place (Pos is {word})" in remarks(cli, rows)
     assert order(cli, rows, "--score strokes --place none") == "cab"
+
+
+def test_naming_the_places(cli):
+    rows = "name,overall,x / a,2,140.5 / b,1,130.5"
+    assert order(cli, rows, "--place overall") == "ba"
 
 
 def test_words_for_a_score_are_skipped_only_without_a_place(cli):

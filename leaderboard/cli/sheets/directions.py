@@ -126,12 +126,13 @@ def _weigh(sheet: Sheet, grid: Grid, index: int, places: _Places, votes: Votes) 
     if column == grid.roles.place or re.fullmatch(PLACE_NAME, name):
         return "low", "it holds places"
     may_be_low = re.search(rf"\b({LOW_WINS})\b", name)
+    may_be_high = re.search(r"score|points|\bpts", name)
     usual: Direction | None = None
     if sheet.clocked[index]:
         usual, reason = "low", "it holds times"
     elif any(map(is_even_par, cells)):
         usual, reason = "low", "it counts from par"
-    elif re.fullmatch(LOW_WINS, name) or (re.search(r"score|points|pts", name) and not may_be_low):
+    elif re.fullmatch(LOW_WINS, name) or (may_be_high and not may_be_low):
         usual, reason = "low" if may_be_low else "high", "its name suggests"
 
     leaning: Direction = "low" if votes["low"] > votes["high"] else "high"

@@ -31,10 +31,10 @@ def json_tables(text: str, wanted: str | None) -> Iterator[Table]:
         raise InvalidInput("--sheet picks a list inside a JSON object, and this file has none")
     largest = max(lists.values(), key=len, default=None)
     for path in lists if wanted is None else picked(list(lists), wanted):
-        remark = f"read the list {shown(path)}; --sheet picks another"
+        remark = f"read the list {shown(path)}" + "; --sheet picks another" * (len(lists) > 1)
         # What merely wraps the largest list may have a field for each of its members.
         with nullcontext() if wanted or lists[path] is largest else suppress(BadRows):
-            yield _table(lists[path], None, remark if wanted is None and len(lists) > 1 else None)
+            yield _table(lists[path], None, None if wanted else remark)
     if wanted is None:
         with suppress(BadRows) if lists else nullcontext():
             yield _table(records, lines if len(set(lines)) == len(lines) else None, None)

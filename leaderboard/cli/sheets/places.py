@@ -43,7 +43,6 @@ def find_places(header: Header, taken: Collection[int]) -> int | None:
         any(map(_SHARED_PLACE.fullmatch, first)) and any(map(str.isdecimal, first))
     ):
         candidates.append(0)
-    candidates += [i for i in header.matching("overall") if "1" in header.cells(i)]  # Or a total.
     for column in candidates:
         # A position may as well be "goalkeeper", and a place a town.
         present = [cell for cell in header.cells(column) if not is_absent(cell)]
