@@ -14,6 +14,7 @@ from leaderboard.backends.urls import redacted
 from leaderboard.cli import options
 from leaderboard.cli.commands import editing, moving, reading, rules, sheets, zset
 from leaderboard.cli.demo import demo
+from leaderboard.cli.repeats import StrictCommand
 from leaderboard.cli.serve import serve
 from leaderboard.cli.sheets.problems import BadRows
 from leaderboard.cli.terminal import note
@@ -50,6 +51,7 @@ for panel, commands in GROUPS.items():
     for command in commands:
         app.command(
             command.__name__.strip("_").replace("_", "-"),
+            cls=StrictCommand,
             rich_help_panel=panel,
             # A negative score is no option.
             context_settings={"ignore_unknown_options": command is editing.submit},

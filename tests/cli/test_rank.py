@@ -143,16 +143,3 @@ def test_merged_rows_are_named(cli):
 )
 def test_a_group_is_not_taken_for_the_key(cli, sheet):
     assert "--key COL" in cli.fails("rank -", stdin=sheet)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        *("--at a --at b", "--update add --update best", "--ranks dense --ranks ordinal"),
-        *("--ties key --ties latest", "-n 1 -n 2", "--tz UTC --tz CET", "--sheet a --sheet b"),
-        *("--decimal-comma --decimal-point", "--day-first --month-first", "--place a --place b"),
-    ],
-)
-@pytest.mark.parametrize("command", ["rank", "import b"])
-def test_a_repeated_option_is_not_ignored(cli, command, options):
-    assert "more than once" in cli.fails(f"{command} - {options}", code=2)

@@ -8,41 +8,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store, Submission
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.sheets.dates import find_zone
-from leaderboard.cli.sheets.numbers import Mark, clock_text
+from leaderboard.cli.sheets.numbers import clock_text
 from leaderboard.cli.sheets.problems import BadCells, BadRows
 from leaderboard.cli.sheets.reader import Spelling, merge_remarks, read_sheet
 from leaderboard.cli.sheets.roles import Wanted, score_option
 from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.cli.terminal import counted, note, progress, say
-from leaderboard.rules.ruleset import Ranks, Ties, Update
 from leaderboard.rules.sums import add_numbers
 from leaderboard.rules.times import MAX_AHEAD, MICROSECOND, check_time
 from leaderboard.rules.values import MAX_SCORE, Key, Number, Score, check_board_name
 
-T = TypeVar("T")
-
-
-def _once(values: list[T] | None) -> list[T] | None:
-    if values and len(set(values)) > 1:
-        raise typer.BadParameter("it was given more than once, with different values")
-    return values
-
-
-def _one(values: list[T] | None) -> T | None:
-    return values[0] if values else None
-
-
-# Typer keeps only the last of a repeated option, so those with one value are lists too.
-_single = partial(typer.Option, callback=_once)
 _column = partial(typer.Option, metavar="COL", rich_help_panel="Columns, by name or number")
-_spelling = partial(_single, rich_help_panel="Where the file does not settle it")
+_spelling = partial(typer.Option, rich_help_panel="Where the file does not settle it")
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines or xlsx; - for a pipe.")
@@ -54,71 +38,30 @@ ScoreColumns = Annotated[
     list[str] | None,
     _column("--score", metavar="COL[:low|:high]", help="The score. Repeat it for tie-breakers."),
 ]
-AtColumn = Annotated[
-    list[str] | None, _column("--at", callback=_once, help="When. The earlier wins a tie.")
-]
-PlaceColumn = Annotated[
-    list[str] | None, _column("--place", callback=_once, help="The file's own places, or none.")
-]
+AtColumn = Annotated[str | None, _column("--at", help="When. The earlier wins a tie.")]
+PlaceColumn = Annotated[str | None, _column("--place", help="The file's own places, or none.")]
 SegmentColumns = Annotated[
     list[str] | None, _column("--segment", help="A group with ranks of its own. Repeatable.")
 ]
-UpdateRule = Annotated[
-    list[Update] | None,
-    _single(
-        "--update",
-        metavar="best|replace|add",
-        help="Which of a key's rows counts. By default the best.",
-    ),
-]
-RanksRule = Annotated[
-    list[Ranks] | None,
-    _single(
-        "--ranks",
-        metavar="ordinal|competition|dense",
-        help="How ties are numbered: 1234 (the default), 1224 or 1223.",
-    ),
-]
-TiesRule = Annotated[
-    list[Ties] | None,
-    _single(
-        "--ties",
-        metavar="earliest|latest|key",
-        help="Who is first on equal scores. By default the earliest.",
-    ),
-]
-KeysRule = Annotated[
-    list[Literal["str", "int"]] | None,
-    _single("--keys", metavar="str|int", help="The type of a new board's keys. By default text."),
-]
 Top = Annotated[
-    list[int] | None, _single("--top", "-n", min=0, metavar="N", help="Print the best N.")
+    int | None, typer.Option("--top", "-n", min=0, metavar="N", help="Print the best N.")
 ]
 Zone = Annotated[
-    list[str] | None,
-    _spelling("--tz", metavar="ZONE", help="For dates without a zone. By default UTC."),
+    str | None, _spelling("--tz", metavar="ZONE", help="For dates without a zone. By default UTC.")
 ]
 DecimalComma = Annotated[
-    list[bool] | None,
-    _spelling(
-        "--decimal-comma/--decimal-point", metavar=" ", help="Whether 1,234 is 1.234 or 1234."
-    ),
+    bool | None,
+    _spelling("--decimal-comma/--decimal-point", help="Whether 1,234 is 1.234 or 1234."),
 ]
 DayFirst = Annotated[
-    list[bool] | None,
-    _spelling(
-        "--day-first/--month-first", metavar=" ", help="Whether 03/04/2026 is in April or in March."
-    ),
+    bool | None,
+    _spelling("--day-first/--month-first", help="Whether 03/04/2026 is in April or in March."),
 ]
-Encoding = Annotated[
-    list[str] | None, _spelling("--encoding", metavar="NAME", help="Such as cp1254.")
-]
+Encoding = Annotated[str | None, _spelling("--encoding", metavar="NAME", help="Such as cp1254.")]
 Separator = Annotated[
-    list[str] | None, _spelling("--separator", metavar="CHAR", help="Such as ; or tab.")
+    str | None, _spelling("--separator", metavar="CHAR", help="Such as ; or tab.")
 ]
-SheetName = Annotated[
-    list[str] | None, _spelling("--sheet", metavar="NAME", help="A workbook's sheet.")
-]
+SheetName = Annotated[str | None, _spelling("--sheet", metavar="NAME", help="A workbook's sheet.")]
 
 
 def rank(
@@ -128,9 +71,9 @@ def rank(
     at: AtColumn = None,
     segment: SegmentColumns = None,
     place: PlaceColumn = None,
-    update: UpdateRule = None,
-    ranks: RanksRule = None,
-    ties: TiesRule = None,
+    update: options.UpdateOption = None,
+    ranks: options.RanksOption = None,
+    ties: options.TiesOption = None,
     top: Top = None,
     format: options.FormatOption = "table",
     tz: Zone = None,
@@ -147,12 +90,12 @@ def rank(
       leaderboard rank laps.xlsx --key Driver --score Time:low --at Date
       leaderboard rank season.csv --key Team --score Points --update add
     """
-    wanted = _wanted(key, score, at, segment, place, update, ties)
-    spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, _one(tz) or "UTC")
+    scores = list(map(score_option, score or ()))
+    wanted = Wanted(key or (), scores, at, segment or (), place, update, ties)
+    spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, tz or "UTC")
     with _bulk_work(file):
         rows = read_sheet(file, wanted, spelling)
-        asked = options.given(update=wanted.update, ranks=_one(ranks), ties=wanted.ties)
-        rules = _rules(rows) | asked
+        rules = _rules(rows) | options.given(update=update, ranks=ranks, ties=ties)
         names = list(rows.segments) if segment else []
         groups = _grouped(rows, names)
         if wanted.update == "add":
@@ -168,7 +111,7 @@ def rank(
             | ({"at": entry.at} if rows.times else {})
             | ({"segments": dict(zip(names, values, strict=True))} if names else {})
             for values, board in boards.items()
-            for entry in board.scan(limit=_one(top))
+            for entry in board.scan(limit=top)
         )
         output.show(records, _columns(rows, names), format)
 
@@ -181,10 +124,10 @@ def import_(
     at: AtColumn = None,
     segment: SegmentColumns = None,
     place: PlaceColumn = None,
-    update: UpdateRule = None,
-    ranks: RanksRule = None,
-    ties: TiesRule = None,
-    keys: KeysRule = None,
+    update: options.UpdateOption = None,
+    ranks: options.RanksOption = None,
+    ties: options.TiesOption = None,
+    keys: options.KeysOption = None,
     top: Top = None,
     format: options.FormatOption = "table",
     store: options.StoreOption = options.DEFAULT_STORE,
@@ -205,24 +148,22 @@ def import_(
       leaderboard import laps laps.xlsx --key Driver --score Time:low
       cat scores.jsonl | leaderboard import arena -
     """
-    wanted = _wanted(key, score, at, segment, place, update, ties)
-    policy, key_type, limit = wanted.update, _one(keys), _one(top)
-    asked = options.given(ranks=_one(ranks), ties=wanted.ties, keys=key_type)
+    scores = list(map(score_option, score or ()))
+    wanted = Wanted(key or (), scores, at, segment or (), place, update, ties)
+    asked = options.given(ranks=ranks, ties=ties, keys=keys)
     with _bulk_work(file), stores.creating(store, prefix) as opened:
         held = opened[name].rules if check_board_name(name) in opened else None
         if held:
             held.require(name, held.kind, asked | _order_asked(wanted, held))
-            wanted = replace(wanted, update=policy or held.update, ties=held.ties)
-        zone = _one(tz) or (held.tz if held else "UTC")
+            wanted = replace(wanted, update=update or held.update, ties=held.ties)
+        zone = tz or (held.tz if held else "UTC")
         spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, zone)
-        rows = read_sheet(
-            file, wanted, spelling, held, {"str": str, "int": int}.get(key_type or "")
-        )
+        rows = read_sheet(file, wanted, spelling, held, {"str": str, "int": int}.get(keys or ""))
         _check_not_ahead(rows)
         if wanted.update == "add":
             _check_sums(rows)
-        rules = None if held else _rules(rows) | asked | options.given(update=policy)
-        board = _submit(opened, name, rows, rules, policy)
+        rules = None if held else _rules(rows) | asked | options.given(update=update)
+        board = _submit(opened, name, rows, rules, update)
 
         players = len(board)
         if held or players < len(rows.keys):
@@ -234,10 +175,10 @@ def import_(
         taken = ", ".join([rows.key_title, *rows.score_titles])
         done = f"Imported {counted(len(rows.keys) - expired, 'row')} ({taken}) into {name!r}"
         period = " in the current period" if board.rules.cycle else ""
-        prints = limit is not None or format != "table"
+        prints = top is not None or format != "table"
         (note if prints else say)(f"{done}, which has {counted(players, 'player')}{period}.")
         if prints:
-            best = output.entry_records(board.scan(limit=10 if limit is None else limit))
+            best = output.entry_records(board.scan(limit=10 if top is None else top))
             output.show(best, output.entry_columns(board.rules), format)
 
 
@@ -257,33 +198,22 @@ def _bulk_work(file: str) -> Iterator[None]:
         gc.enable()
 
 
-def _wanted(
-    keys: list[str] | None,
-    scores: list[str] | None,
-    at: list[str] | None,
-    segments: list[str] | None,
-    place: list[str] | None,
-    update: list[Update] | None,
-    ties: list[Ties] | None,
-) -> Wanted:
-    columns = keys or (), list(map(score_option, scores or ())), _one(at), segments or ()
-    return Wanted(*columns, _one(place), _one(update), _one(ties))
-
-
 def _spelled(
-    encoding: list[str] | None,
-    separators: list[str] | None,
-    sheet: list[str] | None,
-    decimal_comma: list[bool] | None,
-    day_first: list[bool] | None,
+    encoding: str | None,
+    separator: str | None,
+    sheet: str | None,
+    decimal_comma: bool | None,
+    day_first: bool | None,
     tz: str,
 ) -> Spelling:
-    if (separator := _one(separators)) is not None:
+    if separator is not None:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
         if len(separator) != 1 or separator in '"\r\n':
             raise typer.BadParameter("give one character, tab or space", param_hint="--separator")
-    mark: Mark | None = None if not decimal_comma else "," if decimal_comma[0] else "."
-    return Spelling(_one(encoding), separator, _one(sheet), mark, _one(day_first), find_zone(tz))
+    spelling = Spelling(encoding, separator, sheet, day_first=day_first, zone=find_zone(tz))
+    if decimal_comma is None:
+        return spelling
+    return replace(spelling, decimal_mark="," if decimal_comma else ".")
 
 
 def _rules(rows: Sheet) -> dict[str, Any]:
