@@ -21,7 +21,7 @@ def remarks(cli, rows, options=""):
     ("rows", "expected", "remark"),
     [
         ("name,x / a,5 / b,9 / c,7", "bca", "highest x wins, as nothing in the file"),
-        ("name,points / a,5 / b,7 / c,9", "cba", "though the file lists the lowest first"),
+        ("name,points / a,5 / b,7 / c,9", "cba", "highest points wins, as its name"),
         ("name,strokes / a,72 / b,70", "ba", "lowest strokes wins, as its name"),
         ("name,x / a,1:05 / b,59", "ba", "as it holds times"),
         ("name,score / a,+2 / b,E / c,-1", "cba", "as it counts from par"),
@@ -63,9 +63,19 @@ def test_places_however_written(cli, places):
     ("rows", "reason"),
     [
         ("name,x / a,51.4 / b,51.8 / c,52.6", "lists the lowest first"),
-        ("name,score / a,-9 / b,-3 / c,+2", "lists the lowest first"),
-        ("Sija,name,score / 1,a,68 / 2,b,70 / 3,c,75", "lists the lowest first"),
-        ("#,name,score / 1,a,0.11 / 2,b,0.12", "lists the lowest first"),
+        ("name,score / a,-9 / b,-3 / c,2", "lists the lowest first"),
+        ("Player,Score / a,68 / b,70 / c,71", "lists the lowest first"),
+        ("Team,Points / a,28 / b,55 / c,71 / d,102 / e,130", "lists the lowest first"),
+        ("name,score / a,68 / b,70 / Women / c,69 / d,72", "lists the lowest first"),
+        ("name,score / a,-3 / b,-9 / c,+2", "may count strokes"),
+        ("name,To Par,Total / a,-3,141 / b,-9,135 / c,2,146", "may count strokes"),
+        ("name,x,Total / a,-3,141 / b,-9,135 / c,E,144", "may count strokes"),
+        ("name,overall / a,2 / b,1 / c,3", "may hold places"),
+        ("name,Cat Pos / a,2 / b,1 / c,7", "its name leaves that open"),
+        ("Clt,name,Result / 3,a,53.3 / 2,b,52.0 / 1,c,51.2", "Clt numbers the lowest first"),
+        ("Pos,name,x / 2,a,55 / 1,b,54 / 2,c,52 / 1,d,51 / 1,e,49 / 2,f,50", "do not follow it"),
+        ("Sija,name,score / 1,a,68 / 2,b,70 / 3,c,75", "Sija numbers the lowest first"),
+        ("#,name,score / 1,a,0.11 / 2,b,0.12", "# numbers the lowest first"),
         ("name,play time / a,5 / b,9 / c,7", "its name leaves that open"),
         ("Pos,name,x / 1,a,5 / 2,b,9 / 3,c,7", "do not follow it"),
         ("rank,name,score / 40,a,900 / 12,b,300", "favour the lowest"),
@@ -87,6 +97,69 @@ def test_a_row_that_did_not_finish_is_skipped(cli, word):
     assert order(cli, rows, "--score strokes:low") == "ab"
     assert f"skipped line 4: 'c' has no place (Pos is {word})" in remarks(cli, rows)
     assert order(cli, rows, "--score strokes --place none") == "cab"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("name,score / a,10 / b,20 / c,30", "cba"),
+        ("name,score / a,70 / b,68 / c,71", "cab"),
+        ("name,score / a,1 / b,2 / c,3 / d,4 / e,5 / f,6", "fedcba"),
+        ("name,score / a,100 / b,101 / a,105 / b,110", "ba"),
+        (",name,score / 0,a,9 / 1,b,3 / 2,c,5", "acb"),
+        ("No.,name,score / 1,a,5 / 2,b,6", "ba"),
+    ],
+)
+def test_an_ordinary_list_of_scores_needs_no_option(cli, rows, expected):
+    assert order(cli, rows) == expected
+
+
+@pytest.mark.parametrize("row", [",c,49.0", "0,c,0", "DSQ1,c,49.0", ",c,50.5"])
+@pytest.mark.parametrize("options", ["", "--score time", "--score time:low"])
+def test_a_score_that_earned_no_place_does_not_count(cli, row, options):
+    rows = f"Pos,name,time / 1,a,50.1 / 2,b,50.9 / {row}"
+    assert order(cli, rows, options) == "ab"
+    assert "skipped line 4: 'c' has no place in Pos" in remarks(cli, rows, options)
+    assert "c" in order(cli, rows, "--score time --place none")
+
+
+def test_each_heat_has_its_own_rows_without_a_place(cli):
+    assert order(cli, "Pos,name,time / 1,a,52 / 2,b,53 / ,x,49 / 1,c,50 / 2,d,51") == "cdab"
+
+
+def test_places_that_are_only_given_to_the_best(cli):
+    assert order(cli, "Pos,name,time / 1,a,50 / 2,b,51 / ,d,59 / ,c,51") == "abcd"
+
+
+def test_a_status_beside_a_time(cli):
+    rows = "name,time,Status / a,2:20:10,Finished / b,2:30:11,- / c,1:02:00,DNF"
+    assert order(cli, rows) == "ab"
+    assert "skipped line 4: 'c' did not finish (Status is DNF)" in remarks(cli, rows)
+    assert order(cli, rows, "--place none") == "cab"
+    assert order(cli, "Pos,name,laps,Status / 1,a,57, / 2,b,55,DNF") == "ab"
+
+
+def test_the_places_settle_a_play_off(cli):
+    rows = "Pos,name,Total / 3,c,279 / 2,b,276 / 1,a,276"
+    assert order(cli, rows) == "abc"
+    cli("create golf --order low")
+    cli("import golf -", stdin=text(rows))
+    assert [key for key, _ in cli.scores("top golf")] == ["a", "b", "c"]
+
+
+def test_groups_that_are_listed_from_last_to_first(cli):
+    assert order(cli, "Place,name,kg / 2,d,250 / 1,c,300 / 2,b,500 / 1,a,600") == "abcd"
+
+
+def test_heats_that_are_listed_by_lane(cli):
+    rows = "Pos,name,time / 2,e,55 / 1,d,54 / 3,f,56 / 2,b,52 / 1,a,51 / 3,c,53"
+    assert order(cli, rows) == "abcdef"
+
+
+def test_a_missing_round_is_pointed_out_where_the_lowest_total_wins(cli):
+    rows = "name,strokes / a,70 / b,78 / a,70"
+    assert "fewer rows, such as 'b'" in remarks(cli, rows, "--update add")
+    assert "fewer rows" not in remarks(cli, rows, "--update add --score strokes:high")
 
 
 def test_naming_the_places(cli):
@@ -111,10 +184,12 @@ def test_awarded_points_count_towards_a_total(cli):
     ("rows", "options", "pair"),
     [
         ("Pos,name,x / 1,a,5 / 2,b,7", "--score x:high", "'a' (line 2) ahead of 'b' (line 3)"),
-        ("Pos,name,x / 2,a,5 / 1,b,5", "--score x:low", "'b' (line 3) ahead of 'a' (line 2)"),
+        (
+            "Pos,name,x / 2,a,5 / 1,b,5",
+            "--score x:low --ties earliest",
+            "'b' (line 3) ahead of 'a' (line 2)",
+        ),
         ("Pos,name,x / 1,a,5 / 2,b,5", "--score x --ties latest", "'a' (line 2) ahead of 'b'"),
-        ("Pos,name,x / 1,a,5 / 2,b,7 / ,c,2", "--score x", "'a' (line 2) ahead of 'c' (line 4)"),
-        ("Pos,name,x / 1,a,5 / 2,b,7 / 0,c,0", "--score x", "'a' (line 2) ahead of 'c' (line 4)"),
     ],
 )
 def test_a_contradiction_is_reported(cli, rows, options, pair):

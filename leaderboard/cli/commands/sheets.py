@@ -155,7 +155,8 @@ def import_(
         held = opened[name].rules if check_board_name(name) in opened else None
         if held:
             held.require(name, held.kind, asked | _order_asked(wanted, held))
-            wanted = replace(wanted, update=update or held.update, ties=held.ties)
+            ties = ties if held.ties == "earliest" else held.ties
+            wanted = replace(wanted, update=update or held.update, ties=ties)
         zone = tz or (held.tz if held else "UTC")
         spelling = _spelled(encoding, separator, sheet, decimal_comma, day_first, zone)
         rows = read_sheet(file, wanted, spelling, held, {"str": str, "int": int}.get(keys or ""))

@@ -4,7 +4,6 @@ import math
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -25,6 +24,7 @@ SUMMARY = re.compile(rf"((grand |sub ?)?total[se]?|sum(me)?|gesamt|toplam):?|{'|
 PROGRESS_STEP = 50_000
 
 _WORDS = re.compile(r"\D*$|[\s(\[]*[^\W\d]")  # No digit, or a letter first.
+_NON_FINISH = re.compile(rf"(?i)\s*({numbers.NON_FINISH})\b")
 
 
 class Grid:
@@ -75,17 +75,20 @@ class Grid:
         except BadCells as error:
             raise error.located(self.header.title(column), cells, self.lines, table.unit) from None
 
-    def scores(self, column: int, mark: Mark | None) -> Sequence[Number]:
-        if column == self.roles.place and not all(map(numbers.is_number, self.cells[column])):
-            return self.read(column, read_places)
-        return self.read(column, numbers.read_numbers, mark, self.header.table.separator)
+    def scores(self, mark: Mark | None) -> list[Sequence[Number]]:
+        return [
+            self.read(column, read_places)
+            if column == self.roles.place and not all(map(numbers.is_number, self.cells[column]))
+            else self.read(column, numbers.read_numbers, mark, self.header.table.separator)
+            for column in self.roles.scores
+        ]
 
     def skip_unscored(self) -> None:
         cells = self.cells[self.roles.scores[0]]
         words = {cell for cell in set(cells) if isinstance(cell, str) and _WORDS.match(cell)}
         if odd := words | {self.header.names[self.roles.scores[0]]}.intersection(cells):
             found = ((i, self._why_unscored(i)) for i, cell in enumerate(cells) if cell in odd)
-            self._skip({index: reason for index, reason in found if reason})
+            self.skip({index: reason for index, reason in found if reason})
 
     def _why_unscored(self, index: int) -> str | None:
         """None leaves the row to be read, and perhaps refused."""
@@ -108,11 +111,23 @@ class Grid:
         return None if place_of(self.cells[roles.place][index]) else no_score  # In any language.
 
     def skip_unfinished(self) -> None:
-        if (column := self.roles.place) is not None:
-            cells, title = self.cells[column], self.header.title(column)
-            words = non_finishes(cells)
-            found = ((i, str(cell).strip()) for i, cell in enumerate(cells) if cell in words)
-            self._skip({index: f"has no place ({title} is {word})" for index, word in found})
+        place, status = self.roles.place, self.roles.status
+        if place is not None:
+            self._skip_words(place, non_finishes(self.cells[place]), "has no place")
+        if status is not None:
+            words = {cell for cell in set(self.cells[status]) if _NON_FINISH.match(str(cell))}
+            self._skip_words(status, words, "did not finish")
+
+    def _skip_words(self, column: int, words: set[Cell], reason: str) -> None:
+        """A row with a place stays: a driver who retires late is still classified."""
+        title, place = self.header.title(column), self.roles.place
+        self.skip(
+            {
+                index: f"{reason} ({title} is {str(cell).strip()})"
+                for index, cell in enumerate(self.cells[column] if words else ())
+                if cell in words and (place is None or not place_of(self.cells[place][index]))
+            }
+        )
 
     def skip_summaries(self, scores: Sequence[Number]) -> bool:
         """A last row named Total is no player, if it does hold the total of those above it."""
@@ -127,24 +142,24 @@ class Grid:
             # A sheet sums the exact values, and then rounds what it shows.
             if math.isclose(scores[index], figure, rel_tol=1e-12 if figure.is_integer() else 0.005):
                 summaries[index] = "sums up the rows above it"
-        self._skip(summaries)
-        return bool(summaries)
+        return self.skip(summaries)
 
     def _key(self, index: int) -> str:
         return " ".join(
             str(self.cells[column][index]).strip() for column in self.roles.keys
         ).strip()
 
-    def _skip(self, reasons: dict[int, str]) -> None:
-        if not reasons:
-            return
-        kept = [True] * len(self.lines)
+    def skip(self, reasons: dict[int, str]) -> bool:
         for index, reason in reasons.items():
-            kept[index] = False
             key = self._key(index)
             self._skipped.append((self.lines[index], f"{shown(key) if key else 'it'} {reason}"))
-        self.lines = array("q", compress(self.lines, kept))
-        self.cells = {column: list(compress(cells, kept)) for column, cells in self.cells.items()}
+        if reasons:
+            self.keep([row for row in range(len(self.lines)) if row not in reasons])
+        return bool(reasons)
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self.lines = array("q", map(self.lines.__getitem__, rows))
+        self.cells = {column: [cells[row] for row in rows] for column, cells in self.cells.items()}
 
     def remarks(self) -> Iterator[str]:
         if remark := self.header.table.remark:

@@ -31,6 +31,8 @@ PLACE_NAME = (
     r"|platz|rang|puesto"
 )
 LABEL_NAME = r"(\w+ )?(id|bib|no|nr|number)|#"
+GOLF_NAME = r"strokes|(to ?)?par|thru|hcp"
+STATUS_NAME = r"status|notes?|remarks?"
 DATE_NAME = r"date|time|when|timestamp|date ?time|\w+ at"
 LOW_WINS = (
     r"((lap|finish|best|race|net|gun|chip|official) ?)?time( \(\w+\))?"

@@ -17,9 +17,10 @@ Readings = tuple[Number | None, Number | None]  # With a decimal point, and with
 
 UNSAVED = "=?"  # Stands for a workbook's formula that has no saved value.
 
+NON_FINISH = r"dn[fs]|ds?q|wd|disqualified|withdr[ae]wn?|(missed )?cut$|did not (finish|start)"
 _NO_RESULT = re.compile(
-    r"[-–—]*|#?n/a|\\n|na|none|null|nc|nm|nt|ns|mc|(missed )?cut|absent|scratch(ed)?"
-    r"|(dn[cfpqs]|ds?q|ret|scr|wd|disqualified|retired|withdr[ae]wn?|(did )?not \w+)\b.*"
+    r"[-–—]*|#?n/a|\\n|na|none|null|nc|nm|nt|ns|mc|absent|scratch(ed)?"
+    rf"|({NON_FINISH}|dn[cpq]|ret|scr|retired|(did )?not \w+)\b.*"
     r"|no[ -](score|show|time|mark|result)"
 )
 _TYPOGRAPHY = str.maketrans("−–－＋．，：’\u00a0\u202f\u2009", "---+.,:'   ") | {ord("½"): ".5"}
@@ -64,6 +65,11 @@ def is_signed(cell: Cell) -> bool:
     return str(cell).translate(_TYPOGRAPHY).lstrip().startswith(("+", "-"))
 
 
+def counts_from_par(cells: Sequence[Cell]) -> bool:
+    """Without signs beside it, E may be a rider's "eliminated"."""
+    return any(map(is_even_par, cells)) and any(map(is_signed, cells))
+
+
 def is_number(cell: Cell) -> bool:
     if cell == UNSAVED:
         return True
@@ -92,10 +98,10 @@ def read_numbers(cells: Sequence[Cell], mark: Mark | None, separator: str) -> Se
     if (plain := _plain_numbers(cells, mark, separator)) is not None:
         return plain
     units = {unit.strip() for cell in set(cells) for unit in _UNIT.findall(str(cell))}
-    to_par = any(map(is_even_par, cells)) and any(map(is_signed, cells))
+    to_par = counts_from_par(cells)
 
     def read(cell: Cell) -> Readings:
-        if to_par and is_even_par(cell):  # Without signs, it may be a rider's "eliminated".
+        if to_par and is_even_par(cell):
             return 0, 0
         # One currency throughout is decoration. Two cannot be compared.
         bare = _UNIT.sub("", cell, 1) if len(units) == 1 and isinstance(cell, str) else cell

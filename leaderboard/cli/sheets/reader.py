@@ -10,7 +10,7 @@ from itertools import islice
 from leaderboard import Rules
 from leaderboard.cli.sheets import numbers, texts
 from leaderboard.cli.sheets.dates import read_dates
-from leaderboard.cli.sheets.directions import settle_order
+from leaderboard.cli.sheets.directions import Places, settle_order
 from leaderboard.cli.sheets.files import read_tables
 from leaderboard.cli.sheets.grid import SUMMARY, Grid
 from leaderboard.cli.sheets.header import find_header
@@ -58,9 +58,15 @@ def read_sheet(
     if not (wanted.update == "add" and roles.scores[0] in header.matching("points|pts")):
         grid.skip_unfinished()
     mark = spelling.decimal_mark or ("." if roles.exported else None)
-    scores = [grid.scores(column, mark) for column in roles.scores]
+    scores = grid.scores(mark)
     if grid.skip_summaries(scores[0]):
-        scores = [grid.scores(column, mark) for column in roles.scores]
+        scores = grid.scores(mark)
+    places = Places(grid, scores)
+    # Where rows are added or replaced, or dates decide, the places do not say who is ahead.
+    by_row = wanted.update in (None, "best") and not wanted.ties and roles.at is None
+    while (wanted.update != "add" and places.skip_outsiders()) or (by_row and places.break_ties()):
+        scores = grid.scores(mark)
+        places = Places(grid, scores)
 
     table, key, *more_keys = header.table, *roles.keys
     if key_type is None:
@@ -95,7 +101,7 @@ def read_sheet(
     if not (roles.exported or table.is_json):  # A program's spellings are no slips.
         _unify_segments(sheet)
         _remark_on_lookalikes(sheet)
-    settle_order(sheet, grid, wanted, board)
+    settle_order(sheet, places, wanted, board)
     return sheet
 
 
@@ -114,6 +120,9 @@ def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) 
         yield f"{shown(player[0])} has {counts[player]:,} rows ({where}); {rule}"
     if merged[MERGES_SHOWN:]:
         yield f"the same goes for {counted(len(merged) - MERGES_SHOWN, 'more key')}"
+    if update == "add" and sheet.order[0] == "low" and len(set(counts.values())) > 1:
+        player = min(counts, key=counts.__getitem__)
+        yield f"keys with fewer rows, such as {shown(player[0])}, have an advantage in the total"
     if merged and update in (None, "best"):
         to_add = "" if update else "; --update add totals a key's rows"
         yield f"{sheet.key_options} tells namesakes apart{to_add}"

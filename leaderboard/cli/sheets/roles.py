@@ -14,6 +14,7 @@ from leaderboard.cli.sheets.header import (
     LOW_WINS,
     PLACE_NAME,
     SCORE_NAMES,
+    STATUS_NAME,
     TEAM_NAME,
     Header,
     folded,
@@ -49,13 +50,16 @@ class Roles:
     segments: dict[str, int] = field(default_factory=dict)
     data: int | None = None
     place: int | None = None
+    status: int | None = None  # May say DNF beside a time.
+    counter: int | None = None  # A first column that may hold places under another name.
     guessed_score: bool = False
     exported: bool = False  # The file is an export: nothing in it needs tidying.
 
     @property
     def columns(self) -> list[int]:
-        every = (*self.keys, *self.scores, self.at, *self.segments.values(), self.data, self.place)
-        return sorted({column for column in every if column is not None})
+        every = (*self.keys, *self.scores, self.at, *self.segments.values(), self.data)
+        evidence = (self.place, self.status, self.counter)
+        return sorted({column for column in (*every, *evidence) if column is not None})
 
 
 def score_option(text: str) -> ScoreColumn:
@@ -93,6 +97,12 @@ def assign(header: Header, wanted: Wanted, board: Rules | None) -> Roles:
         roles.at = own.at if own else spare[0] if len(spare) == 1 else None
     if board:
         _fit_board(header, roles, board, wanted)
+    if (wanted.place or "").lower() != "none":
+        free = _free(header, roles)
+        roles.status = next(iter(_matching(header, STATUS_NAME, free)), None)
+        is_label = 0 in header.matching(r".*id|bib|no")
+        if 0 in free and not is_label and _is_numeric(header, 0):
+            roles.counter = 0
     return roles
 
 
