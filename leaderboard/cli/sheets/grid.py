@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from leaderboard.cli.sheets import numbers
 from leaderboard.cli.sheets.header import Header, folded, is_blank
 from leaderboard.cli.sheets.numbers import UNSAVED, Cell, Mark
-from leaderboard.cli.sheets.places import non_finishes, place_of, read_places
-from leaderboard.cli.sheets.problems import MOST_SHOWN, BadCells, BadRows
+from leaderboard.cli.sheets.places import non_finishes, place_of, read_place
+from leaderboard.cli.sheets.problems import MOST_SHOWN, BadCells, BadRows, convert_all
 from leaderboard.cli.sheets.roles import Roles
 from leaderboard.cli.terminal import counted, progress
 from leaderboard.rules.errors import shown
@@ -77,7 +77,7 @@ class Grid:
 
     def scores(self, mark: Mark | None) -> list[Sequence[Number]]:
         return [
-            self.read(column, read_places)
+            self.read(column, convert_all, read_place)
             if column == self.roles.place and not all(map(numbers.is_number, self.cells[column]))
             else self.read(column, numbers.read_numbers, mark, self.header.table.separator)
             for column in self.roles.scores

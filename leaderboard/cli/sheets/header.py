@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -41,13 +42,8 @@ LOW_WINS = (
 
 
 def folded(name: Cell) -> str:
-    words = (
-        unicodedata.normalize("NFKC", str(name)[:MAX_TEXT_BYTES])
-        .casefold()
-        .replace("_", " ")
-        .split()
-    )
-    return " ".join(words).rstrip(".")
+    text = unicodedata.normalize("NFKC", str(name)[:MAX_TEXT_BYTES]).casefold()
+    return " ".join(text.replace("_", " ").split()).rstrip(".")
 
 
 def is_blank(row: Sequence[Cell]) -> bool:
@@ -75,7 +71,7 @@ class Header:
         if len(found) > 1:
             numbers = " and ".join(str(index + 1) for index in found)
             raise InvalidInput(f"columns {numbers} are both {shown(name)}; give the number instead")
-        if not found and not (_is_position(name) and 0 < int(name) <= len(self.names)):
+        if not found and name not in map(str, range(1, len(self.names) + 1)):
             raise InvalidInput(f"there is no column {shown(name)}; {self.listed()}")
         return found[0] if found else int(name) - 1
 
@@ -132,11 +128,9 @@ def find_header(tables: Iterable[Table], keys: Sequence[str], scores: Sequence[s
 
 def _sample(table: Table) -> Sample:
     sample: Sample = []
-    try:
-        for each in islice((each for each in table.rows() if not is_blank(each[1])), HEADER_WITHIN):
-            sample.append(each)
-    except BadRows:
-        pass  # With the wrong separator, quotes seem misplaced. With the right one, it comes again.
+    # With the wrong separator, quotes seem misplaced. With the right one, the error comes again.
+    with suppress(BadRows):
+        sample.extend(islice((row for row in table.rows() if not is_blank(row[1])), HEADER_WITHIN))
     return sample
 
 
@@ -146,10 +140,6 @@ def _filled(row: Sequence[Cell]) -> list[Cell]:
 
 def _has_name(row: list[Cell], patterns: Sequence[str]) -> bool:
     return any(re.fullmatch(pattern, folded(cell)) for cell in row for pattern in patterns)
-
-
-def _is_position(name: str) -> bool:
-    return name.isdecimal() and len(name) < 6
 
 
 def _is_data(row: list[Cell]) -> bool:
@@ -179,7 +169,7 @@ def _words_over_numbers(sample: Sample) -> list[int]:
 
 def _above_numbers(table: Table, sample: Sample, names: Sequence[str]) -> Header | None:
     """Of the rows above the data, the one that names the most of its columns."""
-    patterns = [re.escape(folded(name)) for name in names if not _is_position(name)]
+    patterns = [re.escape(folded(name)) for name in names if not name.isdecimal()]
     best, most, last_data, data_rows = None, (0, 0, 0), (-1, 0), 0
     for index, words in enumerate(_words_over_numbers(sample)[:-1]):
         line, row = sample[index]

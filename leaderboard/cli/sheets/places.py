@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from leaderboard import InvalidInput
 from leaderboard.cli.sheets.header import PLACE_NAME, Header
 from leaderboard.cli.sheets.numbers import UNSAVED, Cell, is_absent
-from leaderboard.cli.sheets.problems import convert_all
 from leaderboard.rules.errors import shown
 
 # A number among marks. Other letters make it something else, such as the position 1B.
@@ -26,13 +25,10 @@ def place_of(cell: Cell) -> int | None:
     return int(re.sub(r"\D", "", match[1])) if match else None
 
 
-def read_places(cells: Sequence[Cell]) -> list[int]:
-    def read(cell: Cell) -> int:
-        if (place := place_of(cell)) is None:
-            raise InvalidInput(f"{shown(cell)} is not a place such as 1 or T2")
-        return place
-
-    return convert_all(cells, read)
+def read_place(cell: Cell) -> int:
+    if (place := place_of(cell)) is None:
+        raise InvalidInput(f"{shown(cell)} is not a place such as 1 or T2")
+    return place
 
 
 def find_places(header: Header, taken: Collection[int]) -> int | None:

@@ -13,10 +13,10 @@ from leaderboard.cli.sheets.dates import read_dates
 from leaderboard.cli.sheets.directions import Places, settle_order
 from leaderboard.cli.sheets.files import read_tables
 from leaderboard.cli.sheets.grid import SUMMARY, Grid
-from leaderboard.cli.sheets.header import find_header
+from leaderboard.cli.sheets.header import LABEL_NAME, find_header
 from leaderboard.cli.sheets.numbers import Mark
 from leaderboard.cli.sheets.problems import MOST_SHOWN, BadRows
-from leaderboard.cli.sheets.roles import Wanted, assign, telling_column
+from leaderboard.cli.sheets.roles import Wanted, assign
 from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.cli.terminal import counted
 from leaderboard.rules.errors import shown
@@ -76,7 +76,8 @@ def read_sheet(
     if more_keys:
         parts = [grid.read(column, texts.read_segments, tidy) for column in roles.keys]
         grid.cells[key] = [" ".join(filter(None, each)) for each in zip(*parts, strict=True)]
-    distinct_key = [*map(header.argument, roles.keys), telling_column(header, roles)]
+    labels = (header.argument(i) for i in header.matching(LABEL_NAME) if i not in roles.keys)
+    distinct_key = [*map(header.argument, roles.keys), next(labels, "COL")]
     sheet = Sheet(
         grid.lines,
         " ".join(map(header.title, roles.keys)),

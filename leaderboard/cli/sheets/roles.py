@@ -106,14 +106,6 @@ def assign(header: Header, wanted: Wanted, board: Rules | None) -> Roles:
     return roles
 
 
-def telling_column(header: Header, roles: Roles) -> str:
-    """A column that may tell namesakes apart: a start number, or else text that never repeats."""
-    free = _free(header, roles)
-    unique = [column for column in _texts(header, free) if not _repeats(header, column)]
-    found = _matching(header, LABEL_NAME, free) or unique
-    return header.argument(found[0]) if found else "COL"
-
-
 def _obvious_key(header: Header, roles: Roles) -> int:
     free = _free(header, roles)
     text = _texts(header, free)

@@ -31,11 +31,9 @@ class Sheet:
     data: Sequence[Any] | None = None
     remarks: list[str] = field(default_factory=list)
 
-    def values(self, as_tuples: bool) -> Iterable[Score]:
-        return zip(*self.scores, strict=True) if as_tuples else self.scores[0]
-
     def items(self, as_tuples: bool) -> Iterator[tuple[Key, Score] | Submission]:
-        rows = zip(self.keys, self.values(as_tuples), strict=True)
+        scores: Iterable[Score] = zip(*self.scores, strict=True) if as_tuples else self.scores[0]
+        rows = zip(self.keys, scores, strict=True)
         if not (self.times or self.segments or self.data):
             return rows
         segments = (
