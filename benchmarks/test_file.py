@@ -1,15 +1,26 @@
 import gc
 import sqlite3
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from itertools import repeat
+from multiprocessing import Manager
+from statistics import median
 
 import pytest
 
 from benchmarks.peers import Bare
 from benchmarks.workload import MILLION, entries, lookups, race, submits
 from leaderboard import Leaderboard, connect
+from tests.support.helpers import python
+
+ATTACHED = """
+    import sys, leaderboard
+    with leaderboard.connect(sys.argv[1]):
+        print(flush=True)
+        sys.stdin.read()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +56,8 @@ def test_submit_and_read(benchmark, target, files, sync):
 
     writes = partial(submits, MILLION, 1000 if sync else 10_000)
     reads = partial(lookups, MILLION, 20_000)
-    with connect(files[0], sync=sync) as store, closing(db):
+    with connect(files[0], sync=sync) as store, closing(db), python(ATTACHED, files[0]) as other:
+        other.stdout.readline()
         board = store["b"]
         took = race(
             benchmark,
@@ -57,7 +69,8 @@ def test_submit_and_read(benchmark, target, files, sync):
     name = f"file submit, sync={sync} / memory submit + upsert"
     target(name, took["submit"], took["bare"], "µs", at_most=1.3)
     if sync:
-        target("file rank / memory", took["rank"], took["memory_rank"], "µs")
+        name = "file rank, another process attached / memory"
+        target(name, took["rank"], took["memory_rank"], "µs", at_most=1.2)
 
 
 def test_writers_share_commits(benchmark, target, files):
@@ -76,6 +89,33 @@ def test_writers_share_commits(benchmark, target, files):
 
         took = race(benchmark, 5, crowd=(crowd, batch), alone=(play, batch))
     target("file submit, 16 threads / one", took["crowd"] / 1600, took["alone"] / 1600, "µs")
+
+
+def play(path, writes, start):
+    with connect(path, sync=False) as store:
+        board = store["b"]
+        start.wait()
+        began = time.perf_counter()
+        for write in writes:
+            board.submit(*write)
+        start.wait()
+        return time.perf_counter() - began
+
+
+def test_writing_processes(target, tmp_path):
+    size, calls, path = 100_000, 40_000, tmp_path / "shared.db"
+    with connect(path) as store:
+        store.board("b", update="replace").submit_many(entries(size))
+
+    def rate(processes):
+        with Manager() as manager, ProcessPoolExecutor(processes) as pool:
+            start = manager.Barrier(processes)
+            shares = [submits(size, calls // processes) for _ in range(processes)]
+            return calls / max(pool.map(play, repeat(path), shares, repeat(start)))
+
+    four, one = zip(*((rate(4), rate(1)) for _ in range(3)), strict=True)
+    name = "file submits, four processes / one"
+    target(name, median(four), median(one), "a second", at_least=0.5)
 
 
 def test_opening(benchmark, target, files):

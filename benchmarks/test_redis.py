@@ -48,5 +48,7 @@ def test_server_time(target, redis_server, loaded, call):
     redis_server.client.config_resetstat()
     for each in (submits if call == "submit" else lookups)(MILLION, 10_000):
         getattr(loaded[0], call)(*each)
-    spent = redis_server.client.info("commandstats")["cmdstat_evalsha"]["usec_per_call"]
+    spent = redis_server.client.info("commandstats")["cmdstat_evalsha" + "_ro" * (call == "rank")][
+        "usec_per_call"
+    ]
     target(f"Redis {call}: the server's time in the script", spent, None, "µs")

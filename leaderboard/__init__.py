@@ -3,6 +3,7 @@
 from leaderboard import aio
 from leaderboard.api.blocking import Board, Leaderboard, PeriodicBoard, Store, View, connect
 from leaderboard.rules.errors import (
+    BatchError,
     BoardClosed,
     InvalidInput,
     LeaderboardError,
@@ -10,12 +11,13 @@ from leaderboard.rules.errors import (
     StoreError,
     UnknownBoard,
 )
-from leaderboard.rules.records import Entry, Page, Result, Submission
+from leaderboard.rules.results import Entry, Page, Result, Submission
 from leaderboard.rules.ruleset import Rules
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "BatchError",
     "Board",
     "BoardClosed",
     "Entry",

@@ -9,7 +9,7 @@ from itertools import accumulate, product
 
 from leaderboard import aio
 from leaderboard.aio import AsyncStore
-from leaderboard.rules.records import Submission
+from leaderboard.rules.results import Submission
 
 COUNTRIES = ("br", "de", "fr", "in", "jp", "kr", "ng", "se", "tr", "us")
 _MOODS = ("Brave", "Calm", "Eager", "Frosty", "Lucky", "Misty", "Neon", "Quiet", "Rapid", "Sly")

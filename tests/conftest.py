@@ -12,6 +12,7 @@ from tests.support import servers
 from tests.support.awaited import connect_awaited
 from tests.support.fixtures import spawn, victim  # noqa: F401
 from tests.support.helpers import Clock
+from tests.support.inside import turn_off_fast_paths
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -23,7 +24,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # A new back end joins the whole contract suite here.
 BACKENDS = ["memory", "file", "redis", "cluster"]
-PLACES = BACKENDS + [f"aio-{name}" for name in BACKENDS]
+PLACES = BACKENDS + [f"aio-{name}" for name in BACKENDS] + ["general-file", "general-redis"]
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +49,9 @@ class Place:
 
     def __init__(self, name, request, stack):
         self.name = name
-        self.kind = name.removeprefix("aio-")
+        self.kind = name.rpartition("-")[2]
+        if name.startswith("general-"):
+            turn_off_fast_paths(request.getfixturevalue("monkeypatch"))
         self._connect = connect_awaited if name.startswith("aio-") else leaderboard.connect
         self._stack = stack
         self._folder = request.getfixturevalue("tmp_path")

@@ -15,6 +15,8 @@ from tests.support.servers import RedisServer
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
+pytestmark = pytest.mark.parametrize("version", [1, 2])
+
 
 @pytest.fixture
 def expected(clock):
@@ -23,23 +25,25 @@ def expected(clock):
         return observe(store, clock)
 
 
-def test_file_format_1(tmp_path, clock, expected):
+def test_file(tmp_path, clock, expected, version):
     with leaderboard.connect(
-        shutil.copy(FIXTURES / "format-1.sqlite", tmp_path), clock=clock
+        shutil.copy(FIXTURES / f"format-{version}.sqlite", tmp_path), clock=clock
     ) as store:
         assert observe(store, clock) == expected
 
 
-def test_dump_format_1(clock, expected):
+def test_dump(clock, expected, version):
     with leaderboard.connect("memory://", clock=clock) as store:
-        store.load(FIXTURES / "format-1.jsonl")
+        store.load(FIXTURES / f"format-{version}.jsonl")
         assert observe(store, clock) == expected
 
 
-def test_redis_format_1(tmp_path, clock, expected):
+def test_redis(tmp_path, clock, expected, version):
     """The sample is the commands that make its keys, with each byte as a Latin-1 character."""
     with RedisServer(tmp_path) as server:
-        for line in (FIXTURES / "format-1.redis.jsonl").read_text(encoding="ascii").splitlines():
+        for line in (
+            (FIXTURES / f"format-{version}.redis.jsonl").read_text(encoding="ascii").splitlines()
+        ):
             server.run(*(word.encode("latin-1") for word in json.loads(line)))
         with leaderboard.connect(server.url, clock=clock) as store:
             assert observe(store, clock) == expected

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from leaderboard.api.blocking import Store
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.periods import AsyncPeriodicBoard
-from leaderboard.api.stores import AsyncStore, StoreOptions, open_session
+from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
 from leaderboard.api.views import AsyncView
 
 __all__ = ["AsyncBoard", "AsyncPeriodicBoard", "AsyncStore", "AsyncView", "connect", "wrap"]
@@ -14,7 +14,7 @@ __all__ = ["AsyncBoard", "AsyncPeriodicBoard", "AsyncStore", "AsyncView", "conne
 
 async def connect(target: Any, **options: Unpack[StoreOptions]) -> AsyncStore:
     """As `leaderboard.connect`. No call on the store blocks the loop on disk or network."""
-    return AsyncStore(await open_session(target, True, **options))
+    return await open_store(target, True, **options)
 
 
 def wrap(store: Store) -> AsyncStore:

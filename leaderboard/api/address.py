@@ -1,145 +1,190 @@
-"""Where a handle's calls go: which board, and which of its periods."""
+"""Where a handle's calls go: which board, which of its periods, and which segment."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
-from leaderboard.backends.contract import FOREVER, Backend, ClockMoved, Scope
+from leaderboard.api.session import Session
+from leaderboard.api.snapshots import PrivateCopy
+from leaderboard.api.timeline import Timeline
+from leaderboard.api.upkeep import Upkeep
+from leaderboard.backends.contract import (
+    Backend,
+    ClockMoved,
+    Definition,
+    Scope,
+    Segment,
+    WritesRefused,
+)
+from leaderboard.backends.records import FROZEN, SETTLED, Record
 from leaderboard.rules.calendars import KeyFunction, Period
-from leaderboard.rules.errors import InvalidInput, StoreError
-from leaderboard.rules.ruleset import FUNCTION, Rules
-from leaderboard.rules.times import EARLIEST, SECOND, to_datetime
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
+from leaderboard.rules.times import SECOND, to_datetime
 
 T = TypeVar("T")
+P = ParamSpec("P")
+Read = Callable[[Backend, Scope], Awaitable[T]]
 
-
-@dataclass(frozen=True, slots=True)
-class Session:
-    """An open store and the settings that it was opened with."""
-
-    backend: Backend
-    token_ttl: int
-    readonly: bool = False
-    on_loop: bool = False
-
-    def require_writable(self) -> None:
-        if self.readonly:
-            raise StoreError(f"the store {self.backend} was opened with readonly=True")
+ATTEMPTS = 20
+_FROZEN = Record(FROZEN)
 
 
 class Address:
-    """A board without periods."""
+    """A board without periods, under one definition."""
 
-    __slots__ = ("name", "rules", "session", "whole")
-
-    def __init__(self, session: Session, name: str, rules: Rules) -> None:
+    def __init__(self, session: Session, board: Definition) -> None:
         self.session = session
-        self.name = name
-        self.rules = rules
-        self.whole = Scope(name, rules)
+        self.backend = session.backend
+        self.board = board
+        self.rules = board.rules
+        self.layout = board.rules.layout
+        self.segment: Segment = None
+        self.whole = Scope(board)
+        self.stored = Scope(board, as_stored=True)  # For records, which no window concerns.
+        self.upkeep = Upkeep(session, board)
+        self.expires = bool(board.rules.keep or board.rules.window)
+        self._private = PrivateCopy(session, board) if board.rules.window else None
+
+    def within(self, name: str, value: str) -> Self:
+        narrower = copy(self)
+        narrower.segment = self.layout.segment_column(name), value
+        return narrower
+
+    def moved(self, session: Session, board: Definition) -> "Address":
+        """The same period and segment of another definition."""
+        address = self._unsegmented(session, board)
+        if self.segment:
+            return address.within(self.rules.segments[self.segment[0]], self.segment[1])
+        return address
+
+    def _unsegmented(self, session: Session, board: Definition) -> "Address":
+        return Address(session, board)
+
+    async def renewed(self) -> "Address | None":
+        """A better address after an alter, or this one if the store's time was misjudged."""
+        before, board = self.backend.now(), None
+        with suppress(StoreError):
+            board = await self.backend.define(self.board.name)
+        if board == self.board:
+            return self if abs(self.backend.now() - before) > 2 * SECOND else None
+        return self._following(board)
+
+    def renewed_now(self) -> "Address":
+        """As `renewed`, for calls that are not awaited."""
+        board = None
+        with suppress(StoreError):
+            board = self.backend.find_now(self.board.name)
+        return (board != self.board and self._following(board)) or self
+
+    def _following(self, board: Definition | None) -> "Address | None":
+        if board and (board.born == self.board.born or board.rules == self.rules):
+            return self.moved(self.session, board)
+        return None
 
     def scope(self, at: int | None = None) -> Scope:
         """The scope for a call now, or for a submit dated `at`."""
         return self.whole
 
-    def status(self) -> Awaitable[tuple[int, bool]]:
-        return self.session.backend.status(self.whole, "")
+    def present(self) -> Scope:
+        """A scope for what concerns all periods."""
+        return self.stored
 
-    def fixed(self) -> "Address":
+    async def readable(self) -> Scope:
+        """The scope for any call but a submit."""
+        return self.whole
+
+    def fixed(self) -> Self:
         """An address that stays with the present period."""
         return self
 
-    def call(self, operation: Callable[..., Awaitable[T]], *args: Any) -> Awaitable[T]:
-        return operation(self.whole, *args)
+    def read(self, look: Read[T]) -> Awaitable[T]:
+        if self._private:
+            return self._read_window(look, self._private)
+        return look(self.backend, self.whole)
 
+    async def _read_window(self, look: Read[T], private: PrivateCopy) -> T:
+        try:
+            return await look(self.backend, self.whole)
+        except WritesRefused:  # Expired steps are in the way, and this store may not retire them.
+            backend, board = await private.current()
+            return await look(backend, Scope(board))
 
-class Timeline:
-    """A periodic board's calendar, with what was last worked out about the present."""
+    async def status(self) -> tuple[int, bool]:
+        """The version, and whether submits are refused."""
+        if not (step := self.layout.step):
+            return await self._status(self.whole, 0)
+        began = self.backend.now() // step * step
+        scope = Scope(self.board, valid_from=began, valid_until=began + step, as_stored=True)
+        return await self._status(scope, began)
 
-    def __init__(self, name: str, rules: Rules, function: KeyFunction | None) -> None:
-        self.calendar = rules.calendar(function)
-        self.knows_present = rules.cycle != FUNCTION or function is not None
-        self._name = name
-        self._rules = rules
-        self._present = Scope(name, rules, valid_until=-FOREVER)
-
-    def present(self, now: int) -> Scope:
-        last = self._present
-        by_function = self._rules.cycle == FUNCTION
-        if last.valid_from <= now < last.valid_until and (
-            not by_function or self.calendar.at(now).key == last.period
-        ):
-            return last
-        key, start, end = period = self.calendar.at(now)
-        if by_function:
-            # Nobody knows when such a period ends; trust the key for a second.
-            scope = Scope(self._name, self._rules, key, now, -FOREVER, now - SECOND, now + SECOND)
-        else:
-            scope = Scope(self._name, self._rules, key, start, self._keep_from(period), start, end)
-        self._present = scope
-        return scope
-
-    def _keep_from(self, period: Period) -> int:
-        keep, last = self._rules.keep, self._present
-        if not keep:
-            return -FOREVER
-        if period.start == last.valid_until and last.keep_from > -FOREVER:
-            return self.calendar.at(last.keep_from).end
-        for _ in range(keep - 1):
-            if period.start <= EARLIEST:
-                return -FOREVER
-            period = self.calendar.before(period)
-        return period.start
+    async def _status(self, scope: Scope, began: int) -> tuple[int, bool]:
+        """When the present step or period `began` counts, so a version grows without a write."""
+        wanted = [_FROZEN]
+        if scope.period and not scope.expired:
+            wanted.append(Record(FROZEN, "", scope.period))
+        version, _, frozen = await self.backend.fetch(scope, wanted)
+        return version + began // SECOND, bool(frozen[0].value or frozen[-1].value)
 
 
 class PeriodAddress(Address):
     """One period of a periodic board: `pinned`, or else whichever is current at each call."""
 
-    __slots__ = ("_last", "pinned", "timeline")
-
-    def __init__(
-        self,
-        session: Session,
-        name: str,
-        rules: Rules,
-        timeline: Timeline,
-        pinned: Period | None = None,
-    ) -> None:
-        super().__init__(session, name, rules)
-        self.timeline = timeline
-        self.pinned = pinned
+    def __init__(self, session: Session, board: Definition, function: KeyFunction | None) -> None:
+        super().__init__(session, board)
+        self.timeline = Timeline(board, function)
+        self.pinned: Period | None = None
         self._last = (self.whole, self.whole)
 
-    def pin(self, period: Period) -> "PeriodAddress":
-        return PeriodAddress(self.session, self.name, self.rules, self.timeline, period)
+    def _unsegmented(self, session: Session, board: Definition) -> "PeriodAddress":
+        address = PeriodAddress(session, board, self.timeline.function)
+        address.pinned = self.pinned
+        return address
 
-    def fixed(self) -> "PeriodAddress":
-        return self if self.pinned else self.pin(self.timeline.calendar.at(self.now()))
+    def pin(self, period: Period) -> Self:
+        address = copy(self)
+        address.pinned = period
+        return address
 
-    def now(self) -> int:
-        return self.session.backend.now()
+    def fixed(self) -> Self:
+        return self if self.pinned else self.pin(self.timeline.calendar.at(self.backend.now()))
 
-    def status(self) -> Awaitable[tuple[int, bool]]:
-        def attempt() -> Awaitable[tuple[int, bool]]:
-            present = self.board_scope()
-            scope = self._beside(present, self.pinned) if self.pinned else present
-            return self.session.backend.status(scope, present.period)
-
-        return in_time(attempt)
-
-    def board_scope(self) -> Scope:
-        """The present, as far as it is known: a cycle function may not have been supplied."""
-        return self.timeline.present(self.now()) if self.timeline.knows_present else self.whole
+    def present(self) -> Scope:
+        """As far as it is known: a cycle function may not have been supplied."""
+        timeline = self.timeline
+        return timeline.present(self.backend.now()) if timeline.knows_present else self.whole
 
     def scope(self, at: int | None = None) -> Scope:
         if at is None and not self.pinned:
-            return self.timeline.present(self.now())
+            return self.timeline.present(self.backend.now())
         return self.scopes([at])[0]
+
+    async def readable(self) -> Scope:
+        scope = self.scope()
+        if scope.expired and self.rules.settles:  # It is kept until it is settled.
+            settled = await self.session.record(scope, Record(SETTLED, "", scope.period))
+            return replace(scope, expired=bool(settled.value), memo=None)
+        return scope
+
+    def read(self, look: Read[T]) -> Awaitable[T]:
+        if not self.pinned:
+            return look(self.backend, self.timeline.present(self.backend.now()))
+        return self._read_pinned(look)
+
+    async def _read_pinned(self, look: Read[T]) -> T:
+        return await look(self.backend, await self.readable())
+
+    async def status(self) -> tuple[int, bool]:
+        present = self.present()
+        scope = await self.readable() if self.pinned else present
+        return await self._status(scope, self.timeline.began(present))
 
     def scopes(self, times: Iterable[int | None]) -> list[Scope]:
         """The scopes of some submits, as one object for each period."""
         pinned = self.pinned
-        present = self.board_scope() if pinned else self.timeline.present(self.now())
+        present = self.present() if pinned else self.timeline.present(self.backend.now())
         undated = self._beside(present, pinned) if pinned else present
         known = {undated.period: undated}
         period = Period("", 0, 0)
@@ -161,20 +206,48 @@ class PeriodAddress(Address):
         """Another period's scope, valid for as long as the present one."""
         basis, scope = self._last
         if basis is not present or scope.period != period.key:
-            limits = (present.keep_from, present.valid_from, present.valid_until)
-            scope = Scope(self.name, self.rules, period.key, period.start, *limits)
+            expired = period.start < self.timeline.kept_from(present)
+            valid = present.valid_from, present.valid_until
+            scope = Scope(self.board, period.key, period.start, expired, *valid)
             self._last = (present, scope)
         return scope
 
-    def call(self, operation: Callable[..., Awaitable[T]], *args: Any) -> Awaitable[T]:
-        return in_time(lambda: operation(self.scope(), *args))
+
+def address_of(session: Session, board: Definition, function: KeyFunction | None = None) -> Address:
+    return PeriodAddress(session, board, function) if board.rules.cycle else Address(session, board)
 
 
-async def in_time(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Repeat an attempt until the period that it picked is the one that the store's clock shows."""
-    for _ in range(20):
-        try:
-            return await attempt()
-        except ClockMoved:
-            continue
-    raise StoreError("the period kept changing before the store could be reached")
+class Handle(Protocol):
+    _address: Any
+
+
+H = TypeVar("H", bound=Handle)
+
+
+def following(
+    method: Callable[Concatenate[H, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[H, P], Coroutine[Any, Any, T]]:
+    """Repeats a call that the turn of a period, or an alter, has overtaken.
+
+    The method must read its handle's address once, as another thread may replace it.
+    """
+
+    @wraps(method)
+    async def call(self: H, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        for attempts_left in range(ATTEMPTS, -1, -1):
+            address = self._address
+            try:
+                return await method(self, *args, **kwargs)
+            except ClockMoved:
+                pass
+            except (RulesMismatch, InvalidInput):
+                if not attempts_left or (renewed := await address.renewed()) is None:
+                    raise
+                self._address = renewed
+        raise period_kept_changing()
+
+    return call
+
+
+def period_kept_changing() -> StoreError:
+    return StoreError("the period kept changing before the store could be reached")

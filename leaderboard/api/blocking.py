@@ -3,27 +3,22 @@
 import inspect
 import os
 from collections.abc import Callable, Coroutine, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.periods import DEFAULT_GRACE, AsyncPeriodicBoard
-from leaderboard.api.stores import (
-    AsyncStore,
-    PeriodicRules,
-    RollingRules,
-    StoreOptions,
-    open_session,
-)
+from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
 from leaderboard.api.transfer import TransferOptions
 from leaderboard.api.views import AsyncView, Scan, Where
 from leaderboard.api.writes import check_options
-from leaderboard.backends.contract import NO_SHORTCUT
+from leaderboard.backends.contract import FOREVER, NO_FAST_PATH
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import InvalidInput, UnknownBoard
-from leaderboard.rules.records import Entry, Result, SubmitOptions
-from leaderboard.rules.ruleset import RankingRules, Rules
+from leaderboard.rules.results import Entry, Result, SubmitOptions
+from leaderboard.rules.ruleset import AnyRules, PeriodicRules, RankingRules, RollingRules, Rules
 from leaderboard.rules.times import Clock, Duration
 from leaderboard.rules.values import Key, Number, Score
 
@@ -69,16 +64,17 @@ class View:
 
     def __init__(self, core: AsyncView) -> None:
         self._core = core
-        self._shortcut = NO_SHORTCUT
+        self._fast = NO_FAST_PATH
         self._writable = not core._address.session.readonly
 
-    def _long_way(self, call: Coroutine[Any, Any, T]) -> T:
-        """Finish a call that the shortcut declined, and see whether there is a better shortcut."""
+    def _general(self, call: Coroutine[Any, Any, T]) -> T:
+        """Finish a call that the fast path declined, and see whether there is a better one."""
         result = finish(call)
-        core = self._core
-        self._shortcut = core._backend.shortcut(
-            core._address.scope(), core._segment, self._shortcut
-        )
+        address = self._core._address
+        if address.backend.local:
+            until = address.upkeep.due_at if address.expires else FOREVER
+            scope = address.scope()
+            self._fast = address.backend.fast_path(scope, address.segment, self._fast, until)
         return result
 
     @property
@@ -87,10 +83,11 @@ class View:
 
     @property
     def rules(self) -> Rules:
+        """The board's rules as they are now."""
         return self._core.rules
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r} in {self._core._backend}>"
+        return f"<{type(self).__name__} {self.name!r} in {self._core._address.backend}>"
 
     get = _blocking(AsyncView.get)
     score = _blocking(AsyncView.score)
@@ -107,15 +104,16 @@ class View:
 
     @_documented(AsyncView.rank)
     def rank(self, key: Key) -> int | None:
-        rank = self._shortcut.rank(key)
-        return self._long_way(self._core.rank(key)) if rank == 0 else rank
+        rank = self._fast.rank(key)
+        return self._general(self._core.rank(key)) if rank == 0 else rank
 
     @_documented(AsyncView.top)
     def top(self, n: int = 10, offset: int = 0) -> list[Entry]:
         simple = type(n) is type(offset) is int and n > 0 == offset
-        if simple and (rows := self._shortcut.first(n)) is not None:
-            return self._core._top_entries(rows)
-        return self._long_way(self._core.top(n, offset))
+        fast = self._fast
+        if simple and (rows := fast.first(n)) is not None:
+            return self._core._top_entries(fast.rules, rows)
+        return self._general(self._core.top(n, offset))
 
     @_documented(AsyncView.scan)
     def scan(
@@ -165,14 +163,16 @@ class Board(View):
 
     @_documented(AsyncBoard.submit)
     def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
-        result = None
+        result, fast = None, self._fast
         if self._writable:
             if not options:
-                result = self._shortcut.submit(key, score)
-            elif options.keys() <= _EXTRAS and self._shortcut is not NO_SHORTCUT:
-                extras = check_options(self._core._address, **options)
-                result = self._shortcut.submit(key, score, extras)
-        return result or self._long_way(self._core.submit(key, score, **options))
+                result = fast.submit(key, score)
+            elif options.keys() <= _EXTRAS and fast is not NO_FAST_PATH:
+                address = self._core._address
+                if address.rules is fast.rules:
+                    with suppress(InvalidInput):  # An alter may have made it valid.
+                        result = fast.submit(key, score, check_options(address, **options))
+        return result or self._general(self._core.submit(key, score, **options))
 
     submit_many = _blocking(AsyncBoard.submit_many)
     amend = _blocking(AsyncBoard.amend)
@@ -211,6 +211,10 @@ class PeriodicBoard(Board):
         return finish(self._core.settle(lambda key, board: fn(key, Board(board)), grace=grace))
 
 
+def _board(core: AsyncBoard) -> Board:
+    return PeriodicBoard(core) if isinstance(core, AsyncPeriodicBoard) else Board(core)
+
+
 class Leaderboard(Board):
     """A board of its own, in this process and in memory.
 
@@ -222,7 +226,7 @@ class Leaderboard(Board):
     """
 
     def __init__(self, *, clock: Clock | None = None, **rules: Unpack[RankingRules]) -> None:
-        store = AsyncStore(finish(open_session("memory://", False, clock=clock)))
+        store = finish(open_store("memory://", False, clock=clock))
         # A name of its own is what makes another board's cursors foreign.
         super().__init__(finish(store.board(os.urandom(6).hex(), **rules)))
 
@@ -250,10 +254,13 @@ class Store:
 
     @_documented(AsyncStore.open)
     def open(self, name: str) -> Board:
-        core = finish(self._core.open(name))
-        return PeriodicBoard(core) if isinstance(core, AsyncPeriodicBoard) else Board(core)
+        return _board(finish(self._core.open(name)))
 
     __getitem__ = open
+
+    @_documented(AsyncStore.alter)
+    def alter(self, name: str, **rules: Unpack[AnyRules]) -> Board:
+        return _board(finish(self._core.alter(name, **rules)))
 
     def __contains__(self, name: str) -> bool:
         try:
@@ -296,14 +303,15 @@ def connect(target: Any, **options: Unpack[StoreOptions]) -> Store:
 
     clock: a function that returns Unix seconds, in place of the system's or Redis's clock.
     token_ttl: how long a submit's token is remembered; 24 hours.
-    readonly: refuse writes. A file is then a snapshot, and may have another owner.
+    readonly: refuse writes. A file is then a snapshot.
     sync: for a file, False survives a killed process but not a power cut, and is faster.
     prefix: what every Redis key starts with; "leaderboard:".
     timeout: how long to wait for each reply from Redis; 5 seconds.
-    replicas: how many Redis replicas must have a write before it is acknowledged.
+    replicas: how many Redis replicas must have a write before it is acknowledged. By
+        default, under Sentinel all that it could promote, and otherwise none.
 
     >>> with connect("memory://") as store:
     ...     store.board("arena").submit("ana", 120).rank
     1
     """
-    return Store(AsyncStore(finish(open_session(target, False, **options))))
+    return Store(finish(open_store(target, False, **options)))

@@ -14,7 +14,8 @@ _LONGEST = 4096
 
 
 def _seal(scope: Scope, segment: Segment, payload: bytes) -> bytes:
-    view = json.dumps([scope.name, scope.rules.text, scope.period, segment]).encode()
+    name, rules = scope.board.name, scope.board.rules
+    view = json.dumps([name, rules.order, rules.ties, scope.period, segment]).encode()
     return blake2b(view + payload, digest_size=_SEAL).digest()
 
 
@@ -25,13 +26,13 @@ def encode(scope: Scope, segment: Segment, row: Row, *, after: bool, backwards: 
 
 def decode(scope: Scope, segment: Segment, cursor: object) -> tuple[Row, bool, bool]:
     """The row, `after` and `backwards`. The seal is no secret, so the contents are checked too."""
-    layout = scope.rules.layout
+    layout = scope.board.rules.layout
     try:
         if isinstance(cursor, str) and len(cursor) < _LONGEST:
             raw = urlsafe_b64decode(cursor + "==")
-            after, backwards, head, tie, key = json.loads(raw[_SEAL:])
-            head = layout.score(layout.head(head))
-            row = (head, check_int_key(check_number(tie)), layout.check_key(key))
+            after, backwards, sort_score, tie, key = json.loads(raw[_SEAL:])
+            sort_score = layout.score(layout.sort_score(sort_score))
+            row = (sort_score, check_int_key(check_number(tie)), layout.check_key(key))
             if cursor == encode(
                 scope, segment, row, after=after is True, backwards=backwards is True
             ):

@@ -3,14 +3,15 @@
 import inspect
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
-from functools import partial
 
-from leaderboard.api.address import PeriodAddress, in_time
+from leaderboard.api.address import PeriodAddress, following
 from leaderboard.api.boards import AsyncBoard
-from leaderboard.backends.contract import ClockMoved, Scope
+from leaderboard.backends.contract import FOREVER, ClockMoved, GuardFailed, Scope
+from leaderboard.backends.operations import PutRecords, RequireRecord
+from leaderboard.backends.records import FROZEN, PERIOD, SETTLED, Record
 from leaderboard.rules.calendars import Period
 from leaderboard.rules.errors import InvalidInput, shown
-from leaderboard.rules.records import Entry
+from leaderboard.rules.results import Entry
 from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.times import Duration, When, check_duration, check_time, to_datetime
 from leaderboard.rules.values import Key, check_keys
@@ -45,19 +46,32 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     def bounds(self, key: str | None = None) -> tuple[datetime, datetime]:
         """When a period, by default the current one, starts, and when the next does; in UTC."""
-        if self.rules.cycle == FUNCTION:
+        if self._address.rules.cycle == FUNCTION:
             raise InvalidInput("periods that a function names have no known bounds")
         period = self._period_at(None) if key is None else self._named(key)
         return to_datetime(period.start), to_datetime(period.end)
 
+    @following
     async def keys(self) -> list[str]:
         """The periods that were written to and are still kept, oldest first."""
-        states = await in_time(lambda: self._backend.periods(self._address.board_scope()))
-        return [state.key for state in states]
+        address = self._address
+        present = address.present()
+        periods = await address.session.records(present, PERIOD, FOREVER)
+        kept_from = address.timeline.kept_from(present)
+        expired = [period for period in periods if (period.time or 0) < kept_from]
+        waiting = await self._unsettled(expired) if address.rules.settles else []
+        return [period.item for period in waiting + periods[len(expired) :]]
+
+    @following
+    async def _unsettled(self, periods: list[Record]) -> list[Record]:
+        address = self._address
+        wanted = [Record(SETTLED, "", period.item) for period in periods]
+        settled = (await address.backend.fetch(address.whole, wanted)).records if wanted else []
+        return [period for period, record in zip(periods, settled, strict=True) if not record.value]
 
     async def previous_ranks(self, players: Iterable[Entry | Key]) -> dict[Key, int | None]:
         """Each player's rank in the previous period, or None; in one call to the store."""
-        check = self._layout.check_key
+        check = self._address.layout.check_key
         keys = check_keys(players, lambda one: check(one.key if isinstance(one, Entry) else one))
         ranks = {entry.key: entry.rank for entry in await self.previous().among(keys)}
         return {key: ranks.get(key) for key in keys}
@@ -70,52 +84,69 @@ class AsyncPeriodicBoard(AsyncBoard):
         Oldest first, each is frozen, handed over and marked settled. If `fn` raises or its process
         dies, the period is offered again. If another process holds the oldest, that one carries on.
         """
-        if not self.rules.settles:
-            raise InvalidInput(f"board {self.name!r} was not made with settles=True")
         if not callable(fn):
             raise InvalidInput(f"fn must be a function of a key and a board, not {shown(fn)}")
         wait = check_duration(grace, "grace", 0)
-        address = self._address
-        address.session.require_writable()
+        self._address.session.require_writable()
         settled: list[str] = []
-        for state in await in_time(lambda: self._backend.periods(address.board_scope())):
-            if state.settled:
-                continue
-            period = address.timeline.calendar.at(state.start)
-            scope = Scope(
-                self.name, self.rules, period.key, period.start, valid_from=period.end + wait
-            )
-            if not await self._settle_one(
-                scope, partial(fn, period.key, self._board(period)), settled
-            ):
-                break
+        if await self._due(wait):
+            async with self._address.backend.hold(self.name) as held:
+                for period in await self._due(wait) if held else ():
+                    if not await self._close(period, wait):
+                        break
+                    if inspect.isawaitable(result := fn(period.key, self._board(period))):
+                        await result
+                    if await self._mark_settled(period):
+                        settled.append(period.key)
         return settled
 
-    async def _settle_one(self, scope: Scope, fn: Callable[[], object], settled: list[str]) -> bool:
-        """Says whether to go on to the next period."""
-        if self._address.now() < scope.valid_from:
-            return False
+    @following
+    async def _due(self, wait: int) -> list[Period]:
+        address = self._address
+        if not address.rules.settles:
+            raise InvalidInput(f"board {self.name!r} was not made with settles=True")
+        calendar, present = address.timeline.calendar, address.present()
+        before = calendar.at(address.backend.now() - wait).start
+        ended = await self._unsettled(await address.session.records(present, PERIOD, before))
+        return [calendar.at(period.time or 0) for period in ended]
+
+    @following
+    async def _close(self, period: Period, wait: int) -> bool:
+        """Freeze a period, unless it is not over by the store's own clock."""
+        scope = Scope(self._address.board, period.key, valid_from=period.end + wait)
         try:
-            async with self._backend.hold(scope) as state:
-                if state and not state.settled:
-                    if inspect.isawaitable(result := fn()):
-                        await result
-                    settled.append(scope.period)
+            await self._address.session.write(
+                [(scope, PutRecords([Record(FROZEN, "", period.key)]))]
+            )
         except ClockMoved:
             return False
-        return state is not None
+        return True
 
-    async def _set_frozen(self, frozen: bool) -> None:
-        self._address.session.require_writable()
-        await self._backend.freeze(self._address.whole, frozen)
+    @following
+    async def _mark_settled(self, period: Period) -> bool:
+        """Says whether this call did it. If a hold was lost, another may have come first."""
+        scope, key = Scope(self._address.board, period.key), period.key
+        steps = (
+            RequireRecord(Record(PERIOD, "", key, time=period.start)),
+            RequireRecord(Record(SETTLED, "", key, None)),
+            PutRecords([Record(SETTLED, "", key), Record(FROZEN, "", key)]),
+        )
+        try:
+            await self._address.session.write([(scope, step) for step in steps])
+        except GuardFailed:
+            return False
+        return True
+
+    async def _freezable(self) -> Scope:
+        return self._address.whole
 
     def _period_at(self, when: When | None) -> Period:
         address = self._address
-        instant = address.now() if when is None else check_time(when, "when")
+        instant = address.backend.now() if when is None else check_time(when, "when")
         return address.timeline.calendar.at(instant)
 
     def _named(self, key: str) -> Period:
-        return self._address.timeline.calendar.named(key, self._address.now())
+        return self._address.timeline.calendar.named(key, self._address.backend.now())
 
     def _board(self, period: Period) -> AsyncBoard:
         return AsyncBoard(self._address.pin(period))

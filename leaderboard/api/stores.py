@@ -2,23 +2,39 @@
 
 import os
 from collections.abc import Coroutine, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any, Self, TypedDict, Unpack
-from zoneinfo import ZoneInfo
 
-from leaderboard.api import dumps, transfer
-from leaderboard.api.address import Address, PeriodAddress, Session, Timeline, in_time
+from leaderboard.api import altering, dumps, everywhere, transfer
+from leaderboard.api.address import ATTEMPTS, Address, address_of, period_kept_changing
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.periods import AsyncPeriodicBoard
-from leaderboard.api.writes import check_submission, time_of, to_result
-from leaderboard.backends.contract import CHUNK, Mark, Write, unknown_board
-from leaderboard.backends.opening import open_backend
+from leaderboard.api.session import Session, open_session
+from leaderboard.api.staging import Progress, clear_leftovers
+from leaderboard.api.writes import check_submission, time_of
+from leaderboard.backends.contract import (
+    CHUNK,
+    STORE,
+    ClockMoved,
+    Definition,
+    Scope,
+    unknown_board,
+)
+from leaderboard.backends.operations import PutRecords, Submit, Write
+from leaderboard.backends.records import HIDDEN, PROFILE, Record
 from leaderboard.rules.calendars import KeyFunction
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
-from leaderboard.rules.records import KEEP, Result, Submission, SubmitOptions
-from leaderboard.rules.ruleset import Kind, RankingRules, Rules
-from leaderboard.rules.times import Clock, Duration, When, check_duration
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError, UnknownBoard, shown
+from leaderboard.rules.results import KEEP, Result, Submission, SubmitOptions
+from leaderboard.rules.ruleset import (
+    AnyRules,
+    Kind,
+    PeriodicRules,
+    RankingRules,
+    RollingRules,
+    Rules,
+)
+from leaderboard.rules.times import SECOND, Clock, Duration
 from leaderboard.rules.values import (
     Key,
     Score,
@@ -29,8 +45,6 @@ from leaderboard.rules.values import (
     encode_data,
     family,
 )
-
-DEFAULT_TOKEN_TTL = timedelta(hours=24)
 
 
 class StoreOptions(TypedDict, total=False):
@@ -43,26 +57,12 @@ class StoreOptions(TypedDict, total=False):
     replicas: int | None
 
 
-class PeriodicRules(RankingRules, total=False):
-    cycle: str | timedelta | KeyFunction
-    tz: str | ZoneInfo
-    week_start: str
-    start: When | None
-    keep: int | None
-    settles: bool
-
-
-class RollingRules(RankingRules, total=False):
-    window: Duration
-    step: Duration
-
-
-async def open_session(
-    target: Any, on_loop: bool, token_ttl: Duration = DEFAULT_TOKEN_TTL, **options: Any
-) -> Session:
-    ttl = check_duration(token_ttl, "token_ttl")
-    backend = await open_backend(target, on_loop=on_loop, **options)
-    return Session(backend, ttl, options.get("readonly", False), on_loop)
+async def open_store(target: Any, on_loop: bool, **options: Unpack[StoreOptions]) -> "AsyncStore":
+    session = await open_session(target, on_loop, **options)
+    if not session.readonly and target != "memory://":
+        with suppress(StoreError):  # A store that takes no writes now can still be read.
+            await clear_leftovers(session)
+    return AsyncStore(session)
 
 
 class AsyncStore:
@@ -98,38 +98,45 @@ class AsyncStore:
         return AsyncPeriodicBoard(address) if address.rules.cycle else AsyncBoard(address)
 
     async def _find(self, name: str) -> Address:
-        rules = await self._backend.open(check_board_name(name), None)
-        if rules is None:
+        board = await self._backend.define(check_board_name(name))
+        if board is None:
             self._addresses.pop(name, None)
             raise unknown_board(name)
-        return self._address(name, rules)
+        return self._address(board)
 
     async def _open(self, name: str, kind: Kind, wanted: Mapping[str, object]) -> Address:
         name = check_board_name(name)
-        stored = await self._backend.open(name, None)
-        if stored is None:
+        board = await self._backend.define(name)
+        while board is None:
             rules = Rules.of(wanted)
             if rules.kind != kind:
                 raise InvalidInput(_WRONG_KIND[kind])
             if self._session.readonly:
                 raise unknown_board(name)
-            stored = await self._backend.open(name, rules) or rules
-        stored.require(name, kind, wanted)
+            board = await self._backend.define(name, rules)
+        board.rules.require(name, kind, wanted)
         if callable(function := wanted.get("cycle")):
             self._functions[name] = function
             self._addresses.pop(name, None)
-        return self._address(name, stored)
+        return self._address(board)
 
-    def _address(self, name: str, rules: Rules) -> Address:
-        address = self._addresses.get(name)
-        if address is None or (address.rules is not rules and address.rules != rules):
-            if rules.cycle:
-                timeline = Timeline(name, rules, self._functions.get(name))
-                address = PeriodAddress(self._session, name, rules, timeline)
-            else:
-                address = Address(self._session, name, rules)
-            self._addresses[name] = address
+    def _address(self, board: Definition) -> Address:
+        address = self._addresses.get(board.name)
+        if address is None or address.board != board:
+            function = self._functions.get(board.name)
+            address = self._addresses[board.name] = address_of(self._session, board, function)
         return address
+
+    async def alter(self, name: str, **rules: Unpack[AnyRules]) -> AsyncBoard:
+        """Change rules of a board in use, and return it. Handles in every process follow.
+
+        It keeps periods, marks, tokens and windows, and loses no concurrent write. The type of key,
+        the number of columns, the kind of board and its calendar or step cannot change.
+        O(1), unless the entries need a new order or index; writers go on while that is built.
+        """
+        self._session.require_writable()
+        await altering.alter(self._session, check_board_name(name), rules)
+        return await self.open(name)
 
     async def boards(self) -> list[str]:
         """The names of all boards, in order."""
@@ -163,12 +170,22 @@ class AsyncStore:
                 "boards submitted to together must share a name up to the first ':', "
                 f"as 'arena:all' and 'arena:weekly' do; these have {shown(sorted(families))}"
             )
-        try:
-            addresses = [known.get(name) or await self._find(name) for name in scores]
-            return await self._submit(addresses, key, scores, options)
-        except (RulesMismatch, UnknownBoard):  # Another process may have replaced a board.
-            addresses = [await self._find(name) for name in scores]
-            return await self._submit(addresses, key, scores, options)
+        addresses = [known.get(name) or await self._find(name) for name in scores]
+        for attempts_left in range(ATTEMPTS, -1, -1):
+            try:
+                return await self._submit(addresses, key, scores, options)
+            except ClockMoved:
+                pass
+            except (RulesMismatch, UnknownBoard, InvalidInput):
+                # Another process may have altered or replaced a board, or the time was misjudged.
+                before, now = [each.board for each in addresses], self._backend.now()
+                addresses = [await self._find(name) for name in scores]
+                same_time = abs(self._backend.now() - now) < 2 * SECOND
+                if not attempts_left or (
+                    same_time and before == [each.board for each in addresses]
+                ):
+                    raise
+        raise period_kept_changing()
 
     async def _submit(
         self,
@@ -183,51 +200,51 @@ class AsyncStore:
         for name in segments if segments and isinstance(segments, Mapping) else ():
             if not any(name in address.rules.segments for address in addresses):
                 raise InvalidInput(f"none of these boards has the segment {shown(name)}")
-        writes = [_write_for(each, key, scores[each.name], options) for each in addresses]
-        times = list(zip(addresses, map(time_of, writes), strict=True))
-        outcomes = await in_time(
-            lambda: self._backend.submit([each.scope(at) for each, at in times], writes, True)
-        )
-        return {
-            address.name: to_result(address.rules.layout, outcome)
-            for address, outcome in zip(addresses, outcomes, strict=True)
-        }
+        writes = [_write_for(each, key, scores[each.board.name], options) for each in addresses]
+        batch = []
+        for address, write in zip(addresses, writes, strict=True):
+            if address.expires or (write[2] and write[2].token):
+                await address.upkeep.run_if_due(1)
+            batch.append((address.scope(time_of(write)), Submit([write])))
+        return dict(zip(scores, await self._session.write(batch, True), strict=True))
 
     async def set_profile(self, key: Key, profile: Any) -> None:
         """Keep JSON about a player, once for all boards. None removes it."""
         self._session.require_writable()
-        await self._backend.set_profile(check_any_key(key), encode_data(profile, "profile"))
+        record = Record(PROFILE, check_any_key(key), "", encode_data(profile, "profile") or None)
+        await self._session.write([(Scope(STORE), PutRecords([record]))])
 
     async def profiles(self, keys: Iterable[Key]) -> dict[Key, Any]:
         """The profiles of those players that have one."""
-        wanted = check_keys(keys, check_any_key)
-        texts = await self._backend.profiles(wanted)
-        return {key: decode_data(text) for key, text in zip(wanted, texts, strict=True) if text}
+        wanted = [Record(PROFILE, key) for key in check_keys(keys, check_any_key)]
+        found = (await self._backend.fetch(Scope(STORE), wanted)).records
+        return {record.key: decode_data(record.value) for record in found if record.value}
 
     async def hide(self, key: Key) -> None:
         """Hide a player on every board, also on those created later."""
-        await self._mark(key, "hide")
+        self._session.require_writable()
+        await everywhere.put_hidden(self._session, [Record(HIDDEN, check_any_key(key))])
 
     async def unhide(self, key: Key) -> None:
         """Remove a player's hidden mark from every board."""
-        await self._mark(key, "unhide")
+        self._session.require_writable()
+        await everywhere.put_hidden(self._session, [Record(HIDDEN, check_any_key(key)).absent()])
 
     async def erase(self, key: Key) -> None:
         """Remove every trace of a player: entries in all periods, tokens, marks and the profile."""
-        await self._mark(key, "erase")
-
-    async def _mark(self, key: Key, mark: Mark) -> None:
         self._session.require_writable()
-        await self._backend.mark(None, check_any_key(key), mark)
+        await everywhere.erase(self._session, check_any_key(key))
 
     async def backup(self, path: str | os.PathLike[str]) -> None:
-        """Write everything to a new file, which `connect` opens. The store stays in use."""
+        """Write everything, each family as of one moment, to a new file that `connect` opens."""
         await transfer.back_up(self._session, os.fspath(path))
 
     async def copy_to(
         self, target: "AsyncStore", **options: Unpack[transfer.TransferOptions]
     ) -> list[str]:
         """Copy boards, profiles and hidden marks to another store without loss; return the names.
+
+        Each family is copied as it was at one moment, and each board appears whole or not at all.
 
         boards: the names to copy; by default all.
         overwrite: replace the target's boards and profiles. Otherwise a board that it has is
@@ -243,7 +260,7 @@ class AsyncStore:
         file: dumps.File,
         *,
         boards: Iterable[str] | None = None,
-        progress: transfer.Progress | None = None,
+        progress: Progress | None = None,
     ) -> list[str]:
         """Write what `copy_to` would copy to a new file or a binary stream; return the names."""
         return await dumps.dump(self._session, file, boards, progress)
@@ -276,10 +293,10 @@ def _write_for(
     address: Address, key: Key, value: Score | Submission, shared: SubmitOptions
 ) -> Write:
     if not shared and not isinstance(value, Submission):
-        return address.rules.layout.check_key(key), address.rules.layout.head(value), None
+        return address.layout.check_key(key), address.layout.sort_score(value), None
     own = value if isinstance(value, Submission) else Submission(score=value)
     if own.key not in (None, key):
-        raise InvalidInput(f"the Submission for {address.name!r} is for another player")
+        raise InvalidInput(f"the Submission for {address.board.name!r} is for another player")
     taken: dict[str, Any] = {
         name: option
         for name, option in shared.items()

@@ -1,21 +1,30 @@
-"""What a back end must do. Every operation is whole and atomic; arguments are already checked.
+"""What a back end must do. Every call is whole and atomic; arguments are already checked.
 
-Operations are coroutines so that the layers above are written once. A back end opened for blocking
-use never suspends them: see `waiting`.
+Calls are coroutines so that the layers above are written once. A back end opened for blocking use
+never suspends them: see `waiting`.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from leaderboard.rules.errors import BoardClosed, InvalidInput, RulesMismatch, UnknownBoard, shown
+from leaderboard.backends.operations import Edit, Operation
+from leaderboard.backends.records import Record
+from leaderboard.rules.errors import (
+    BoardClosed,
+    InvalidInput,
+    RulesMismatch,
+    StoreError,
+    UnknownBoard,
+    shown,
+)
 from leaderboard.rules.policy import Options
-from leaderboard.rules.records import Result
-from leaderboard.rules.rows import Head, Range, Row
+from leaderboard.rules.results import Result
+from leaderboard.rules.rows import Range, Row, SortScore
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.values import Key
+from leaderboard.rules.values import Key, family
 
 FOREVER = 2**53
 CHUNK = 1000  # The most entries that one step of long work handles.
@@ -25,29 +34,74 @@ class ClockMoved(Exception):
     """The store's time lies outside a scope's validity. Nothing was done; `now()` is corrected."""
 
 
+class GuardFailed(Exception):
+    """What a write relied on has changed. Nothing was done."""
+
+
+class Paused(Exception):
+    """The board has a PAUSE record. Nothing was done."""
+
+    def __init__(self, scope: "Scope") -> None:
+        self.scope = scope
+
+
+class WatchLost(Exception):
+    """A watch has missed changes."""
+
+
+class WritesRefused(StoreError):
+    """The server takes no writes from this client, and did not run this one."""
+
+
+class Definition(NamedTuple):
+    """A board as it is now. Calls made with an outdated one raise RulesMismatch."""
+
+    name: str
+    rules: Rules
+    born: int  # Stays the same through an alter.
+    handle: Any = None  # The back end's own.
+
+
+STORE = Definition(":store", Rules(), 0)  # Holds the records that belong to no board.
+STAGED = "{"  # Marks the name of a board that is being built beside another, out of sight.
+
+
+def staged_name(name: str, builder: str) -> str:
+    return f"{name}:{{{builder}}}"
+
+
+def final_name(name: str) -> str:
+    return name.partition(":{")[0]
+
+
+def listed_under(name: str) -> str:
+    return STAGED if STAGED in name else family(name)
+
+
 @dataclass(slots=True, eq=False)
 class Scope:
     """One table of ranked rows: a whole board, or one period of it."""
 
-    name: str
-    rules: Rules
+    board: Definition
     period: str = ""
-    start: int = 0  # Orders the periods.
-    keep_from: int = -FOREVER  # Periods that start earlier have expired.
+    start: int = 0  # Of the period, should a submit create it.
+    expired: bool = False  # It then reads as empty, and ignores submits.
     valid_from: int = -FOREVER  # The caller chose the fields above for a time within these two.
     valid_until: int = FOREVER
+    as_stored: bool = False  # Rows are then whole, and may still hold expired steps.
     memo: Any = None  # For the back end: what it derived from the fields above.
 
 
-Segment = tuple[int, str] | None  # A segment's column and value, or None for all players.
-Write = tuple[Key, Head, Options | None]
-Mark = Literal["hide", "unhide", "erase"]
+Segment = tuple[int, str] | None  # A segment's column and value, or None for all ranked players.
+HIDDEN_PLAYERS = (-1, "")  # As a segment, for slices.
+Batch = Sequence[tuple[Scope, Operation]]
 
 
 class Span(NamedTuple):
     """Up to `limit` rows of a range, `offset` from its start or, if `reverse`, from its end.
 
-    With `around`, the rows are centred on that player instead.
+    With `around`, the rows are centred on that player instead. With `newcomer` there are none, and
+    the position and rank are those that a new player with this score would get.
     """
 
     limit: int
@@ -55,6 +109,7 @@ class Span(NamedTuple):
     offset: int = 0
     reverse: bool = False
     around: Key | None = None
+    newcomer: SortScore | None = None
 
 
 class Slice(NamedTuple):
@@ -64,53 +119,29 @@ class Slice(NamedTuple):
     total: int
 
 
-class Outcome(NamedTuple):
-    """A `Result` with heads in place of scores."""
-
-    rank: int | None
-    head: Head | None
-    previous_rank: int | None
-    previous_head: Head | None
-    changed: bool
-    period: str
+class Fetched(NamedTuple):
+    version: int  # Grows with every write that a reader could notice.
+    stamp: int
+    records: list[Record]
 
 
-class Receipt(NamedTuple):
-    """What a token remembers."""
+class Watch(Protocol):
+    """The changes to one family since the watch began. Both calls may raise WatchLost."""
 
-    key: Key
-    token: str
-    expires: int
-    head: Head
-    outcome: Outcome
+    async def backlog(self) -> int:
+        """How many changes are unread. A watch that is not asked for a minute may be lost."""
 
-
-class PeriodState(NamedTuple):
-    key: str
-    start: int
-    frozen: bool = False
-    settled: bool = False
+    async def read(
+        self, count: int, boards: Sequence[Definition]
+    ) -> list[tuple[Definition, str, Edit]]:
+        """Of the next `count` changes, those to these boards, each with its period."""
 
 
-class Cargo(NamedTuple):
-    """A bounded part of a board, or of the store's own data, on its way between stores."""
-
-    stamp: int | None = None
-    frozen: bool = False
-    hidden: Sequence[Key] = ()
-    receipts: Sequence[Receipt] = ()
-    period: PeriodState | None = None
-    rows: Sequence[Row] = ()  # Of `period`.
-    profiles: Sequence[tuple[Key, str]] = ()
-
-
-Receiver = Callable[[Cargo], Awaitable[None]]
-
-
-class Shortcut:
+class FastPath:
     """The busiest calls without coroutines or layers. Each may decline, as all do here."""
 
-    __slots__ = ()
+    __slots__ = ("rules",)
+    rules: Rules  # Those of the rows that it gives and takes.
 
     def submit(self, key: Any, score: Any, extras: Options | None = None) -> Result | None:
         """`extras` has at most data and segments."""
@@ -124,48 +155,50 @@ class Shortcut:
         return None
 
 
-NO_SHORTCUT = Shortcut()
+NO_FAST_PATH = FastPath()
 
 
 class Backend(Protocol):
-    batch_limit: int  # The most writes that one `submit` takes.
+    local: bool  # Whether the boards are in this process. A batch may then span families.
+    batch_limit: int  # The most rows or records that one batch should write.
     file: Path | None  # The file that holds the store, if one does.
 
     def now(self) -> int:
         """The store's time, as well as it is known without asking."""
 
-    def shortcut(self, scope: Scope, segment: Segment, held: Shortcut) -> Shortcut:
-        """A shortcut into `scope`: `held` if that is still good."""
+    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
+        """One into `scope`, `held` if that is still good. It takes submits before `until`."""
 
     def awaited(self) -> "Backend":
         """The same store, for use on an event loop."""
 
-    async def open(self, name: str, create: Rules | None) -> Rules | None:
-        """The board's stored rules, after creating it if it is absent and `create` is given."""
+    def find_now(self, name: str) -> Definition | None:
+        """As `define(name)`; on an event loop, what is known without waiting."""
 
-    async def names(self) -> list[str]: ...
+    async def define(
+        self, name: str, rules: Rules | None = None, old: Definition | None = None
+    ) -> Definition | None:
+        """Find a board. Given `rules`, create it if it is absent, with the store's HIDDEN records.
+
+        Given `old` too, change that definition's rules to ones that its rows already fit.
+        """
+
+    async def names(self, under: str | None = None) -> list[str]:
+        """The boards of one family, the STAGED ones, or by default all of the others."""
 
     async def drop(self, name: str) -> bool: ...
 
-    async def submit(
-        self, scopes: Sequence[Scope], writes: Sequence[Write], ranked: bool
-    ) -> list[Outcome]:
-        """Apply each write to its scope, all or none.
+    async def swap(
+        self, boards: Sequence[tuple[Definition, Definition | None]], pause: Record | None = None
+    ) -> None:
+        """Give staged boards of one family their final names, each in place of the board given.
 
-        Only if `ranked` are there outcomes, and then each write is for a different board.
+        They then count as new boards or, under the old board's `pause`, as that board altered.
+        Their staged names are left for the caller to drop.
         """
 
-    async def edit(self, scope: Scope, key: Key, amendment: Options | None) -> bool:
-        """Amend a row or, given None, remove it. Says whether it was there."""
-
-    async def clear(self, scope: Scope, within: Range) -> int:
-        """Remove the rows in a range, hidden ones too, and count them."""
-
-    async def freeze(self, scope: Scope, frozen: bool) -> None:
-        """Close or reopen the scope's period or, if it names none, the whole board."""
-
-    async def mark(self, scope: Scope | None, key: Key, mark: Mark) -> None:
-        """Hide, unhide or erase a player in every period of one board or, given None, of all."""
+    async def write(self, batch: Batch, ranked: bool = False) -> list[Any]:
+        """Apply a batch and give its answers. It is all or nothing for each family's run of it."""
 
     async def lookup(
         self, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
@@ -179,36 +212,21 @@ class Backend(Protocol):
 
     async def count(self, scope: Scope, segment: Segment, within: Range) -> int: ...
 
-    async def foresee(self, scope: Scope, segment: Segment, head: Head) -> tuple[int, int]:
-        """The position and rank that a new player would get."""
-
-    async def status(self, scope: Scope, current: str) -> tuple[int, bool]:
-        """The version, which also grows when the `current` period does, and whether frozen."""
-
-    async def hidden(self, scope: Scope) -> list[Key]: ...
-
     async def segment_values(self, scope: Scope, column: int) -> list[str]: ...
 
-    async def periods(self, scope: Scope) -> list[PeriodState]:
-        """The periods that were written to and have not expired, oldest first."""
+    async def fetch(self, scope: Scope, wanted: Sequence[Record] = ()) -> Fetched:
+        """The board's state, and the records with the names of those `wanted`, absent or not."""
 
-    def hold(self, scope: Scope) -> AbstractAsyncContextManager[PeriodState | None]:
-        """Freeze a period and keep other holders out; mark it settled on a clean exit.
+    def records(
+        self, scope: Scope, kind: str = "", before: int | None = None
+    ) -> AsyncIterator[list[Record]]:
+        """Pages of all records, of one kind, or of its earliest in the order of their times."""
 
-        Gives the period's state, or None if someone else holds it.
-        """
+    def hold(self, name: str) -> AbstractAsyncContextManager[bool]:
+        """Try for a lock that all processes share. It ends with its holder, however that ends."""
 
-    async def set_profile(self, key: Key, text: str) -> None: ...
-
-    async def profiles(self, keys: Sequence[Key]) -> list[str]: ...
-
-    async def export(self, scope: Scope | None, receive: Receiver) -> None:
-        """Hand over all of a board or, given None, the store's profiles and hidden marks."""
-
-    async def restore(self, scope: Scope | None, cargo: Cargo) -> None: ...
-
-    async def backup(self, path: str) -> bool:
-        """Write a file store at `path`, if this back end has a direct way to."""
+    def watch(self, family: str, watcher: str) -> AbstractAsyncContextManager[Watch]:
+        """Begin a watch. Its end also ends one that a dead process left under that name."""
 
     async def close(self) -> None: ...
 
@@ -223,7 +241,7 @@ def rules_changed(name: str) -> RulesMismatch:
 
 def board_closed(scope: Scope) -> BoardClosed:
     period = f"period {scope.period} of " if scope.period else ""
-    return BoardClosed(f"{period}board {scope.name!r} is frozen and takes no submits")
+    return BoardClosed(f"{period}board {scope.board.name!r} is frozen and takes no submits")
 
 
 def token_reused(key: Key, token: str | None) -> InvalidInput:

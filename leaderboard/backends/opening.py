@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from leaderboard.backends.memory.backend import MemoryBackend
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.urls import REDIS_SCHEMES, redacted
 from leaderboard.rules.errors import InvalidInput, StoreError, shown
-from leaderboard.rules.times import SECOND, Clock, Duration, check_duration
+from leaderboard.rules.times import SECOND, Clock, Duration, check_clock, check_duration
 from leaderboard.rules.values import check_count
 
 # A mistyped URL, a bare host and port, or SQLite's ":memory:" must not quietly become a file.
@@ -30,18 +29,15 @@ async def open_backend(
     timeout: Duration = 5,
     replicas: int | None = None,
 ) -> Backend:
-    if clock is not None and not callable(clock):
-        raise InvalidInput(
-            f"clock must be a function that returns Unix seconds, not {shown(clock)}"
-        )
+    clock = None if clock is None else check_clock(clock)
     if target == "memory://":
         return MemoryBackend(Engine(clock), on_loop=on_loop)
     if path := file_path(target):
-        if os.name != "posix":
-            raise StoreError("a file store needs Linux or macOS; use memory:// or Redis here")
-        from leaderboard.backends.file.engine import FileEngine
+        from leaderboard.backends.file.engine import FileEngine, snapshot
 
-        load = partial(FileEngine, path, clock, sync=sync, readonly=readonly)
+        def load() -> Engine:
+            return snapshot(path, clock) if readonly else FileEngine(path, clock, sync=sync)
+
         return MemoryBackend(await asyncio.to_thread(load) if on_loop else load(), on_loop=on_loop)
     if isinstance(target, str):
         if target.partition("://")[0].lower() not in REDIS_SCHEMES:
@@ -52,13 +48,14 @@ async def open_backend(
     elif not hasattr(target, "execute_command"):
         raise InvalidInput(f"connect takes a path, a URL or a redis-py client, not {shown(target)}")
     try:
-        from leaderboard.backends.redis.backend import open_redis
+        from leaderboard.backends.redis.opening import open_redis
     except ModuleNotFoundError as error:
         raise StoreError(missing_extra("A Redis store", "redis")) from error
     seconds = check_duration(timeout, "timeout") / SECOND
-    if replicas is not None:
-        replicas = check_count(replicas, "replicas")
-    return await open_redis(target, prefix, clock, seconds, replicas, on_loop)
+    replicas = None if replicas is None else check_count(replicas, "replicas")
+    return await open_redis(
+        target, prefix, clock, readonly, timeout=seconds, replicas=replicas, on_loop=on_loop
+    )
 
 
 def file_path(target: object) -> Path | None:

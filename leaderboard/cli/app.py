@@ -38,7 +38,6 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
 # Where the library's advice names a Python argument, the command line has another remedy.
 REWORDED = {
     "Overwrite to replace": "Pass --overwrite to replace",
-    "Read a snapshot with readonly=True, or share": "Reading works. To write, stop it, or share",
     "open it with store.periodic(name, cycle=function), or name a period": "pass --period",
 }
 
@@ -51,7 +50,7 @@ for panel, commands in GROUPS.items():
     for command in commands:
         app.command(
             command.__name__.strip("_").replace("_", "-"),
-            cls=StrictCommand,
+            cls=StrictCommand if command in (sheets.rank, sheets.import_) else None,
             rich_help_panel=panel,
             # A negative score is no option.
             context_settings={"ignore_unknown_options": command is editing.submit},

@@ -13,7 +13,9 @@ def serve(
     store: StoreOption = DEFAULT_STORE,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="More than 1 needs Redis.")] = 1,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, help="Processes, which share the store.")
+    ] = 1,
     public: Annotated[
         bool, typer.Option("--public", help="Let anyone read, also beyond loopback.")
     ] = False,

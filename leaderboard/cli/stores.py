@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from leaderboard import Board, InvalidInput, PeriodicBoard, Store, UnknownBoard, View, connect
+from leaderboard import (
+    Board,
+    InvalidInput,
+    PeriodicBoard,
+    Rules,
+    Store,
+    UnknownBoard,
+    View,
+    connect,
+)
 from leaderboard.backends.opening import file_path
 from leaderboard.cli.options import pairs
 from leaderboard.rules.errors import shown
@@ -42,21 +51,10 @@ def creating(url: str, prefix: str) -> Iterator[Store]:
         except BaseException:
             if made and not store.boards():
                 store.close()
-                made.unlink()
-                Path(f"{made}-lock").unlink(missing_ok=True)
+                if not Path(f"{made}-wal").exists():  # Or another process has it open too.
+                    made.unlink()
+                    Path(f"{made}-lock").unlink(missing_ok=True)
             raise
-
-
-@contextmanager
-def undoing_creation(store: Store, name: str) -> Iterator[None]:
-    """Drop the board if it is new and its first scores fail: half a board gives wrong ranks."""
-    existed = name in store
-    try:
-        yield
-    except BaseException:
-        if not existed and name in store:
-            store.drop(name)
-        raise
 
 
 def find_board(store: Store, name: str, period: str | None = None) -> Board:
@@ -94,8 +92,8 @@ def int_key(text: str) -> int:
     return check_int_key(int(text))
 
 
-def key_on(board: View, text: str) -> Key:
-    return int_key(text) if board.rules.keys is int else text
+def key_on(rules: Rules, text: str) -> Key:
+    return int_key(text) if rules.keys is int else text
 
 
 def keys_spelled(text: str) -> list[Key]:

@@ -27,6 +27,18 @@ class StoreError(LeaderboardError):
     """The store failed. A write may or may not have applied: retry it with the same token."""
 
 
+class BatchError(StoreError):
+    """A `submit_many` was cut short. Send it again with the same token.
+
+    The first `applied` items are certainly in, and the `uncertain` ones after them may be.
+    """
+
+    def __init__(self, message: str, applied: int = 0, uncertain: int = 0) -> None:
+        super().__init__(message)
+        self.applied = applied
+        self.uncertain = uncertain
+
+
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60
 

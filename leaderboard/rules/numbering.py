@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from leaderboard.rules.rows import Row
+from leaderboard.rules.rows import SCORE, Row
 
 
 def number_rows(ranks: str, rows: Sequence[Row], position: int, rank: int) -> Sequence[int]:
@@ -10,10 +10,10 @@ def number_rows(ranks: str, rows: Sequence[Row], position: int, rank: int) -> Se
     if ranks == "ordinal" or not rows:
         return range(position + 1, position + 1 + len(rows))
     numbers = []
-    head = rows[0][0]
+    sort_score = rows[0][SCORE]
     for place, row in enumerate(rows, position + 1):
-        if row[0] != head:
-            head = row[0]
+        if row[SCORE] != sort_score:
+            sort_score = row[SCORE]
             rank = rank + 1 if ranks == "dense" else place
         numbers.append(rank)
     return numbers

@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
-from leaderboard.rules.rows import Head, Layout, Row, Step
-from leaderboard.rules.sums import add_scores
+from leaderboard.rules.rows import KEY, SCORE, Layout, Row, SortScore, Step
+from leaderboard.rules.sums import add_scores, take_back
+from leaderboard.rules.times import MAX_AHEAD
 from leaderboard.rules.values import Key
 
-Standing = tuple[Head, int, bool]  # head, at, blank
+Standing = tuple[SortScore, int, bool]  # sort score, at, only zeros
 
 
 class Options(NamedTuple):
@@ -27,33 +29,32 @@ class Options(NamedTuple):
 NO_OPTIONS = Options()
 
 
-def _is_zero(head: Head) -> bool:
-    return not (any(head) if type(head) is tuple else head)
-
-
-def contest(
-    update: str, held: Standing | None, head: Head, at: int, dated: bool
+def next_standing(
+    update: str, held: Standing | None, score: SortScore, at: int, dated: bool
 ) -> Standing | None:
     """The standing after a submit, or None if the submit loses to the one held.
 
     A `dated` submit brought its own time, and the outcome must not depend on when it arrives.
     """
+    zero = update == "add" and not (any(score) if type(score) is tuple else score)
     if held is None:
-        return head, at, update == "add" and _is_zero(head)
-    held_head, held_at, blank = held
+        return score, at, zero
+    held_score, held_at, only_zeros = held
     if update == "add":
-        if _is_zero(head):
-            return (held_head, at, True) if blank and dated and at < held_at else held
-        total = add_scores(held_head, head)
-        if total == held_head and not dated:
+        if zero:
+            return (held_score, at, True) if only_zeros and dated and at < held_at else held
+        total = add_scores(held_score, score)
+        if total == held_score and not dated:
             return held
-        return total, at if blank or at > held_at else held_at, False
+        # Only a wrong clock can have dated the held score that far ahead.
+        later = at > held_at or (not dated and held_at > at + MAX_AHEAD)
+        return total, at if only_zeros or later else held_at, False
     if update == "best":
-        wins = head < held_head or (dated and head == held_head and at < held_at)
-        return (head, at, False) if wins else None
+        wins = score < held_score or (dated and score == held_score and at < held_at)
+        return (score, at, False) if wins else None
     if dated:
-        return (head, at, False) if at >= held_at else None
-    return held if head == held_head else (head, at, False)
+        return (score, at, False) if at >= held_at else None
+    return held if score == held_score else (score, at, False)
 
 
 def merge(
@@ -61,13 +62,25 @@ def merge(
     update: str,
     old: Row | None,
     key: Key,
-    head: Head,
-    options: Options,
+    score: SortScore,
+    options: Options | None,
     stamp: int,
     now: int,
 ) -> Row | None:
     """The player's row after a submit: `old` itself if nothing changes."""
-    override, given_at, new_data, new_segments, only, _, _ = options
+    if options is None and layout.has_short_rows:  # Most rows have no extras to carry over.
+        if old is None:
+            if update != "add" or (score and layout.scalar):
+                return (score, stamp, key)
+        elif len(old) == 3:
+            held_score, held_at, key = old
+            if update != "add":
+                wins = score < held_score or (score != held_score and update == "replace")
+                return (score, stamp, key) if wins else old
+            total, at, _ = next_standing(update, (held_score, held_at, False), score, stamp, False)  # type: ignore[misc]
+            return old if total == held_score else (total, at, key)
+
+    override, given_at, new_data, new_segments, only, _, _ = options or NO_OPTIONS
     if only and (only == "new") != (old is None):
         return old
     update = override or update
@@ -78,10 +91,10 @@ def merge(
     segments: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     if old:
-        held_head, held_at, data, segments, blank, steps = layout.fields(old)
-        held, key = (held_head, held_at, blank), old[2]
+        held_score, held_at, data, segments, only_zeros, steps = layout.fields(old)
+        held, key = (held_score, held_at, only_zeros), old[KEY]
 
-    standing = contest(update, held, head, at, dated)
+    standing = next_standing(update, held, score, at, dated)
     if layout.step:
         number = (at if dated else now) // layout.step
         if dated and number < layout.oldest_step(now):
@@ -90,18 +103,18 @@ def merge(
             if dated and steps and number < steps[-1][0]:
                 standing = None
             elif standing and standing is not held:
-                steps = ((number, head, at, False, ""),)
+                steps = ((number, score, at, False, ""),)
             elif standing and number > steps[-1][0]:
-                steps += ((number, head, at, False, ""),)
+                steps += ((number, score, at, False, ""),)
         else:
             step_data = data if standing and new_data is None else new_data
-            steps = _record_step(update, steps, number, head, at, dated, step_data)
+            steps = _record_step(update, steps, number, score, at, dated, step_data)
     if standing and new_data is not None:
         data = new_data
     if new_segments:
         segments = _merge_segments(segments, new_segments)
-    head, at, blank = standing or held  # type: ignore[misc]  # A first submit never loses.
-    new = layout.row(key, head, at, data, segments, blank, steps)
+    score, at, only_zeros = standing or held  # type: ignore[misc]  # A first submit never loses.
+    new = layout.row(key, score, at, data, segments, only_zeros, steps)
     return old if new == old else new
 
 
@@ -109,14 +122,14 @@ def _record_step(
     update: str,
     steps: tuple[Step, ...],
     number: int,
-    head: Head,
+    score: SortScore,
     at: int,
     dated: bool,
     data: str | None,
 ) -> tuple[Step, ...]:
     index = bisect_left(steps, (number,))
     known = steps[index] if index < len(steps) and steps[index][0] == number else None
-    standing = contest(update, known and known[1:4], head, at, dated)
+    standing = next_standing(update, known and known[1:4], score, at, dated)
     if standing is None:
         return steps
     if update == "add":
@@ -126,39 +139,63 @@ def _record_step(
     return (*steps[:index], (number, *standing, data), *steps[index + bool(known) :])
 
 
-def retire(layout: Layout, update: str, row: Row, oldest: int) -> Row | None:
-    """A rolling board's row without its steps before `oldest`; None if none is left."""
-    held_head, held_at, data, segments, _, steps = layout.fields(row)
-    steps = steps[bisect_left(steps, (oldest,)) :]
-    if not steps:
-        return None
-    _, head, at, blank, _ = steps[0]  # Under "replace" all steps hold the same score.
+def fold_steps(update: str, steps: Sequence[Step], data: str) -> tuple[SortScore, int, bool, str]:
+    """The standing that some steps add up to, and its data: `data`, unless a step's own."""
+    _, score, at, only_zeros, _ = steps[0]  # Under "replace" all steps hold the same score.
     if update == "best":
-        _, head, at, _, step_data = min(steps, key=lambda step: step[1:3])
-        if (head, at) != (held_head, held_at):
-            data = step_data
+        _, score, at, only_zeros, data = min(steps, key=lambda step: step[1:3])
     elif update == "add":
         # Losing a negative step can push a sum out of range, and expiry cannot be refused.
-        head = reduce(partial(add_scores, saturate=True), (step[1] for step in steps))
-        scored = [step[2] for step in steps if not step[3]]
-        at, blank = max(scored, default=at), not scored
-    return layout.row(row[2], head, at, data, segments, blank, steps)
+        score = reduce(partial(add_scores, saturate=True), (step[1] for step in steps))
+        scored = [when for _, _, when, zero, _ in steps if not zero]
+        at, only_zeros = max(scored, default=at), not scored
+    return score, at, only_zeros, data
 
 
-def amend(layout: Layout, row: Row, options: Options) -> Row:
-    head, at, data, segments, blank, steps = layout.fields(row)
+def retire(layout: Layout, update: str, row: Row, oldest: int) -> Row | None:
+    """A rolling board's row without its steps before `oldest`; None if none is left.
+
+    The remaining steps are folded again only if the expired ones cannot simply be taken back.
+    """
+    score, at, data, segments, only_zeros, steps = layout.fields(row)
+    cut = bisect_left(steps, (oldest,))
+    expired, steps = steps[:cut], steps[cut:]
+    if not steps:
+        return None
+    for _, part, part_at, _, _ in expired:
+        if update == "add":
+            score = None if only_zeros or part_at >= at else take_back(score, part)
+        elif update == "replace" or (part, part_at) == (score, at):
+            score = None
+        if score is None:
+            score, at, only_zeros, data = fold_steps(update, steps, data)
+            break
+    return layout.row(row[KEY], score, at, data, segments, only_zeros, steps)
+
+
+def unretire(layout: Layout, update: str, row: Row, expired: tuple[Step, ...]) -> Row:
+    """The row that `retire` turns into `row` by taking these steps."""
+    if update == "replace" or not expired:  # What was replaced never comes back.
+        return row
+    score, at, data, segments, only_zeros, steps = layout.fields(row)
+    parts = (*expired, (steps[0][0], score, at, only_zeros, data))
+    score, at, only_zeros, data = fold_steps(update, parts, data)
+    return layout.row(row[KEY], score, at, data, segments, only_zeros, expired + steps)
+
+
+def amend(layout: Layout, update: str, row: Row, options: Options) -> Row:
+    score, at, data, segments, only_zeros, steps = layout.fields(row)
     if options.data is not None:
         data = options.data
+        if update == "best":  # The step that holds this score brings its data back with it.
+            steps = tuple((*step[:4], data) if step[1:3] == (score, at) else step for step in steps)
     if options.segments:
         segments = _merge_segments(segments, options.segments)
-    return layout.row(row[2], head, at, data, segments, blank, steps)
+    return layout.row(row[KEY], score, at, data, segments, only_zeros, steps)
 
 
 def _merge_segments(held: tuple[str, ...], changes: Sequence[str | None]) -> tuple[str, ...]:
-    merged = tuple(
-        old if new is None else new
-        for old, new in zip(held or ("",) * len(changes), changes, strict=True)
-    )
+    merged = tuple((old or "") if new is None else new for old, new in zip_longest(held, changes))
     return merged if any(merged) else ()
 
 
@@ -166,4 +203,4 @@ def moved(layout: Layout, old: Row | None, new: Row | None) -> bool:
     """Whether the score or its time changed: what `Result.changed` reports."""
     if old is None or new is None:
         return old is not new
-    return bool(old[0] != new[0] or layout.time(old) != layout.time(new))
+    return bool(old[SCORE] != new[SCORE] or layout.time(old) != layout.time(new))

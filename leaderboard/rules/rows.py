@@ -1,13 +1,14 @@
 """Rows: a player's entry as a tuple whose natural order is the board's order.
 
-    (head, tie, key)                                    the usual row
-    (head, 0,   key, at)                                with ties="key"
-    (head, tie, key, at, data, segments, blank, steps)  with anything more to hold
+    (sort_score, tie, key)                                         most rows
+    (sort_score, 0,   key, at)                                     with ties="key"
+    (sort_score, tie, key, at, data, segments, only_zeros, steps)  with anything more to hold
 
-`head` is the score with its "high" columns negated, so that the best row sorts first. `tie` is
-the time, negated for ties="latest". Keys are unique, so a comparison never looks past the key.
-`data` is JSON text. `segments` has one value for each segment name. Both use "" for none.
-`blank` says that only zeros were added so far. `steps` is a rolling board's history.
+A sort score is the score with its "high" columns negated, so that the best row sorts first. `tie`
+is the time, negated for ties="latest". Keys are unique, so a comparison never looks past the key.
+`data` is JSON text. `segments` has the values in the order of their names, and may end early. Both
+use "" for none. `only_zeros` says that nothing else was added so far. `steps` is a rolling board's
+history.
 
 An edge is a tuple that sorts between rows. It marks where a range starts or stops.
 """
@@ -28,13 +29,13 @@ from leaderboard.rules.values import (
     check_text,
 )
 
-Head = Any  # A number or a tuple of numbers, the same throughout one board.
+SortScore = Any  # A number or a tuple of numbers, the same throughout one board.
 Row = tuple[Any, ...]
 Edge = tuple[Any, ...]
-Step = tuple[int, Head, int, bool, str]  # step number, head, at, blank, data
-Fields = tuple[Head, int, str, tuple[str, ...], bool, tuple[Step, ...]]
+Step = tuple[int, SortScore, int, bool, str]  # step number, sort score, at, only zeros, data
+Fields = tuple[SortScore, int, str, tuple[str, ...], bool, tuple[Step, ...]]
 
-DATA, SEGMENTS, STEPS = 4, 5, 7
+SCORE, TIE, KEY, AT, DATA, SEGMENTS, ONLY_ZEROS, STEPS = range(8)
 
 
 class Range(NamedTuple):
@@ -44,13 +45,13 @@ class Range(NamedTuple):
     stop: Edge | None = None
 
 
-def before(head: Head) -> Edge:
-    return (head, -inf)
+def before(sort_score: SortScore) -> Edge:
+    return (sort_score, -inf)
 
 
 def after_row(row: Row) -> Edge:
-    key = row[2]
-    return (row[0], row[1], key + "\0" if isinstance(key, str) else key + 1)
+    key = row[KEY]
+    return (row[SCORE], row[TIE], key + "\0" if isinstance(key, str) else key + 1)
 
 
 def segments_of(row: Row) -> tuple[str, ...]:
@@ -83,8 +84,9 @@ class Layout:
         self.segment_names = segments
         self.step = step
         self.steps = steps
+        self.has_short_rows = self.tie_sign == 1 and not step
 
-    def head(self, score: object) -> Head:
+    def sort_score(self, score: object) -> SortScore:
         if self.scalar:
             return check_number(score) * self.sign
         if not isinstance(score, tuple | list) or len(score) != len(self.signs):
@@ -93,38 +95,40 @@ class Layout:
             )
         return tuple(map(mul, map(check_number, score), self.signs))
 
-    def score(self, head: Head) -> Score:
-        score: Score = head * self.sign if self.scalar else tuple(map(mul, head, self.signs))
+    def score(self, sort_score: SortScore) -> Score:
+        score: Score = (
+            sort_score * self.sign if self.scalar else tuple(map(mul, sort_score, self.signs))
+        )
         return score
 
     def time(self, row: Row) -> int:
-        at: int = row[3] if len(row) > 3 else row[1] * self.tie_sign
+        at: int = row[AT] if len(row) > AT else row[TIE] * self.tie_sign
         return at
 
     def row(
         self,
         key: Key,
-        head: Head,
+        sort_score: SortScore,
         at: int,
         data: str = "",
         segments: tuple[str, ...] = (),
-        blank: bool = False,
+        only_zeros: bool = False,
         steps: tuple[Step, ...] = (),
     ) -> Row:
         tie = at if self.tie_sign == 1 else at * self.tie_sign
-        if steps or data or segments or blank:
-            return (head, tie, key, at, data, segments, blank, steps)
-        return (head, tie, key) if self.tie_sign else (head, 0, key, at)
+        if steps or data or segments or only_zeros:
+            return (sort_score, tie, key, at, data, segments, only_zeros, steps)
+        return (sort_score, tie, key) if self.tie_sign else (sort_score, 0, key, at)
 
     def fields(self, row: Row) -> Fields:
         """What `row()` takes after the key."""
         if len(row) > DATA:
-            return row[0], row[3], row[4], row[5], row[6], row[7]
-        return row[0], self.time(row), "", (), False, ()
+            return row[SCORE], row[AT], row[DATA], row[SEGMENTS], row[ONLY_ZEROS], row[STEPS]
+        return row[SCORE], self.time(row), "", (), False, ()
 
-    def newcomer(self, head: Head, at: int) -> Edge:
+    def newcomer(self, sort_score: SortScore, at: int) -> Edge:
         """Where a new player would land; last among equals when their key would decide."""
-        return (head, at * self.tie_sign + 1) if self.tie_sign else (head, inf)
+        return (sort_score, at * self.tie_sign + 1) if self.tie_sign else (sort_score, inf)
 
     def between(self, low: object, high: object) -> Range:
         """The rows whose first column lies within the inclusive bounds."""

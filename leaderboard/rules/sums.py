@@ -6,12 +6,14 @@ from leaderboard.rules.values import MAX_SCORE, Number, Score
 OUT_OF_RANGE = "the sum would leave the range of scores, ±2**53"
 
 
+def _exponent(number: Number) -> int:
+    return int(f"{number:.14e}".partition("e")[2])
+
+
 def add_numbers(a: Number, b: Number, *, saturate: bool = False) -> Number:
     total = a + b
     if type(total) is float:
-        largest = max(abs(a), abs(b), abs(total))
-        exponent = int(f"{largest:.14e}".partition("e")[2])
-        total = round(total, max(0, 14 - exponent))
+        total = round(total, max(0, 14 - _exponent(max(abs(a), abs(b), abs(total)))))
         if total.is_integer():
             total = int(total)
     if -MAX_SCORE <= total <= MAX_SCORE:
@@ -25,3 +27,15 @@ def add_scores(a: Score, b: Score, *, saturate: bool = False) -> Score:
     if isinstance(a, tuple) and isinstance(b, tuple):
         return tuple(add_numbers(x, y, saturate=saturate) for x, y in zip(a, b, strict=True))
     return add_numbers(a, b, saturate=saturate)  # type: ignore[arg-type]
+
+
+def take_back(total: Score, part: Score) -> Score | None:
+    """A sum without one of its parts, or None if that would bring earlier rounding to light."""
+    if isinstance(total, tuple) and isinstance(part, tuple):
+        columns = tuple(map(take_back, total, part))
+        return None if None in columns else columns  # type: ignore[return-value]
+    largest = max(abs(total), abs(part))  # type: ignore[arg-type]
+    if largest >= 1e15:
+        return None
+    rest = add_numbers(total, -part)  # type: ignore[arg-type,operator]
+    return rest if _exponent(rest) >= _exponent(largest) else None

@@ -1,5 +1,6 @@
 """Times and durations. Inside the package both are whole microseconds."""
 
+import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 
@@ -23,6 +24,33 @@ MAX_DURATION = 50 * 365 * 86_400 * SECOND
 
 def from_seconds(seconds: float) -> int:
     return round(seconds * SECOND)
+
+
+def read_clock(clock: Clock | None) -> int:
+    # time.time is looked up at each call, as test tools replace it.
+    return round((clock() if clock else time.time()) * SECOND)
+
+
+def check_clock(clock: object) -> Clock:
+    """The clock, made to refuse a reading that is not Unix seconds."""
+    if not callable(clock):
+        raise InvalidInput(
+            f"clock must be a function that returns Unix seconds, not {shown(clock)}"
+        )
+
+    def checked() -> float:
+        seconds = clock()
+        if not isinstance(seconds, int | float) or not EARLIEST <= seconds * SECOND < LATEST:
+            raise InvalidInput(f"clock must return Unix seconds, not {shown(seconds)}")
+        return seconds
+
+    checked()
+    return checked
+
+
+def next_stamp(last: int, now: int) -> int:
+    """The time of an undated score: after the `last` one, unless a wrong clock dated that."""
+    return last + 1 if now <= last < now + MAX_AHEAD else now
 
 
 def to_datetime(micros: int) -> datetime:

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import asdict
 
 from leaderboard.rules.declarations import Rule, Shape
-from leaderboard.rules.records import Only
+from leaderboard.rules.results import Only
 from leaderboard.rules.ruleset import RULES, Update
 from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
 from leaderboard.server import limits

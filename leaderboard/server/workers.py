@@ -21,7 +21,6 @@ from granian.server import Server
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leaderboard import InvalidInput, LeaderboardError
-from leaderboard.backends.opening import file_path
 from leaderboard.server import limits
 from leaderboard.server.stopping import on_stop
 
@@ -85,8 +84,10 @@ def run(
 
 def check_workers(store: str, workers: int) -> None:
     """Raise InvalidInput unless this many processes can share the store at this URL."""
-    if workers > 1 and (store == "memory://" or file_path(store)):
-        raise InvalidInput("workers are processes, and only Redis can be shared: use --workers 1")
+    if workers > 1 and store == "memory://":
+        raise InvalidInput(
+            "workers are processes, which cannot share memory://; use a file or Redis"
+        )
 
 
 def resolve(host: str) -> str:
@@ -146,7 +147,7 @@ class _Server(Server):  # type: ignore[valid-type,misc]  # Granian picks its cla
         self.after_spawn()
 
     def signal_handler_reload(self, *_: object, **__: object) -> None:
-        """Ignore SIGHUP. A new worker would find the file owned, or the memory store empty."""
+        """Ignore SIGHUP. A new worker would find a memory store empty."""
 
 
 class _Worker:
@@ -197,7 +198,7 @@ def _calm_the_collector() -> None:
 
 
 def _stop_with_parent() -> None:
-    """A killed parent must not leave a worker that holds the port and the file."""
+    """A killed parent must not leave a worker that holds the port."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)

@@ -180,13 +180,13 @@ def test_a_missing_store_is_not_created(cli, command):
     assert cli.files() == []
 
 
-def test_reading_works_while_a_game_owns_the_file(cli):
+def test_commands_work_beside_a_game_on_the_same_file(cli):
     with connect("leaderboard.db") as game:
         game.board("a").submit("ana", 1)
         for command in READS:
             cli(command.format("leaderboard.db"))
         assert "no board" in cli.fails("top other")
-        assert "Reading works" in cli.fails("submit a bo 2")
-        assert game["a"].submit("bo", 2).rank == 1
+        cli("submit a bo 2")
+        assert game["a"].rank("bo") == 1
         assert game.boards() == ["a"]
     assert cli.scores("top a --store b.db") == [("ana", 1)]

@@ -20,13 +20,11 @@ def test_a_repeated_option_is_not_ignored(cli, command, options):
     ("command", "option"),
     [
         ("rank - -f json --format=csv", "--format"),
-        ("create b --store a.db --store b.db", "--store"),
-        ("--store a.db create b --store b.db", "--store"),
-        ("boards --prefix a --prefix b", "--prefix"),
-        ("submit b ana -5 --token a --token b", "--token"),
+        ("import b - --store a.db --store b.db", "--store"),
+        ("--store a.db import b - --store b.db", "--store"),
     ],
 )
-def test_every_command_refuses_before_it_acts(cli, command, option):
+def test_the_refusal_comes_before_any_work(cli, command, option):
     message = cli.fails(command, code=2)
     assert option in message
     assert "more than once" in message

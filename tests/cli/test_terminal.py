@@ -107,7 +107,7 @@ def test_a_closed_pipe_is_no_error_to_report(cli):
     with started("rank s.csv", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b" Rank")
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert process.stderr.read().count(b"\n") == 1  # Which way the score ran.
 
 
 def test_an_ascii_locale(cli):

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from leaderboard import BoardClosed, InvalidInput, Submission
+from leaderboard import BatchError, BoardClosed, InvalidInput, Submission
 from tests.support.helpers import keys, ranks, scores
 
 
@@ -137,9 +137,9 @@ def test_a_batch_that_overflows_applies_nothing(store):
 def test_a_long_batch_is_atomic_or_says_how_far_it_got(store, place):
     board = store.board("b", update="add")
     board.submit("full", 2**53)
-    with pytest.raises(InvalidInput) as refusal:
-        board.submit_many([*((f"p{n}", 1) for n in range(2500)), ("full", 1)])
     chunked = place.kind in ("redis", "cluster")
+    with pytest.raises(BatchError if chunked else InvalidInput) as refusal:
+        board.submit_many([*((f"p{n}", 1) for n in range(2500)), ("full", 1)])
     assert ("the first 2000 of 2501 items were applied" in str(refusal.value)) == chunked
     assert len(board) == (2001 if chunked else 1)
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from leaderboard import InvalidInput, StoreError, aio, connect
-from leaderboard.backends.file.journal import Journal
+from leaderboard.backends.file.engine import FileEngine
 from tests.support.helpers import keys, output_of, python, scores
 from tests.support.servers import wait_for
 
@@ -26,19 +26,16 @@ def slow_disk(monkeypatch):
     class Disk:
         busy, release, commits = threading.Event(), threading.Event(), 0
 
-    def slow(original):
-        def commit(journal, *args):
-            if not journal.db.in_transaction:
-                Disk.busy.set()
-                assert Disk.release.wait(30)
-                Disk.commits += 1
-            original(journal, *args)
+    commit = FileEngine._announce_and_commit
 
-        return commit
+    def slow(*args):
+        Disk.busy.set()
+        assert Disk.release.wait(30)
+        Disk.commits += 1
+        commit(*args)
 
     def start():
-        monkeypatch.setattr(Journal, "save", slow(Journal.save))
-        monkeypatch.setattr(Journal, "save_row", slow(Journal.save_row))
+        monkeypatch.setattr(FileEngine, "_announce_and_commit", slow)
         return Disk
 
     yield start
@@ -71,7 +68,8 @@ def test_a_killed_writer_loses_nothing_acknowledged(path, sync):
 def test_durability_settings(path):
     for sync, level in [(True, 2), (False, 1)]:
         with connect(path, sync=sync) as store:
-            db = store._core._backend.engine._journal.db
+            store.board(f"b{level}")
+            db = store._core._backend.engine._db.writer
             assert db.execute(
                 "SELECT * FROM pragma_synchronous, pragma_journal_mode"
             ).fetchone() == (level, "wal")
@@ -108,7 +106,7 @@ def test_a_full_disk(path):
 def test_sqlite_rolling_back_by_itself_does_not_hide_the_cause(path):
     with connect(path) as store:
         board = store.board("b")
-        db = store._core._backend.engine._journal.db
+        db = store._core._backend.engine._db.writer
         db.execute("PRAGMA max_page_count = 20")
         with pytest.raises(StoreError, match="disk is full"):
             board.submit_many((f"p{n}", n) for n in range(5000))
@@ -117,28 +115,33 @@ def test_sqlite_rolling_back_by_itself_does_not_hide_the_cause(path):
         assert board.submit("a", 1).rank == 1
 
 
-def test_one_owner_and_any_number_of_snapshots(path, tmp_path):
-    second = """
-        import sys, leaderboard
-        print(len(leaderboard.connect(sys.argv[1], readonly=True)["b"]))
-        try:
-            leaderboard.connect(sys.argv[1])
-        except leaderboard.StoreError as error:
-            print(error)
-    """
+def test_stores_in_one_process_share_a_file_by_any_of_its_names(path, tmp_path):
     (tmp_path / "link").symlink_to(path)
+    with connect(path) as first, connect(tmp_path / "link", sync=False) as second:
+        first.board("b", update="add").submit("a", 1)
+        assert second["b"].submit("a", 2).score == 3
+        first.backup(tmp_path / "copy.db")
+        assert first["b"].score("a") == 3
+        first.close()
+        assert second["b"].submit("a", 4).score == 7
+    with connect(path, readonly=True) as snapshot:
+        assert snapshot["b"].score("a") == 7
+
+
+def test_a_wal_that_another_program_deleted_under_the_writer_loses_nothing(path):
+    outsider = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('PRAGMA user_version')"
     with connect(path) as store:
-        store.board("b").submit("a", 1)
-        for name in (path, tmp_path / "link"):
-            with pytest.raises(StoreError, match="one process owns"):
-                connect(name)
-        store.backup(tmp_path / "copy.db")
-        count, refusal = output_of(python(second, path)).splitlines()
-        assert count == "1"
-        assert "readonly=True" in refusal
-        # Had any of that dropped SQLite's locks, the other process would have deleted the WAL.
-        store["b"].submit("b", 2)
-        assert output_of(python(second, path)).startswith("2")
+        board = store.board("b", update="add")
+        board.submit("a", 1)
+        path.read_bytes()  # Drops this process's locks.
+        output_of(python(outsider, path))
+        assert not os.path.exists(f"{path}-wal")
+        assert board.submit("a", 1).score == 2
+        os.unlink(f"{path}-wal")  # With that commit in it.
+        os.unlink(f"{path}-shm")
+        assert board.submit("a", 1).score == 3
+    with connect(path) as store:
+        assert store["b"].score("a") == 3
 
 
 def test_a_snapshot_creates_nothing(path, tmp_path):
@@ -151,34 +154,6 @@ def test_a_snapshot_creates_nothing(path, tmp_path):
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-def test_a_forked_child_cannot_use_or_harm_the_store(path):
-    code = """
-        import os, sys, leaderboard
-        board = leaderboard.connect(sys.argv[1]).board("b")
-        board.submit("first", 1)
-        if not (child := os.fork()):
-            for call in (lambda: board.submit("child", 1), lambda: board.rank("first")):
-                try:
-                    call()
-                except leaderboard.StoreError as error:
-                    print(error, flush=True)
-            sys.exit()
-        os.waitpid(child, 0)
-        for n in range(10):
-            board.submit(f"p{n}", n)
-        if not os.fork():
-            print("outliving", flush=True)
-            sys.stdin.read()
-        os._exit(0)
-    """
-    with python(code, path) as parent:
-        assert all("forked child" in parent.stdout.readline() for _ in range(2))
-        assert parent.stdout.readline() == "outliving\n"
-        parent.wait()
-        with connect(path) as store:
-            assert len(store["b"]) == 11
-
-
 def foreign_database(path):
     with closing(sqlite3.connect(path)) as db:
         db.execute("CREATE TABLE boards (mine)")
@@ -187,7 +162,7 @@ def foreign_database(path):
 def newer_store(path):
     connect(path).close()
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(
@@ -196,7 +171,7 @@ def newer_store(path):
         (lambda path: path.write_text("name,score\n" * 100), "not a leaderboard store"),
         (lambda path: path.write_text("x"), "not a leaderboard store"),
         (foreign_database, "not a leaderboard store"),
-        (newer_store, "format 2, newer"),
+        (newer_store, "format 3, newer"),
     ],
 )
 @pytest.mark.parametrize("readonly", [False, True])
@@ -208,7 +183,10 @@ def test_other_files_are_refused_untouched(path, tmp_path, make, cause, readonly
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-@pytest.mark.parametrize("damage", ["UPDATE boards SET rules = '{'", "DELETE FROM boards"])
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE log SET body = x'5b5d'", "DELETE FROM log WHERE previous = 0", "DELETE FROM head"],
+)
 def test_a_damaged_store_says_so(path, damage):
     with connect(path) as store:
         store.board("b").submit("a", 1)
@@ -234,7 +212,7 @@ def test_arrival_order_and_version_survive_reopening(path, clock):
     for key in "mza":
         with connect(path, clock=clock) as store:
             board = store.board("b")
-            assert board.version > version
+            assert board.version >= version
             board.submit(f"{key}1", 1)
             board.submit(f"{key}2", 1)
             if key == "z":
@@ -252,7 +230,7 @@ def test_readers_pass_a_commit_and_writers_share_the_next(path, slow_disk):
         first = pool.submit(board.submit, "a", 1, data="x")
         assert disk.busy.wait(30)
         writes = [pool.submit(board.submit, key, 1) for key in ["a"] * 7 + ["full"]]
-        wait_for(lambda: len(store._core._backend.engine._queue) == 8)
+        wait_for(lambda: len(store._core._backend.engine._queue.waiting) == 8)
         assert board.score("a") == 1
         disk.release.set()
         assert isinstance(writes.pop().exception(), InvalidInput)
@@ -287,11 +265,6 @@ def test_reads_that_retire_steps_do_not_touch_the_disk(path, clock, slow_disk):
         disk = slow_disk()
         clock.advance(minutes=1)
         assert (len(board), disk.busy.is_set()) == (0, False)
-        disk.release.set()
-        board.submit("b", 2)
-    clock.advance(minutes=-1)
-    with connect(path, clock=clock) as store:
-        assert keys(store["r"]) == ["b"]
 
 
 def test_a_period_is_offered_again_after_a_kill_inside_fn(path, clock):

@@ -11,6 +11,7 @@ import pytest
 import leaderboard
 from leaderboard.backends.memory import reads
 from tests.support.helpers import keys, output_of, python, ranks, scores
+from tests.support.inside import check_inside
 
 
 @pytest.fixture(params=["memory", "file"])
@@ -30,12 +31,6 @@ def tiny_switch_interval():
     sys.setswitchinterval(1e-6)
     yield
     sys.setswitchinterval(usual)
-
-
-def check_inside(store):
-    for board in store._core._backend.engine.store.boards.values():
-        for table in board.tables.values():
-            table.check()
 
 
 @pytest.mark.parametrize("numbering", ["ordinal", "dense"])

@@ -1,13 +1,11 @@
 import gc
-import threading
 import tracemalloc
 from datetime import timedelta
 
 import pytest
 
 import leaderboard
-from leaderboard.backends.memory import disposal
-from tests.support.servers import wait_for
+from leaderboard.backends.memory import state
 
 
 @pytest.fixture
@@ -46,19 +44,19 @@ def test_memory_stays_flat_over_a_year(used, clock, where, tmp_path):
 
 
 @pytest.mark.parametrize("how", ["clear", "drop", "expire"])
-def test_a_large_table_is_freed_outside_the_call(used, clock, monkeypatch, how):
-    may_free, free = threading.Event(), disposal._free
-    monkeypatch.setattr(disposal, "LARGE", 1000)
-    monkeypatch.setattr(disposal, "_free", lambda pieces: may_free.wait(30) and free(pieces))
+def test_a_large_table_is_freed_a_piece_with_each_write(used, clock, monkeypatch, how):
+    monkeypatch.setattr(state, "FREED_AT_ONCE", 1000)
     store = leaderboard.connect("memory://", clock=clock)
+    other = store.board("other", update="add")
     empty = used()
     store.periodic("b", cycle="daily", keep=1).submit_many((f"p{n}", n) for n in range(20_000))
     full = used() - empty
-    if how == "expire":
+    for _ in range(2 * (how == "expire")):
         clock.advance(days=1)
         store["b"].submit("a", 1)
-    else:
+    if how != "expire":
         store["b"].clear() if how == "clear" else store.drop("b")
-    assert used() - empty > 0.8 * full
-    may_free.set()
-    wait_for(lambda: used() - empty < 0.1 * full)
+    assert used() - empty > 0.7 * full
+    for _ in range(50):
+        other.submit("a", 1)
+    assert used() - empty < 0.1 * full

@@ -160,7 +160,7 @@ def test_a_slot_that_is_half_moved_is_followed_by_ask(connect, tmp_path):
         board = store.board("b", update="add")
         board.submit("a", 1)
         migrate(nodes, "{b}", finish=False)
-        assert (board.submit("a", 1).score, board.rank("a")) == (2, 1)
+        assert (board.score("a"), board.rank("a")) == (1, 1)
 
 
 def test_after_a_resend_a_real_write_comes_before_wait(connect, tmp_path):

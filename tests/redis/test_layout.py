@@ -75,10 +75,10 @@ def test_no_script_retires_more_than_a_thousand_players(proxy, prefix, clock):
         clock.advance(days=1)
         proxy.scripts = 0
         assert len(board) == 0
-        assert 7 <= proxy.scripts <= 9  # The read twice and five chunks, two perhaps sent whole.
+        assert 8 <= proxy.scripts <= 10  # The read twice, five chunks and a last look.
 
 
-@pytest.mark.parametrize(("value", "cause"), [("2", "format 2, newer"), ("x", "not a leaderboard")])
+@pytest.mark.parametrize(("value", "cause"), [("3", "format 3, newer"), ("x", "not a leaderboard")])
 def test_other_formats_are_refused_untouched(own_server, value, cause):
     client = own_server.client
     with leaderboard.connect(own_server.url) as store:
@@ -145,14 +145,14 @@ def test_clients_with_wrong_clocks_agree_on_the_period(connect, redis_server, pr
             )
             periods.add(board.submit("a", 1).period)
             # As if the machine had been suspended since it last heard the server's time.
-            now = ServerClock.now
-            late = [skew * 10**6]
+            readings, late = ServerClock.readings, [skew * 10**6]
+
+            def wrong_once(self, readings=readings, late=late):
+                error = late.pop() if late else 0
+                return tuple(reading + error for reading in readings(self))
+
             with monkeypatch.context() as patch:
-                patch.setattr(
-                    ServerClock,
-                    "now",
-                    lambda self, now=now, late=late: now(self) + (late.pop() if late else 0),
-                )
+                patch.setattr(ServerClock, "readings", wrong_once)
                 periods.add(board.submit("a", 1).period)
             total = scores(board)
     assert (len(periods), total) == (1, [("a", 4)])

@@ -77,10 +77,14 @@ def test_a_killed_parent_leaves_no_worker_behind(tmp_path):
     with serve(tmp_path, store="scores.db") as server:
         Board(server, "arena", {"a": 1})
         server.process.kill()
-        with wait_for(lambda: leaderboard.connect(tmp_path / "scores.db")) as store:
+
+        def refused():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", server.port))
+
+        wait_for(refused)
+        with leaderboard.connect(tmp_path / "scores.db") as store:
             assert len(store["arena"]) == 1
-        with socket.socket() as probe:
-            assert probe.connect_ex(("127.0.0.1", server.port))
 
 
 def test_a_second_server_does_not_share_the_port(tmp_path, on_file):
@@ -96,12 +100,11 @@ def test_a_server_restarts_on_its_port_at_once(tmp_path):
 
 
 def test_failures_to_start_are_one_line(tmp_path):
-    assert "--workers 1" in refused_start(tmp_path, "--workers", 2)
-    assert "--workers 1" in refused_start(tmp_path, "--workers", 2, "--store", "memory://")
+    assert "cannot share memory" in refused_start(tmp_path, "--workers", 2, "--store", "memory://")
     line = refused_start(tmp_path, "--store", f"redis://:hunter2@127.0.0.1:{free_port()}")
     assert ("redis://" in line, "hunter2" in line) == (True, False)
-    with leaderboard.connect(tmp_path / "owned.db"):
-        assert "owned.db" in refused_start(tmp_path, "--store", "owned.db")
+    (tmp_path / "notes.db").write_text("not a store")
+    assert "notes.db" in refused_start(tmp_path, "--store", "notes.db")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Granian has one worker there")

@@ -166,4 +166,8 @@ def under_fault(victim, fault, code, address, folder, servers=()):
 def count_keys(place, address):
     """How many keys the store has on Redis. A file has none."""
     servers = place.servers if place.kind in ("redis", "cluster") else []
-    return sum(len(server.client.keys(address[1]["prefix"] + "*")) for server in servers)
+    return sum(
+        server.client.ttl(key) == -1  # The others go by themselves.
+        for server in servers
+        for key in server.client.keys(address[1]["prefix"] + "*")
+    )

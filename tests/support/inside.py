@@ -1,17 +1,35 @@
 """What the model's tests know of the library's private names. A rename must fail here, loudly."""
 
+from hashlib import sha1
+
+from leaderboard.backends.contract import NO_FAST_PATH
+from leaderboard.backends.memory.backend import MemoryBackend
+from leaderboard.backends.redis import scripts
 from tests.support.awaited import Awaited
 
 
 def check_inside(store):
     """Assert that the indexes of a memory or file store, blocking or async, agree with its rows."""
     core = store.inner if isinstance(store, Awaited) else store._core
-    boards = core._backend.engine.store.boards
-    assert sorted(boards) == store.boards()
-    for board in boards.values():
+    names = store.boards()
+    _, *boards = core._backend.engine.state.numbered.values()
+    assert sorted(board.definition.name for board in boards) == names
+    for board in boards:
         for table in board.tables.values():
             table.check()
 
 
 def treat_small_batches_as_large(monkeypatch):
-    monkeypatch.setattr("leaderboard.backends.memory.submits.CHUNK", 3)
+    monkeypatch.setattr("leaderboard.backends.memory.state.CHUNK", 3)
+
+
+def turn_off_fast_paths(monkeypatch):
+    monkeypatch.setattr(MemoryBackend, "fast_path", lambda *_: NO_FAST_PATH)
+    for script, condition in [
+        (scripts.WRITE, b"local fast_reply = "),
+        (scripts.LOOKUP, b"\nif #ARGV == 6 and "),
+    ]:
+        assert script.source.count(condition) == 1
+        source = script.source.replace(condition, condition + b"false and ")
+        monkeypatch.setattr(script, "source", source)
+        monkeypatch.setattr(script, "sha", sha1(source).hexdigest().encode())

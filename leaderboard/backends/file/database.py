@@ -1,18 +1,33 @@
-"""Opening the SQLite file: who owns it, whether it is ours, and how durable it is."""
+"""One process's connections to a store's file, kept sound through forks and other programs' acts.
 
-import fcntl
+SQLite's locks are lost when this process opens and closes the file by other means, as a copy does.
+The next process to close it then takes itself for the last, and deletes the -wal. So ours close in
+a way that deletes nothing unless they know that they were alone, and each commit checks that the
+-wal is still there.
+"""
+
+import mmap
 import os
 import sqlite3
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from importlib.resources import files
-from io import FileIO
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
+from leaderboard.backends.file import locks
+from leaderboard.backends.file.locks import identity
 from leaderboard.rules.errors import StoreError
 
-APPLICATION_ID = 0x4C445242  # "LDRB"
-FORMAT = 1
+TRUST_SECONDS = 0.1  # For how long a reader relies on the -lock file being the one that it mapped.
+ANNOUNCED, LAST_OPENER = 0, 1  # The two numbers in the -lock file.
+
+_SETTINGS = ("secure_delete = ON", "journal_size_limit = 4194304", "fullfsync = ON")
+
+opening = threading.RLock()  # Held while there are connections that no Database knows of.
+_open: "WeakValueDictionary[str, Database]" = WeakValueDictionary()
+_forking: list["Database"] = []
 
 
 @contextmanager
@@ -23,103 +38,207 @@ def reporting(path: object) -> Iterator[None]:
         raise StoreError(f"{path}: {error}") from error
 
 
-def open_to_read(path: Path) -> sqlite3.Connection:
-    if not path.is_file():
-        raise StoreError(f"there is no store at {path}")
-    # Not mode=ro: that leaves the -wal and -shm files behind when nobody else has them open.
-    return _checked(path, "rw", "PRAGMA query_only = ON")
+def connect(path: str, query: str, timeout: float = 30) -> sqlite3.Connection:
+    uri = f"{Path(path).as_uri()}?{query}"
+    return sqlite3.connect(uri, timeout, uri=True, isolation_level=None, check_same_thread=False)
 
 
-def open_to_write(path: Path, sync: bool) -> tuple[sqlite3.Connection, FileIO]:
-    """The connection, and the open sidecar file whose lock says that this process is the owner."""
-    if not path.parent.is_dir():
-        raise StoreError(f"cannot open {path}: the folder {path.parent} does not exist")
-    if path.is_dir():
-        raise StoreError(f"cannot open {path}: it is a folder")
-    if path.exists():
-        open_to_read(path).close()  # Refuse a foreign file before anything is made beside it.
-    sidecar = _own(path)
-    try:
-        db = _checked(
-            path,
-            "rwc",
-            "PRAGMA journal_mode = WAL",
-            f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}",
-            f"PRAGMA fullfsync = {'ON' if sync else 'OFF'}",
-            "PRAGMA secure_delete = ON",
-            "PRAGMA cache_size = -65536",
+def already_open(path: str) -> "Database | None":
+    database = _open.get(path)
+    return database if database and database.file == identity(path) else None
+
+
+def is_live(path: str) -> bool:
+    """Whether a -wal beside the file can be its own. A backup is never in WAL mode."""
+    if already_open(path):  # Reading the header would drop its locks.
+        return True
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read(20)[18:] == b"\2\2"
+    return False
+
+
+@contextmanager
+def reading_once(path: str) -> Iterator[sqlite3.Connection]:
+    """A connection that changes no file and leaves none behind."""
+    with opening, ExitStack() as stack:
+        if database := already_open(path):
+            database.mend()
+        if not os.path.exists(f"{path}-wal"):
+            query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
+        else:
+            query = "mode=ro" if is_live(path) else "immutable=1"
+        db = stack.enter_context(closing(connect(path, query)))
+        try:
+            db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
+        except sqlite3.OperationalError as error:
+            if query != "mode=rw" or locks.is_busy(error):
+                raise
+            db = stack.enter_context(closing(connect(path, "immutable=1")))  # A read-only folder.
+        yield db
+
+
+class Database:
+    """Shared by all stores on one file in this process, as SQLite shares their locks."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.file = identity(path)
+        self.writing = threading.RLock()
+        self.reading = threading.RLock()
+        self.users = 0
+        self.reconnections = 0  # After which commits may be missing.
+        self._wal_path = f"{path}-wal"
+        self._wal: locks.Identity = None
+        self._sync: bool | None = None
+        self._alone = False
+        self._opener_id = self._checked_opener = 0
+        self._connected = False
+        self._map_notices()
+        self._connect()
+        _open[path] = self
+
+    def _map_notices(self) -> None:
+        path = f"{self.path}-lock"
+        with open(path, "a+b") as file:
+            if created := file.tell() < 16:
+                file.truncate(16)
+            self.notices = memoryview(mmap.mmap(file.fileno(), 16)).cast("q")
+            status = os.fstat(file.fileno())
+        self._notices_file = status.st_ino, status.st_dev
+        if created and os.path.exists(self._wal_path):
+            time.sleep(TRUST_SECONDS * 1.5)  # Others may still watch one that was deleted.
+
+    def _connect(self) -> None:
+        self._require_same_file()
+        others = self.notices[LAST_OPENER] != self._opener_id
+        self._alone = not os.path.exists(self._wal_path) or (self._alone and not others)
+        self.notices[LAST_OPENER] = self._opener_id = int.from_bytes(os.urandom(7))
+        self.writer = connect(self.path, "mode=rw")
+        self.reader = connect(self.path, "mode=ro")
+        for setting in (*_SETTINGS, "journal_mode = WAL", "schema_version", "busy_timeout = 0"):
+            self.writer.execute(f"PRAGMA {setting}").fetchall()
+        self.reader.execute("PRAGMA schema_version").fetchall()
+        self.run = self.writer.cursor().execute
+        self._wal, self._sync, self._connected = identity(self._wal_path), None, True
+
+    def _disconnect(self, tidy: bool = False) -> None:
+        """A read-only connection that closes last leaves the -wal as it is."""
+        self._connected = False
+        for db in (self.reader, self.writer) if tidy else (self.writer, self.reader):
+            db.close()
+
+    def _require_same_file(self) -> None:
+        if identity(self.path) != self.file:
+            raise StoreError(f"{self.path} was deleted, moved or replaced while it was open")
+
+    def is_sound(self) -> bool:
+        return (
+            self._connected
+            and identity(self._wal_path) == self._wal
+            and identity(self.path) == self.file
         )
-        if is_blank(db):
-            schema = files(__package__).joinpath("schema.sql").read_text()
-            db.executescript(
-                f"BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {FORMAT}; COMMIT;"
-            )
-    except BaseException:
-        sidecar.close()
-        raise
-    return db, sidecar
+
+    def seems_sound(self) -> bool:
+        """As `is_sound`, for every commit. A stat of the -wal would make its next sync slower."""
+        opener = self.notices[LAST_OPENER]
+        if opener != self._checked_opener:  # Only someone who opens the store makes a new -wal.
+            if not self.is_sound():
+                return False
+            self._checked_opener = opener
+        return (
+            self._connected
+            and os.access(self._wal_path, os.F_OK)
+            and identity(self.path) == self.file
+        )
+
+    def mend(self) -> None:
+        """Connect again after a fork, or after one of the files beside the store was deleted."""
+        if self.is_sound() and identity(f"{self.path}-lock") == self._notices_file:
+            return
+        with self.writing, self.reading:
+            if not self.users:
+                raise StoreError(f"the store {self.path} is closed")
+            self._require_same_file()
+            if identity(f"{self.path}-lock") != self._notices_file:
+                self._map_notices()
+                self.reconnections += 1
+            if not self.is_sound():
+                self.reconnections += self._connected
+                self._disconnect()
+                self._connect()
+
+    def try_begin(self, sync: bool) -> bool:
+        """Take the one write lock of all processes. The caller holds `writing`."""
+        if self.writer.in_transaction:  # An interrupt struck twice.
+            self.writer.rollback()
+        if sync != self._sync:
+            self.run(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+            self._sync = sync
+        try:
+            self.run("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if locks.is_busy(error):
+                return False
+            raise
+        return True
+
+    def try_empty_wal(self) -> bool:
+        with self.writing:
+            self.mend()
+            return not self.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+
+    def release(self) -> None:
+        with opening, self.writing, self.reading:
+            if self.users == 1 and self.is_sound():
+                with suppress(sqlite3.Error, OSError):
+                    self.try_empty_wal()
+            self.users -= 1
+            if not self.users:
+                if _open.get(self.path) is self:
+                    del _open[self.path]
+                self.__del__()
+
+    def __del__(self) -> None:
+        if getattr(self, "_connected", False):
+            alone = self._alone and self.notices[LAST_OPENER] == self._opener_id
+            self._disconnect(tidy=alone and self.is_sound())
 
 
-def _own(path: Path) -> FileIO:
-    # SQLite's exclusive mode is no substitute: in it, a forked child's exit deletes the WAL.
-    sidecar = FileIO(f"{path}-lock", "a")
-    try:
-        fcntl.flock(sidecar, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        sidecar.close()
-        raise StoreError(
-            f"{path} is already open for writing, and one process owns a file at a time. "
-            "Read a snapshot with readonly=True, or share boards through Redis"
-        ) from None
-    return sidecar
+def _before_fork() -> None:
+    """A connection must not cross a fork, even unused: the child would think it holds the locks."""
+    opening.acquire()
+    _forking[:] = _open.values()
+    for database in _forking:
+        database.writing.acquire()
+        database.reading.acquire()
+        database.reconnections += database._connected and not database.is_sound()
+        database._disconnect()
 
 
-def is_blank(db: sqlite3.Connection) -> bool:
-    return not db.execute("SELECT 1 FROM sqlite_master").fetchone()
+def _after_fork_in_parent() -> None:
+    while _forking:
+        database = _forking.pop()
+        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call reports it.
+            database.mend()
+        database.reading.release()
+        database.writing.release()
+    opening.release()
 
 
-def _checked(path: Path, mode: str, *pragmas: str) -> sqlite3.Connection:
-    db = sqlite3.connect(
-        f"{path.as_uri()}?mode={mode}", uri=True, isolation_level=None, check_same_thread=False
+def _after_fork_in_child() -> None:
+    locks.forget_locks()
+    shared = [opening]
+    while _forking:
+        database = _forking.pop()
+        database._alone = False
+        shared += database.reading, database.writing
+    for lock in shared:
+        lock._at_fork_reinit()  # type: ignore[attr-defined]
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
     )
-    try:
-        _check_format(db, path)
-        for pragma in pragmas:
-            db.execute(pragma)
-    except BaseException:
-        db.close()
-        raise
-    return db
-
-
-def _check_format(db: sqlite3.Connection, path: Path) -> None:
-    foreign = StoreError(f"{path} is not a leaderboard store; it was left untouched")
-    try:
-        ours, version = db.execute(
-            "SELECT * FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-            raise foreign from None
-        raise
-    # SQLite takes a file of one byte for an empty database.
-    if ours != APPLICATION_ID and (ours or version or not is_blank(db) or path.stat().st_size == 1):
-        raise foreign
-    if version > FORMAT:
-        raise StoreError(
-            f"{path} has format {version}, newer than this release's {FORMAT}; "
-            "upgrade leaderboard-engine"
-        )
-
-
-def back_up(source: Path, target: Path) -> None:
-    """Copy the last commit to a new file, which appears only when it is whole."""
-    partial = Path(f"{target}.{os.getpid()}.partial")
-    try:
-        with closing(open_to_read(source)) as db, closing(sqlite3.connect(partial)) as copy:
-            db.backup(copy)
-        partial.rename(target)
-    finally:
-        with suppress(FileNotFoundError):
-            partial.unlink()

@@ -1,260 +1,346 @@
-"""The memory engine, with every write committed to disk before readers can see it.
+"""The memory engine, following a log that any number of processes write.
 
-A write is rehearsed in memory and undone, which yields its changes and its result. The changes are
-then committed while readers carry on, and last they are applied for good. Writes that queue up
-meanwhile are rehearsed together and share the next commit.
+A writer takes SQLite's write lock, catches up, plans, commits and applies. Before it commits, it
+announces the log's new end in a mapped file, so a reader needs one look there to know whether it
+is behind.
 """
 
 import asyncio
+import os
 import sqlite3
 import threading
-from collections import deque
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from hashlib import blake2b
+from math import inf
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from leaderboard.backends.file import database
-from leaderboard.backends.file.journal import Journal
-from leaderboard.backends.memory.engine import REFUSALS, Change, Engine, Job
-from leaderboard.backends.memory.state import BoardState
-from leaderboard.backends.memory.table import Ranks, Table
+from leaderboard.backends.file import entries, locks, log, opening
+from leaderboard.backends.file.compaction import Compaction
+from leaderboard.backends.file.database import ANNOUNCED, TRUST_SECONDS, reporting
+from leaderboard.backends.file.queue import Ticket, WriteQueue
+from leaderboard.backends.memory.changes import Change, SetClocks, SetRows
+from leaderboard.backends.memory.draft import Draft
+from leaderboard.backends.memory.engine import Engine, Plan
+from leaderboard.backends.memory.state import Board
+from leaderboard.backends.memory.table import Ranks
+from leaderboard.backends.operations import PutRows
 from leaderboard.rules.errors import StoreError
-from leaderboard.rules.rows import Row
+from leaderboard.rules.rows import KEY, Row
 from leaderboard.rules.times import Clock
 
 T = TypeVar("T")
 
-
-class _Ticket(Generic[T]):
-    __slots__ = ("done", "durable", "error", "job", "result", "waiting")
-    result: T
-
-    def __init__(self, job: Job[T], durable: bool) -> None:
-        self.job = job
-        self.durable = durable
-        self.done = False
-        self.error: Exception | None = None
-        self.waiting = threading.Lock()  # Held until it is done.
-        self.waiting.acquire()
-
-    def outcome(self) -> T:
-        if self.error:
-            raise self.error
-        return self.result
+SERIAL_BITS = 16  # An announcement is a position, and below it a number that tells attempts apart.
+SMALL_BACKLOG = 2**15  # An event loop catches up on this much without a thread.
+ERASE_SECONDS = 10
 
 
-_Waiter = tuple[_Ticket[Any], "asyncio.Future[None]"]
+def snapshot(path: Path, clock: Clock | None) -> Engine:
+    engine = Engine(clock, str(path))
+    engine.file = path.resolve()
+    with reporting(path):
+        engine.state = opening.snapshot(str(engine.file))
+    return engine
 
 
 class FileEngine(Engine):
-    journalled = True
+    shared = True
 
-    def __init__(self, path: Path, clock: Clock | None, *, sync: bool, readonly: bool) -> None:
-        self._sidecar = None
-        super().__init__(clock, str(path))
-        self.file = self._path = path.resolve()
-        self._readonly = readonly
-        self._queue: deque[_Ticket[Any]] = deque()
-        self._unsaved: list[Change] = []  # Published, and to go with the next commit.
-        self._waiters: dict[asyncio.AbstractEventLoop, list[_Waiter]] = {}
-        with database.reporting(path):
-            if readonly:
-                db = database.open_to_read(self._path)
-            else:
-                db, self._sidecar = database.open_to_write(self._path, sync)
-            self._journal = Journal(db)
-            try:
-                self.store = self._journal.load(self.epoch)
-            except BaseException:
-                self._release()
-                raise
-        if readonly:
-            self._release()
-
-    def new_locks(self) -> None:
-        self.writer = threading.Lock()
-        self.publishing = threading.Lock()
-
-    def write(self, job: Job[T], durable: bool = True) -> T:
-        ticket = _Ticket(job, durable)
-        self._queue.append(ticket)
+    def __init__(self, path: Path, clock: Clock | None, *, sync: bool) -> None:
+        self.file = path.resolve()
+        self._sync = sync
+        self._place = log.Place(-1, b"")
+        self._released = False
+        with reporting(path):
+            self._db = opening.open_to_write(str(self.file))
+        self._reconnections = self._db.reconnections
         try:
-            # The first in the queue commits for all. The timeout covers one that gave up.
-            while not ticket.done:
-                if self._leads(ticket) or not ticket.waiting.acquire(timeout=0.1):
-                    self._drain(ticket)
-        finally:
-            self._withdraw(ticket)
-        return ticket.outcome()
-
-    async def write_awaited(self, job: Job[T], durable: bool = True) -> T:
-        ticket = _Ticket(job, durable)
-        self._queue.append(ticket)
-        loop = asyncio.get_running_loop()
-        try:
-            if (waiters := self._waiters.get(loop)) is None:
-                waiters = self._waiters[loop] = []
-                loop.call_soon(self._flush, loop)  # After the writes that are ready to run.
-            waiters.append((ticket, woken := loop.create_future()))
-            await woken
-        finally:
-            self._withdraw(ticket)
-        return ticket.outcome()
-
-    def _flush(self, loop: asyncio.AbstractEventLoop) -> None:
-        """Drain the queue on a thread, and again for as long as this loop has writes waiting."""
-
-        def wake(drain: "asyncio.Future[None]") -> None:
-            if not drain.cancelled():
-                drain.exception()  # The tickets carry it.
-            waiters = self._waiters.pop(loop)
-            for ticket, woken in waiters:
-                if ticket.done and not woken.done():
-                    woken.set_result(None)
-            if left := [waiter for waiter in waiters if not waiter[1].done()]:
-                self._waiters[loop] = left
-                self._flush(loop)
-
-        loop.run_in_executor(None, self._drain, None).add_done_callback(wake)
-
-    def _leads(self, ticket: _Ticket[Any]) -> bool:
-        try:
-            return self._queue[0] is ticket
-        except IndexError:
-            return False
-
-    def _withdraw(self, ticket: _Ticket[Any]) -> None:
-        """A write whose caller gave up must not apply at some later time."""
-        if not ticket.done:
-            with suppress(ValueError, IndexError):
-                self._queue.remove(ticket)
-
-    def _drain(self, own: _Ticket[Any] | None) -> None:
-        with self.writer:
-            if own and own.done:
-                return
-            tickets = []
-            try:
-                with suppress(IndexError):
-                    while True:
-                        tickets.append(self._queue.popleft())
-                self.recover()
-                self._commit(tickets)
-            except BaseException as error:
-                known = isinstance(error, StoreError)
-                for ticket in tickets:
-                    ticket.error = StoreError(str(error) if known else f"write failed: {error!r}")
-                if not known:
-                    self.epoch = -abs(self.epoch)
-                    raise
-            finally:
-                for ticket in tickets:
-                    ticket.done = True
-                    ticket.waiting.release()
-
-    def _commit(self, tickets: list[_Ticket[Any]]) -> None:
-        with self.publishing:
-            for ticket in tickets:
-                try:
-                    ticket.result = self.attempt(ticket.job)
-                except REFUSALS as error:
-                    ticket.error = error
-            changes = self.log.copy()
-            saved = _worth_saving(changes)
-            needs_disk = any(ticket.durable for ticket in tickets) and any(
-                put is not BoardState.put_stamp for put, *_ in saved
-            )
-            if needs_disk:
-                self.undo()
-            self.publish()
-        if not needs_disk:
-            if not self._readonly:
-                self._unsaved += [c for c in saved if c[0] is not BoardState.put_stamp]
-            return
-        self._save(saved)
-        with self.publishing:
-            self.epoch = -self.epoch
-            for put, owner, slot, _, new in changes:
-                put(owner, slot, new)
-            self.publish()
-
-    def _save(self, changes: list[Change]) -> None:
-        with database.reporting(self.label):
-            self._journal.save(self._unsaved + changes)
-        self._unsaved = []
-
-    def commit_row(self, board: BoardState, table: Table, row: Row, stamp: int) -> Ranks:
-        try:
-            if self._unsaved:
-                self._save([])
-            self._journal.save_row(table, row, stamp)
-            with self.publishing:
-                epoch = self.epoch
-                self.epoch = -epoch
-                ranks = table.put_row(row[2], row)
-                self.epoch = board.version = epoch + 1
-                return ranks
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.label}: {error}") from error
-        except StoreError:
-            raise
+            super().__init__(clock, str(path))
+            self._follow()
+            if self._followed < 0:  # The announcement may be of a file that this one has replaced.
+                with reporting(path), self.writer, self._transaction(), self.changing:
+                    self._read_news()
+                    self._announce_and_commit(self._place.position)
         except BaseException:
-            self.epoch = -abs(self.epoch)
+            self._db.release()
             raise
-
-    def _repair(self) -> None:
-        """The interruption may have come just after a commit, so only the file knows."""
-        if self._readonly:
-            super()._repair()
-            return
-        with database.reporting(self.label):
-            loaded = self._journal.load(1 - self.epoch)
-        for name, board in self.store.boards.items():
-            board.dropped = True
-            if name in loaded.boards:
-                loaded.boards[name].held = board.held
-        self.store, self._unsaved = loaded, []
-
-    def scrub(self) -> None:
-        with self.writer, database.reporting(self.label):
-            self.recover()
-            self._journal.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def backup(self, path: str) -> bool:
-        self.read(lambda: None)  # Raises if the store is closed.
-        with database.reporting(path):
-            database.back_up(self._path, Path(path))
-        return True
-
-    def close(self) -> None:
-        with self.writer:
-            if self.refusal:
-                return
-            if self._unsaved and self.epoch > 0:
-                with suppress(StoreError):  # Time will expire the same rows again.
-                    self._save([])
-            # Without the GIL, SQLite's own last checkpoint can come long after close().
-            with suppress(sqlite3.Error):
-                self._journal.db.execute("PRAGMA wal_checkpoint")
-            self.shut(f"the store {self.label} is closed")
-            self._release()
-
-    def _release(self) -> None:
-        self._journal.db.close()
-        if self._sidecar:
-            self._sidecar.close()
 
     def after_fork(self) -> None:
-        super().after_fork()
-        if self._sidecar:
-            self.shut(f"{self.label} belongs to the parent process; a forked child cannot use it")
-            self._sidecar.close()  # The child's copy would keep the lock after the parent ends.
+        self.writer, self.changing = self._db.writing, threading.RLock()
+        self._queue = WriteQueue(self.writer, self._commit)
+        self._compaction = Compaction()
+        self._serial = int.from_bytes(os.urandom(SERIAL_BITS // 8))
+        self._followed = -1  # The last announcement that the state is known to have reached.
+        self._trusted_until = 0.0
+
+    def is_behind(self) -> bool:
+        return (
+            self._db.notices[ANNOUNCED] != self._followed or time.monotonic() > self._trusted_until
+        )
+
+    def interrupts(self) -> bool:
+        return super().interrupts() or self._db.reading._is_owned()  # type: ignore[attr-defined]
+
+    def refuse_if_interrupting(self) -> None:
+        if self.closed:
+            self.close()  # A signal handler's may have had to leave its work unfinished.
+        super().refuse_if_interrupting()
+
+    async def catch_up(self, on_loop: bool) -> None:
+        if self.is_behind():
+            self.refuse_if_interrupting()
+            backlog = (self._db.notices[ANNOUNCED] >> SERIAL_BITS) - self._place.position
+            if on_loop and not 0 <= backlog < SMALL_BACKLOG:
+                await asyncio.to_thread(self._follow)
+            else:
+                self._follow()
+
+    def _follow(self) -> None:
+        """Apply what other processes have committed."""
+        with self._releasing():
+            if (now := time.monotonic()) > self._trusted_until:
+                self._db.mend()
+                if self._reconnections != self._db.reconnections:
+                    self._start_over()
+            announced = self._db.notices[ANNOUNCED]
+            if self._place.position < announced >> SERIAL_BITS:
+                with self.changing:
+                    self._read_news()
+            if self._place.position >= announced >> SERIAL_BITS:  # Or its commit is under way.
+                self._followed = announced
+            if now > self._trusted_until:
+                self._trusted_until = now + TRUST_SECONDS
+
+    def _read_news(self) -> None:
+        self.recover()
+        with self._db.reading:
+            try:
+                if self._place.position < 0:
+                    raise log.FellBehind
+                changes, place = log.read_news(self._db.reader, self._place)
+            except log.FellBehind:
+                state, place = opening.load(self._db.reader, self._db.path)
+                self.state.abandon()
+                self._compaction = Compaction()
+                self.state, self.epoch, changes = state, self.epoch + 1, []
+        self.apply(changes)
+        self._place = place
+
+    def _start_over(self) -> None:
+        """After another program deleted the -wal, with which the last commits may have gone."""
+        db = self._db
+        with db.writing, self._transaction(), self.changing:
+            self.recover()
+            end = db.writer.execute("SELECT max(position) FROM log").fetchall()[0][0]
+            if end < self._place.position:
+                compaction = Compaction()
+                # Leaving a gap makes every other process load afresh.
+                gap = self._place._replace(position=self._place.position + 1)
+                compaction.begin(self.state, gap.position)
+                place = compaction.carry_on(db.writer, self.state, gap, inf)
+                self._announce_and_commit(place.position)
+            self._place, self._followed = log.Place(-1, b""), -1
+            self._reconnections = db.reconnections
+
+    @contextmanager
+    def _releasing(self) -> Iterator[None]:
+        """Reports SQLite's errors, and finishes a `close` that came from a signal handler."""
+        try:
+            with reporting(self.label):
+                yield
+        finally:
+            if self.closed:
+                self.close()
+
+    @contextmanager
+    def _transaction(self, following: bool = False) -> Iterator[None]:
+        db = self._db
+        try:
+            for _ in locks.attempts():
+                # Catching up first keeps it out of the time in which others wait for the lock.
+                if following and self.is_behind():
+                    self._follow()
+                if db.try_begin(self._sync):
+                    break
+            else:
+                raise StoreError(f"{self.label}: another process has been writing for too long")
+            yield
+        finally:
+            db.writer.rollback()  # Unlike ROLLBACK it does nothing after a commit or a full disk.
+
+    def _announce_and_commit(self, position: int) -> None:
+        # Until this commit no other can follow, so this process's readers need not wait for it.
+        self._serial = (self._serial + 1) % 2**SERIAL_BITS
+        self._db.notices[ANNOUNCED] = self._followed = position << SERIAL_BITS | self._serial
+        self._db.run("COMMIT")
+
+    def write(self, plan: Plan[T], shareable: bool = False) -> T:
+        self.refuse_if_interrupting()
+        try:
+            return self._queue.write(Ticket(plan, shareable))
+        finally:
+            if self.closed:
+                self.close()
+
+    async def write_awaited(self, plan: Plan[T], shareable: bool = False) -> T:
+        self.refuse_if_interrupting()
+        return await self._queue.write_awaited(Ticket(plan, shareable))
+
+    def _commit(self, tickets: list[Ticket[Any]], compact: float = 0) -> None:
+        try:
+            with reporting(self.label):
+                if self._released:
+                    raise StoreError(f"the store {self.label} is closed")
+                self._commit_plans(tickets, compact)
+        except BaseException as error:
+            self._followed, self._compaction = -1, Compaction()
+            if not isinstance(error, Exception):
+                raise
+            for ticket in tickets:
+                ticket.error = ticket.error or error
+        for ticket in tickets:
+            ticket.answered = True
+
+    def _commit_plans(self, tickets: list[Ticket[Any]], compact: float) -> None:
+        db = self._db
+        if not db.seems_sound() or self._reconnections != db.reconnections:
+            self._trusted_until = 0
+        with self._transaction(following=True):
+            with self.changing:
+                announced = db.notices[ANNOUNCED]
+                if announced >> SERIAL_BITS != self._place.position or self.epoch < 0:
+                    self._read_news()
+                self._followed = announced
+                changes = _plan_together(self, tickets)
+                before = place = self._place
+                # A stamp alone is not worth a commit: it only orders scores.
+                durable = any(type(change) is not SetClocks for change in changes) or any(
+                    not ticket.shareable for ticket in tickets if changes
+                )
+                if (durable or compact) and place.position >= self._compaction.due_at:
+                    weight = compact or 100 * sum(
+                        len(getattr(each, "rows", "")) for each in changes
+                    )
+                    place = self._compaction.step(db.writer, self.state, place, weight)
+            if durable:
+                place = log.append_changes(db.writer, place, changes)
+            if durable or compact:
+                self._announce_and_commit(place.position)
+        with self.changing:
+            if self._place.position == before.position:  # Or a reader has found it in the log.
+                self.apply(changes)
+                self._place = place
+
+    def is_busy(self) -> bool:
+        return bool(
+            self._queue.waiting
+            or self.is_behind()
+            or self._place.position >= self._compaction.due_at
+            or self.changing._is_owned()
+            or self._db.reading._is_owned()  # type: ignore[attr-defined]
+        )
+
+    def commit_row(
+        self, board: Board, period: str, row: Row, stamp: int, epoch: int
+    ) -> Ranks | None:
+        db, before = self._db, self._place
+        version = max(board.version + 1, time.time_ns() // 1000)
+        changes = SetRows(board.number, period, [row]), SetClocks(board.number, version, stamp)
+        body = entries.encode(changes)
+        try:
+            with self.changing:
+                if self.epoch != epoch or not db.seems_sound() or not db.try_begin(self._sync):
+                    return None
+                if db.notices[ANNOUNCED] >> SERIAL_BITS != before.position:
+                    db.writer.rollback()
+                    return None
+                position = log.append(db.writer, before.position, log.CHANGED, body)
+                self._announce_and_commit(position)
+                self.epoch = -epoch
+                ranks = board.tables[period].put(row[KEY], row)
+                board.version, board.stamp = version, stamp
+                if board.watchers:
+                    board.tell_watchers(period, PutRows([row]))
+                self.epoch = epoch + 1
+                self._place = log.Place(position, before.secret, before.restated)
+                return ranks
+        except BaseException:
+            self._followed = -1
+            with reporting(self.label):
+                db.writer.rollback()
+                raise
+
+    async def remove_traces(self, on_loop: bool) -> None:
+        def empty_wal() -> None:
+            with self._releasing():
+                if not any(self._db.try_empty_wal() for _ in locks.attempts(ERASE_SECONDS)):
+                    raise StoreError(
+                        f"the player is erased, but a reader of {self.label} keeps its -wal file "
+                        "from being emptied; erase them again"
+                    )
+
+        if on_loop:
+            await asyncio.to_thread(empty_wal)
+        else:
+            empty_wal()
+
+    @asynccontextmanager
+    async def hold(self, name: str) -> AsyncIterator[bool]:
+        self.refuse_if_interrupting()
+        path = f"{self._db.path}-hold-{blake2b(name.encode(), digest_size=8).hexdigest()}"
+        with ExitStack() as stack:
+            with reporting(self.label):
+                held = stack.enter_context(locks.try_lock(path))
+            yield held
+
+    def close(self) -> None:
+        super().close()
+        if self.interrupts():
+            return  # The interrupted call comes back here.
+        with self.writer:
+            if self._released:
+                return
+            try:
+                if self._compaction.is_under_way:  # Or short-lived processes would never finish.
+                    self._commit([], inf)
+                with suppress(sqlite3.Error, StoreError):
+                    self._vacuum()
+            finally:
+                self._released = True
+        self._db.release()
+
+    def _vacuum(self) -> None:
+        db = self._db
+        if db.is_sound() and (head := log.read_head(db.writer)).vacuum:
+            for _ in locks.attempts(ERASE_SECONDS):
+                try:
+                    db.writer.execute("VACUUM")
+                    break
+                except sqlite3.OperationalError as error:
+                    if not locks.is_busy(error):
+                        raise
+            else:
+                return
+            with self._transaction():
+                if (present := log.read_head(db.writer)).secret == head.secret:
+                    log.change_head(db.writer, present._replace(vacuum=False))
+                    db.run("COMMIT")
 
 
-def _worth_saving(changes: list[Change]) -> list[Change]:
-    """Without versions, which start afresh at every open, and with one stamp for each board."""
-    counters = (BoardState.put_version, BoardState.put_stamp)
-    boards = {owner for put, owner, *_ in changes if put in counters and not owner.dropped}
-    return [change for change in changes if change[0] not in counters] + [
-        (BoardState.put_stamp, board, None, None, board.stamp) for board in boards
-    ]
+def _plan_together(engine: Engine, tickets: list[Ticket[Any]]) -> list[Change]:
+    """The changes of all plans but the refused. A draft cannot be undone, so it is made again."""
+    now = engine.now()
+    while True:
+        draft = Draft(engine.state, now)
+        for ticket in tickets:
+            try:
+                if not ticket.error:
+                    ticket.result = ticket.plan(draft)
+            except Exception as error:
+                ticket.error = error
+                break
+        else:
+            return draft.changes()

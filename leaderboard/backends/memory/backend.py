@@ -2,97 +2,122 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, TypeVar
 
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
-    NO_SHORTCUT,
-    Cargo,
+    NO_FAST_PATH,
+    STAGED,
+    Batch,
     ClockMoved,
-    Mark,
-    Outcome,
-    PeriodState,
-    Receiver,
+    Definition,
+    FastPath,
+    Fetched,
     Scope,
     Segment,
-    Shortcut,
     Slice,
     Span,
-    Write,
+    WatchLost,
 )
-from leaderboard.backends.memory import edits, reads, submits
-from leaderboard.backends.memory.engine import Engine, Job, Transaction
-from leaderboard.backends.memory.shortcut import MemoryShortcut
-from leaderboard.backends.memory.state import BoardState
-from leaderboard.rules.policy import Options
-from leaderboard.rules.rows import Head, Range, Row
+from leaderboard.backends.memory import plan, reads
+from leaderboard.backends.memory.draft import Draft
+from leaderboard.backends.memory.engine import Engine, Plan
+from leaderboard.backends.memory.fast import MemoryFastPath
+from leaderboard.backends.memory.state import Family, Watcher
+from leaderboard.backends.operations import Edit, Erase, Submit
+from leaderboard.backends.records import Record
+from leaderboard.backends.waiting import finish
+from leaderboard.rules.rows import Range, Row
 from leaderboard.rules.ruleset import FUNCTION, Rules
 from leaderboard.rules.values import Key
 
 T = TypeVar("T")
-P = ParamSpec("P")
 
 
 class MemoryBackend:
+    local = True
     batch_limit = sys.maxsize
 
     def __init__(self, engine: Engine, *, on_loop: bool = False) -> None:
         self.engine = engine
         self.file = engine.file
+        self.now = engine.now
         self._on_loop = on_loop
 
     def __str__(self) -> str:
         return self.engine.label
 
-    def now(self) -> int:
-        return self.engine.now()
-
-    def shortcut(self, scope: Scope, segment: Segment, held: Shortcut) -> Shortcut:
-        board = self.engine.store.boards.get(scope.name)
-        if isinstance(held, MemoryShortcut) and held.board is board and held.scope is scope:
-            return held
-        if board is None or board.rules != scope.rules or scope.start < scope.keep_from:
-            return NO_SHORTCUT
-        if board.rules.cycle == FUNCTION:  # It has to be asked for the period at every call.
-            return NO_SHORTCUT
-        return MemoryShortcut(self.engine, board, scope, segment)
+    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
+        board = self.engine.state.boards.get(scope.board.name)
+        if board is None or board.current != scope.board or scope.expired:
+            return NO_FAST_PATH
+        if not (isinstance(held, MemoryFastPath) and held.board is board and held.scope is scope):
+            if scope.board.rules.cycle == FUNCTION:  # It is asked for the period at every call.
+                return NO_FAST_PATH
+            held = MemoryFastPath(self.engine, board, scope, segment)
+        held.submits_until = min(until, scope.valid_until)
+        return held
 
     def awaited(self) -> "MemoryBackend":
         return MemoryBackend(self.engine, on_loop=True)
 
-    async def open(self, name: str, create: Rules | None) -> Rules | None:
-        if board := self.engine.read(lambda: self.engine.store.boards.get(name)):
-            return board.rules
-        return create and await self._write(lambda txn: edits.create(txn, name, create))
+    def find_now(self, name: str) -> Definition | None:
+        if not self._on_loop:
+            return finish(self.define(name))
+        board = self.engine.state.boards.get(name)
+        return board.definition if board else None
 
-    async def names(self) -> list[str]:
-        return self.engine.read(lambda: list(self.engine.store.boards))
+    async def define(
+        self, name: str, rules: Rules | None = None, old: Definition | None = None
+    ) -> Definition | None:
+        engine = self.engine
+        if engine.is_behind():
+            await engine.catch_up(self._on_loop)
+        board = engine.read(lambda: engine.state.boards.get(name))
+        if rules and (old or not board):
+            await self._write(lambda draft: plan.define(draft, name, rules, old))
+            return await self.define(name, None if old else rules)
+        return board.definition if board else None
+
+    async def names(self, under: str | None = None) -> list[str]:
+        def look() -> list[str]:
+            families = self.engine.state.families
+            wanted = [under] if under else [name for name in families if name != STAGED]
+            return [name for each in wanted if each in families for name in families[each].boards]
+
+        await self.engine.catch_up(self._on_loop)
+        return self.engine.read(look)
 
     async def drop(self, name: str) -> bool:
-        return await self._write(lambda txn: edits.drop(txn, name))
+        return await self._write(lambda draft: plan.drop(draft, name))
 
-    async def submit(
-        self, scopes: Sequence[Scope], writes: Sequence[Write], ranked: bool
-    ) -> list[Outcome]:
-        distinct = list(dict.fromkeys(scopes))
-        return await self._write(lambda txn: submits.submit(txn, scopes, writes, ranked), distinct)
+    async def swap(
+        self, boards: Sequence[tuple[Definition, Definition | None]], pause: Record | None = None
+    ) -> None:
+        await self._write(lambda draft: plan.swap(draft, boards, pause))
 
-    async def edit(self, scope: Scope, key: Key, amendment: Options | None) -> bool:
-        return await self._write(lambda txn: edits.edit(txn, scope, key, amendment), [scope])
+    async def write(self, batch: Batch, ranked: bool = False) -> list[Any]:
+        rolling, only_submits = [], True
+        for scope, operation in batch:
+            only_submits = only_submits and type(operation) is Submit
+            if scope.board.rules.window and not scope.as_stored:
+                rolling.append(scope)
+                await self._move_window(scope)
 
-    async def clear(self, scope: Scope, within: Range) -> int:
-        return await self._write(lambda txn: edits.clear(txn, scope, within), [scope])
+        def planned(draft: Draft) -> list[Any]:
+            for scope in rolling:
+                while self.engine.move_window(scope, draft.now):
+                    pass
+            return plan.write(draft, batch, ranked)
 
-    async def freeze(self, scope: Scope, frozen: bool) -> None:
-        await self._write(lambda txn: edits.freeze(txn, scope, frozen), [scope])
-
-    async def mark(self, scope: Scope | None, key: Key, mark: Mark) -> None:
-        await self._write(lambda txn: edits.mark(txn, scope, key, mark), [scope] if scope else [])
-        if mark == "erase":
-            await self._block(self.engine.scrub)
+        answers = await self._write(planned, only_submits)
+        if not only_submits and any(type(operation) is Erase for _, operation in batch):
+            await self.engine.remove_traces(self._on_loop)
+        return answers
 
     async def lookup(
         self, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
@@ -100,161 +125,116 @@ class MemoryBackend:
         return await self._read(reads.lookup, scope, segment, keys, ranks)
 
     async def slice(self, scope: Scope, segment: Segment, span: Span) -> Slice:
-        return await self._read(reads.cut, scope, segment, span)
+        now = 0 if span.newcomer is None else self.now()
+        return await self._read(reads.cut, scope, segment, span, now)
 
     async def count(self, scope: Scope, segment: Segment, within: Range) -> int:
         return await self._read(reads.count, scope, segment, within)
 
-    async def foresee(self, scope: Scope, segment: Segment, head: Head) -> tuple[int, int]:
-        return await self._read(reads.foresee, scope, segment, head, self.now())
-
-    async def status(self, scope: Scope, current: str) -> tuple[int, bool]:
-        def roll_over(txn: Transaction) -> None:
-            board = txn.store.board(scope)
-            txn.touch(board)
-            board.current = current
-
-        version, frozen, seen = await self._read(reads.status, scope)
-        if current and seen != current:
-            await self._write(roll_over, durable=False)
-            version, frozen, _ = await self._read(reads.status, scope)
-        return version, frozen
-
-    async def hidden(self, scope: Scope) -> list[Key]:
-        return await self._read(reads.hidden, scope)
-
     async def segment_values(self, scope: Scope, column: int) -> list[str]:
         return await self._read(reads.segment_values, scope, column)
 
-    async def periods(self, scope: Scope) -> list[PeriodState]:
-        return sorted(await self._read(reads.periods, scope), key=lambda state: state.start)
+    async def fetch(self, scope: Scope, wanted: Sequence[Record] = ()) -> Fetched:
+        return await self._read(reads.fetch, scope, wanted)
+
+    async def records(
+        self, scope: Scope, kind: str = "", before: int | None = None
+    ) -> AsyncIterator[list[Record]]:
+        if before is not None:
+            last = None
+            while page := await self._read(reads.earliest, scope, kind, before, CHUNK, last):
+                yield page
+                last = page[-1]
+            return
+        for each in [kind] if kind else await self._read(reads.kinds, scope):
+            shard, shards = 0, 1
+            while shard < shards:
+                found, shards = await self._read(reads.shard_of_records, scope, each, shard)
+                for start in range(0, len(found), CHUNK):
+                    yield found[start : start + CHUNK]
+                shard += 1
+
+    def hold(self, name: str) -> AbstractAsyncContextManager[bool]:
+        return self.engine.hold(name)
 
     @asynccontextmanager
-    async def hold(self, scope: Scope) -> AsyncIterator[PeriodState | None]:
-        taken: list[BoardState] = []
-
-        def take(txn: Transaction) -> PeriodState | None:
-            board = txn.store.board(scope)
-            table = board.table(scope)
-            if table is None or scope.period in board.held:
-                return None
-            edits.freeze(txn, scope, True)
-            board.held.add(scope.period)
-            taken.append(board)
-            return table.state
-
-        def finish(txn: Transaction) -> None:
-            if table := taken[0].tables.get(scope.period):
-                state = table.state._replace(frozen=True, settled=True)
-                if txn.store.board(scope) is taken[0]:
-                    edits.set_period(txn, taken[0], state)
-
+    async def watch(self, family: str, watcher: str) -> AsyncIterator["MemoryWatch"]:
+        engine = self.engine
+        engine.refuse_if_interrupting()
+        with engine.changing:
+            watchers = engine.state.families.setdefault(family, Family()).watchers
+            watch = MemoryWatch(self, watchers)
+            watchers.append(watch.changes)
         try:
-            state = await self._write(take, [scope])
-            yield state
-            if state:
-                await self._write(finish)
+            yield watch
         finally:
-            for board in taken:
-                board.held.discard(scope.period)
-
-    async def set_profile(self, key: Key, text: str) -> None:
-        await self._write(lambda txn: edits.set_profile(txn, key, text))
-
-    async def profiles(self, keys: Sequence[Key]) -> list[str]:
-        return self.engine.read(lambda: [self.engine.store.profiles.get(key) or "" for key in keys])
-
-    async def export(self, scope: Scope | None, receive: Receiver) -> None:
-        for cargo in self._board_cargo(scope) if scope else self._store_cargo():
-            await receive(cargo)
-
-    def _store_cargo(self) -> Iterator[Cargo]:
-        read, store = self.engine.read, self.engine.store
-        for keys in _chunks(read(list, store.hidden)):
-            yield Cargo(hidden=keys)
-        for shard in store.profiles.shards:
-            for profiles in _chunks(read(list, shard.items())):
-                yield Cargo(profiles=profiles)
-
-    def _board_cargo(self, scope: Scope) -> Iterator[Cargo]:
-        read = self.engine.read
-        board = read(self.engine.store.board, scope)
-        for keys in _chunks(read(list, board.hidden)):
-            yield Cargo(hidden=keys)
-        for table in read(list, board.tables.values()):
-            if not board.expired(table.state, scope):
-                yield Cargo(period=table.state)
-                for shard in table.rows.shards:
-                    for rows in _chunks(read(list, shard.values())):
-                        yield Cargo(period=table.state, rows=rows)
-        for players in board.receipts.shards:
-            for receipts in _chunks(read(reads.receipts, players)):
-                yield Cargo(receipts=receipts)
-        yield read(lambda: Cargo(board.stamp, board.frozen))
-
-    async def restore(self, scope: Scope | None, cargo: Cargo) -> None:
-        await self._write(lambda txn: edits.restore(txn, scope, cargo))
-
-    async def backup(self, path: str) -> bool:
-        return await self._block(lambda: self.engine.backup(path))
+            with engine.changing:
+                watchers[:] = [each for each in watchers if each is not watch.changes]
 
     async def close(self) -> None:
-        await self._block(self.engine.close)
+        if self._on_loop and self.file:
+            await asyncio.to_thread(self.engine.close)
+        else:
+            self.engine.close()
 
-    async def _block(self, call: Callable[[], T]) -> T:
-        if self._on_loop and self.engine.journalled:
-            return await asyncio.to_thread(call)
-        return call()
-
-    async def _write(self, job: Job[T], scopes: Sequence[Scope] = (), durable: bool = True) -> T:
-        def timely(txn: Transaction) -> T:
-            for scope in timed:
-                _check_time(scope, txn.now)
-                edits.expire(txn, scope)
-            return job(txn)
-
-        timed = [scope for scope in scopes if scope.rules.kind != "plain"]
-        for scope in timed:
-            if scope.rules.window:
-                await self._retire(scope)
+    async def _write(self, planned: Plan[T], shareable: bool = False) -> T:
         if self._on_loop:
-            return await self.engine.write_awaited(timely if timed else job, durable)
-        return self.engine.write(timely if timed else job, durable)
+            return await self.engine.write_awaited(planned, shareable)
+        return self.engine.write(planned, shareable)
 
-    async def _read(
-        self,
-        look: Callable[Concatenate[BoardState, Scope, P], T],
-        scope: Scope,
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> T:
+    async def _read(self, look: Callable[..., T], scope: Scope, *args: Any) -> T:
         engine = self.engine
+        if engine.shared and engine.is_behind():
+            await engine.catch_up(self._on_loop)
         if scope.valid_until < FOREVER:
-            _check_time(scope, engine.now())
-        elif scope.rules.window:
-            await self._retire(scope)
-        return engine.read(lambda: look(engine.store.board(scope), scope, *args, **kwargs))
+            if not scope.valid_from <= engine.now() < scope.valid_until:
+                raise ClockMoved
+        elif scope.board.rules.window and not scope.as_stored:
+            return await self._read_window(look, scope, args)
+        return engine.read(lambda: look(engine.state.board(scope), scope, *args))
 
-    async def _retire(self, scope: Scope) -> None:
-        """Retire expired steps a chunk at a time, so that other callers get their turn."""
+    async def _read_window(self, look: Callable[..., T], scope: Scope, args: tuple[Any, ...]) -> T:
         engine = self.engine
-        oldest = scope.rules.layout.oldest_step(engine.now())
-        while due := engine.read(lambda: reads.due(engine.store.board(scope), oldest)):
-            for keys in _chunks(due):
-                # It follows from the time alone, so a crash loses nothing if it is not saved yet.
-                await self._write(
-                    lambda txn, keys=keys: edits.retire(txn, scope, keys, oldest),  # type: ignore[misc]
-                    durable=False,
-                )
-                if self._on_loop:
-                    await asyncio.sleep(0)
+
+        def look_if_current() -> list[T]:
+            board = engine.state.board(scope)
+            return [look(board, scope, *args)] if reads.window_shows(board, scope, now) else []
+
+        while True:
+            now = engine.now()
+            if found := engine.read(look_if_current):
+                return found[0]
+            await self._move_window(scope)
+
+    async def _move_window(self, scope: Scope) -> None:
+        """A chunk at a time, so that other callers get their turn."""
+        engine = self.engine
+        while not engine.read(
+            lambda: reads.window_shows(engine.state.board(scope), scope, engine.now())
+        ):
+            engine.refuse_if_interrupting()
+            engine.move_window(scope)
+            if self._on_loop:
+                await asyncio.sleep(0)
 
 
-def _check_time(scope: Scope, now: int) -> None:
-    if not scope.valid_from <= now < scope.valid_until:
-        raise ClockMoved
+class MemoryWatch:
+    def __init__(self, backend: MemoryBackend, watchers: list[Watcher]) -> None:
+        self.changes: Watcher = deque()
+        self._backend = backend
+        self._watchers = watchers
 
+    async def backlog(self) -> int:
+        engine = self._backend.engine
+        await engine.catch_up(self._backend._on_loop)
+        count = engine.read(len, self.changes)
+        if not any(each is self.changes for each in self._watchers):
+            raise WatchLost
+        return count
 
-def _chunks(items: list[Any]) -> Iterator[list[Any]]:
-    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
+    async def read(
+        self, count: int, boards: Sequence[Definition]
+    ) -> list[tuple[Definition, str, Edit]]:
+        wanted = {board.name: board for board in boards}
+        changes = [self.changes.popleft() for _ in range(count)]
+        return [change for change in changes if wanted.get(change[0].name) == change[0]]

@@ -1,92 +1,71 @@
 """One writer, concurrent readers.
 
-`epoch` is negative while the writer changes things and otherwise a number that has never been used
-before. A reader takes no lock: it trusts what it saw only if the epoch was positive and stayed the
-same throughout. An epoch that is negative with no writer at work means a write was cut short, by
-KeyboardInterrupt or a fork; whoever comes next undoes it.
+`epoch` is negative while the state changes and otherwise a number that has never been used before.
+A reader takes no lock: it trusts what it saw only if the epoch was positive and stayed the same
+throughout. An epoch that is negative with nobody at work means that a change was cut short, by
+KeyboardInterrupt or a fork; whoever comes next completes it.
 """
 
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 from weakref import WeakSet
 
-from leaderboard.backends.contract import ClockMoved
+from leaderboard.backends.contract import CHUNK, Scope
+from leaderboard.backends.memory.changes import Change
+from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.index import HAS_GIL
-from leaderboard.backends.memory.state import BoardState, StoreState
-from leaderboard.backends.memory.table import Ranks, Table
-from leaderboard.rules.errors import LeaderboardError, StoreError
+from leaderboard.backends.memory.state import Board, SetTable, State
+from leaderboard.backends.memory.table import Ranks
+from leaderboard.backends.operations import PutRows
+from leaderboard.rules.errors import StoreError
 from leaderboard.rules.rows import Row
-from leaderboard.rules.times import SECOND, Clock
+from leaderboard.rules.times import Clock, read_clock
 
 T = TypeVar("T")
 P = ParamSpec("P")
+Plan = Callable[[Draft], T]
 
 ATTEMPTS = 3 if HAS_GIL else 40  # At a read without a lock.
 
-# Raised between changes, never in the middle of one.
-REFUSALS = (LeaderboardError, ClockMoved)
-
-Put = Callable[[Any, Any, Any], Any]
-Change = tuple[Put, Any, Any, Any, Any]  # put, owner, slot, old value, new value
-
-
-class Transaction:
-    """The writer's way to the store. It applies each change at once and logs how to undo it."""
-
-    __slots__ = ("_engine", "_log", "now", "store", "version")
-
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
-        self._log = engine.log
-        self.store = engine.store
-        self.now = engine.now()
-        self.version = abs(engine.epoch) + 1
-
-    def set(
-        self, put: Callable[[Any, Any, Any], T], owner: Any, slot: Any, old: Any, new: Any
-    ) -> T:
-        engine = self._engine
-        if engine.epoch > 0:  # Readers are let be until there is something to change.
-            engine.epoch = -engine.epoch
-        self._log.append((put, owner, slot, old, new))
-        return put(owner, slot, new)
-
-    def touch(self, board: BoardState) -> None:
-        if board.version != self.version:
-            self.set(BoardState.put_version, board, None, board.version, self.version)
-
-
-Job = Callable[[Transaction], T]
-
 
 class Engine:
-    journalled = False
     file: Path | None = None
+    shared = False  # Whether other processes write too.
+
+    # Reentrant only so that a signal handler's call can tell that it interrupts a write.
+    writer: Any  # Held for the whole of a write.
+    changing: Any  # Held while the state is changed, or must stand still.
 
     def __init__(self, clock: Clock | None, label: str = "memory://") -> None:
-        self.clock = clock or time.time
+        self.clock = clock
         self.label = label
-        self.store = StoreState()
-        # Versions come from the epoch. Starting at the time of day keeps them growing over
-        # restarts, as no write is done in under a microsecond.
-        self.epoch = time.time_ns() // 1000
-        self.log: list[Change] = []
-        self.refusal = ""  # Why the store can no longer be used.
-        self.new_locks()
+        self.state = State()
+        self.epoch = 1
+        self.closed = False
+        self._unfinished: Sequence[Change | SetTable] = ()
+        self.after_fork()
         _engines.add(self)
 
-    def new_locks(self) -> None:
-        self.writer = self.publishing = threading.Lock()
+    def after_fork(self) -> None:
+        self.writer = self.changing = threading.RLock()
+        self._held: set[str] = set()
 
     def now(self) -> int:
-        return round(self.clock() * SECOND)
+        return read_clock(self.clock)
+
+    def is_behind(self) -> bool:
+        """Whether another process may have written since the state was brought up to date."""
+        return False
+
+    async def catch_up(self, on_loop: bool) -> None: ...
 
     def read(self, look: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        for _ in range(ATTEMPTS):
+        for _ in range(0 if self.closed else ATTEMPTS):
             epoch = self.epoch
             if epoch < 0:
                 self._let_writer_finish()
@@ -94,17 +73,15 @@ class Engine:
             try:
                 result = look(*args, **kwargs)
             except Exception:
-                if self.epoch == epoch:
+                if self.epoch == epoch and not self.closed:
                     raise
             else:
                 if self.epoch == epoch:
                     return result
-        while True:
-            with self.publishing:
-                if self.epoch > 0:
-                    return look(*args, **kwargs)
-            with self.writer:
-                self.recover()
+        self.refuse_if_interrupting()
+        with self.changing:
+            self.recover()
+            return look(*args, **kwargs)
 
     def _let_writer_finish(self) -> None:
         """Wait a moment without its lock: readers that queued on that would slow it."""
@@ -113,76 +90,99 @@ class Engine:
                 return
         time.sleep(0)
 
-    def write(self, job: Job[T], durable: bool = True) -> T:
+    def interrupts(self) -> bool:
+        return bool(self.writer._is_owned() or self.changing._is_owned())
+
+    def refuse_if_interrupting(self) -> None:
+        if self.closed:
+            raise StoreError(f"the store {self.label} is closed")
+        if self.interrupts():
+            raise StoreError(
+                f"{self.label} is in the middle of a call that this one interrupts, as from a "
+                "signal handler; only close() works there"
+            )
+
+    def write(self, plan: Plan[T], shareable: bool = False) -> T:
+        """Plan and apply. A `shareable` plan only submits, so it can follow others in a draft."""
+        self.refuse_if_interrupting()
         with self.writer:
-            if self.epoch < 0:
-                self.recover()
-            try:
-                result = self.attempt(job)
-            except REFUSALS:
-                self.publish()
-                raise
-            self.publish()
+            self.recover()
+            draft = Draft(self.state, self.now())
+            result = plan(draft)
+            self.apply(draft.changes())
             return result
 
-    async def write_awaited(self, job: Job[T], durable: bool = True) -> T:
-        return self.write(job, durable)
+    async def write_awaited(self, plan: Plan[T], shareable: bool = False) -> T:
+        return self.write(plan)
 
-    def commit_row(self, board: BoardState, table: Table, row: Row, stamp: int) -> Ranks:
-        """Save and publish one row, for a caller that holds `writer`."""
-        raise NotImplementedError("only a journalled engine commits")
+    def is_busy(self) -> bool:
+        """For the fast path of a `shared` engine: whether a write had better join the queue."""
+        return False
 
-    def attempt(self, job: Job[T]) -> T:
-        """Run a job, leaving its changes unpublished, or none of them if it is refused."""
-        start = len(self.log)
-        try:
-            return job(Transaction(self))
-        except REFUSALS:
-            self.undo(start)
-            raise
+    def commit_row(
+        self, board: Board, period: str, row: Row, stamp: int, epoch: int
+    ) -> Ranks | None:
+        """For the same: commit and apply a row that was worked out at `epoch`, or decline."""
+        return None
 
-    def undo(self, keep: int = 0) -> None:
-        log = self.log
-        while len(log) > keep:
-            put, owner, slot, old, _ = log[-1]
-            put(owner, slot, old)
-            log.pop()
-
-    def publish(self) -> None:
-        if self.epoch < 0:
-            self.log.clear()
+    def apply(self, changes: Sequence[Change]) -> None:
+        """The caller holds `changing`."""
+        if changes:
+            ready = self.state.prebuilt(changes)
+            self._unfinished = changes
+            self.epoch = -self.epoch
+            self.state.apply(ready)
+            self._unfinished = ()
             self.epoch = 1 - self.epoch
 
     def recover(self) -> None:
-        """Make the store whole after a write that was cut short. The caller holds `writer`."""
-        if self.refusal:
-            raise StoreError(self.refusal)
+        """Complete a change that was cut short. The caller holds `changing`."""
         if self.epoch < 0:
-            self._repair()
-            self.publish()
+            for family in self.state.families.values():
+                family.watchers.clear()
+            self.state.load(self._unfinished)
+            self._unfinished = ()
+            self.epoch = 1 - self.epoch
 
-    def _repair(self) -> None:
-        for board in self.store.boards.values():
-            board.rebuild()
-            board.version = 1 - self.epoch
-        self.undo()
+    def move_window(self, scope: Scope, now: int | None = None) -> bool:
+        """Bring a chunk of a rolling board's players up to the clock, and say if there was one.
 
-    def shut(self, refusal: str) -> None:
-        self.refusal = self.refusal or refusal
-        self.epoch = -abs(self.epoch)
+        That follows from the time alone, so it needs no commit.
+        """
+        with self.changing:
+            self.recover()
+            board = self.state.board(scope)
+            table = board.tables.get("")
+            oldest = scope.board.rules.layout.oldest_step(self.now() if now is None else now)
+            if not table or not table.window or table.window.shows(oldest):
+                return False
+            self.epoch = -self.epoch
+            for key in table.move_window(table.window, oldest, CHUNK):
+                if board.watchers:
+                    row = table.rows.get(key)
+                    board.tell_watchers("", PutRows([row]) if row else PutRows((), [key]))
+            self.epoch = 1 - self.epoch
+            return True
+
+    @asynccontextmanager
+    async def hold(self, name: str) -> AsyncIterator[bool]:
+        self.refuse_if_interrupting()
+        with self.changing:
+            free = name not in self._held
+            self._held.add(name)
+        try:
+            yield free
+        finally:
+            if free:
+                self._held.discard(name)
+
+    async def remove_traces(self, on_loop: bool) -> None:
+        """Destroy the copies of erased players that are left on disk."""
 
     def close(self) -> None:
-        with self.writer:
-            self.shut(f"the store {self.label} is closed")
-
-    def backup(self, path: str) -> bool:
-        return False
-
-    def scrub(self) -> None:
-        """Destroy any copies of deleted data that are left on disk."""
-
-    def after_fork(self) -> None:
-        self.new_locks()  # The thread that held them does not exist in the child.
+        """A write under way, even one that this call interrupts, still ends as it would have."""
+        self.closed = True
+        self.state.abandon()
 
 
 _engines: WeakSet[Engine] = WeakSet()
@@ -190,7 +190,7 @@ _engines: WeakSet[Engine] = WeakSet()
 
 def _after_fork() -> None:
     for engine in _engines:
-        engine.after_fork()
+        engine.after_fork()  # The threads that held its locks do not exist in the child.
 
 
 if hasattr(os, "register_at_fork"):

@@ -2,8 +2,8 @@
 
 Two things stand beside SortedList's sublists, and only the writer changes them:
 
-* Marks. Each row has a float that never decreases along the list, packed in one array for each
-  sublist. A search bisects the floats and compares rows only where marks are equal.
+* Hints. Each row has a float that never decreases along the list, packed in one array for each
+  sublist. A search bisects the floats and compares rows only where hints are equal.
 * Sizes. The length of each sublist, summed in groups and those in blocks, gives a position in three
   short sums. They replace SortedList's positional index, which is built lazily, so by readers.
 
@@ -21,7 +21,7 @@ from typing import Any
 
 from sortedcontainers import SortedList
 
-from leaderboard.rules.rows import Edge, Row
+from leaderboard.rules.rows import SCORE, TIE, Edge, Row
 
 HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
@@ -43,17 +43,19 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         super().__init__()
         ordered = list(rows)
-        self._origin: int = ordered[-1][1] if ordered else 0
-        ordered.sort(key=self._mark)  # Floats sort faster, and leave the next sort little to do.
+        self._origin: int = ordered[-1][TIE] if ordered else 0
+        hints = list(map(self._hint, ordered))
+        # Floats sort faster, and leave the next sort little to do. The key hands them out in turn.
+        ordered.sort(key=partial(next, iter(hints)))
         ordered.sort()
+        hints.sort()
         load = self._load
-        self._lists.extend(ordered[i : i + load] for i in range(0, len(ordered), load))
+        starts = range(0, len(ordered), load)
+        self._lists.extend(ordered[i : i + load] for i in starts)
         self._maxes.extend(rows[-1] for rows in self._lists)
         self._len = len(ordered)
-        self._marks: list[MutableSequence[float]] = [
-            _pack(map(self._mark, rows)) for rows in self._lists
-        ]
-        self._last_marks: MutableSequence[float] = _pack(marks[-1] for marks in self._marks)
+        self._hints: list[MutableSequence[float]] = [_pack(hints[i : i + load]) for i in starts]
+        self._last_hints: MutableSequence[float] = _pack(hints[-1] for hints in self._hints)
         self._sizes = list(map(len, self._lists))
         self._shift = 0
         self._groups: list[int] = []
@@ -64,38 +66,38 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def sublists(self) -> list[list[Row]]:
         return self._lists
 
-    def _mark(self, edge: Edge) -> float:
+    def _hint(self, edge: Edge) -> float:
         """Whole scores spread over ±0.25 by time; fractions squeeze into the gaps between."""
-        head: Any = edge[0]
-        if type(head) is int:
-            lean: float = (edge[1] - self._origin) * _PER_MICROSECOND
+        sort_score: Any = edge[SCORE]
+        if type(sort_score) is int:
+            lean: float = (edge[TIE] - self._origin) * _PER_MICROSECOND
             if -0.25 < lean < 0.25:
-                return head + lean
-            return head + (0.25 if lean > 0 else -0.25)
-        if type(head) is tuple:
-            return float(head[0])
-        whole = floor(head)
-        return float(whole + (0.25 + (head - whole) / 2))
+                return sort_score + lean
+            return sort_score + (0.25 if lean > 0 else -0.25)
+        if type(sort_score) is tuple:
+            return float(sort_score[0])
+        whole = floor(sort_score)
+        return float(whole + (0.25 + (sort_score - whole) / 2))
 
-    def _locate(self, edge: Edge, mark: float, listed: bool) -> tuple[int, int]:
+    def _locate(self, edge: Edge, hint: float, listed: bool) -> tuple[int, int]:
         """The sublist and index of the first row that is not before `edge`."""
-        last_marks = self._last_marks
-        pos = bisect_left(last_marks, mark)
+        last_hints = self._last_hints
+        pos = bisect_left(last_hints, hint)
         try:
-            if last_marks[pos] == mark:
-                pos = bisect_left(self._maxes, edge, pos, bisect_right(last_marks, mark, pos))
-            marks = self._marks[pos]
+            if last_hints[pos] == hint:
+                pos = bisect_left(self._maxes, edge, pos, bisect_right(last_hints, hint, pos))
+            hints = self._hints[pos]
         except IndexError:
             return (pos - 1, self._sizes[-1]) if pos else (0, 0)
-        index = bisect_left(marks, mark)
-        # A listed row that shares its mark with no other is found without a look at the rows.
-        if marks[index] == mark and not (listed and marks[index + 1 - len(marks)] != mark):
-            index = bisect_left(self._lists[pos], edge, index, bisect_right(marks, mark, index))
+        index = bisect_left(hints, hint)
+        # A listed row that shares its hint with no other is found without a look at the rows.
+        if hints[index] == hint and not (listed and hints[index + 1 - len(hints)] != hint):
+            index = bisect_left(self._lists[pos], edge, index, bisect_right(hints, hint, index))
         return pos, index
 
     def position(self, edge: Edge, listed: bool = False) -> int:
         """How many rows come before `edge`. It is quicker if known to be a `listed` row."""
-        pos, index = self._locate(edge, self._mark(edge), listed)
+        pos, index = self._locate(edge, self._hint(edge), listed)
         return self._count_to(pos, index, 0)
 
     def _count_to(self, pos: int, index: int, change: int) -> int:
@@ -118,14 +120,14 @@ class RowIndex(SortedList):  # type: ignore[misc]
         if not self._len:
             RowIndex.__init__(self, [row])
             return 0
-        mark = self._mark(row)
-        pos, index = self._locate(row, mark, False)
+        hint = self._hint(row)
+        pos, index = self._locate(row, hint, False)
         rows = self._lists[pos]
         if index == len(rows):
             self._maxes[pos] = row
-            self._last_marks[pos] = mark
+            self._last_hints[pos] = hint
         rows.insert(index, row)
-        self._marks[pos].insert(index, mark)
+        self._hints[pos].insert(index, hint)
         position = self._count_to(pos, index, 1)
         if len(rows) > self._load << 1:
             self._expand(pos)
@@ -134,10 +136,10 @@ class RowIndex(SortedList):  # type: ignore[misc]
 
     def remove(self, row: Row) -> int:
         """Take out a row that is there and return the position that it had."""
-        pos, index = self._locate(row, self._mark(row), True)
-        rows, marks = self._lists[pos], self._marks[pos]
-        del marks[index]
-        size = len(marks)
+        pos, index = self._locate(row, self._hint(row), True)
+        rows, hints = self._lists[pos], self._hints[pos]
+        del hints[index]
+        size = len(hints)
         if size <= self._load >> 1 and (len(self._sizes) > 1 or not size):
             position = self._count_to(pos, index, 0)
             self._delete(pos, index)  # Joins the sublist to its neighbour.
@@ -147,7 +149,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         del rows[index]
         if index == size:
             self._maxes[pos] = rows[-1]
-            self._last_marks[pos] = marks[-1]
+            self._last_hints[pos] = hints[-1]
         return self._count_to(pos, index, -1)
 
     def rows(self, start: int, stop: int) -> list[Row]:
@@ -170,16 +172,16 @@ class RowIndex(SortedList):  # type: ignore[misc]
 
     def _recut(self, first: int, stop: int) -> None:
         """Follow SortedList after it split or joined the sublists from `first` up to `stop`."""
-        marks = _pack(())
-        for part in self._marks[first:stop]:
-            marks += part
-        new_stop = stop + len(self._lists) - len(self._marks)
+        hints = _pack(())
+        for part in self._hints[first:stop]:
+            hints += part
+        new_stop = stop + len(self._lists) - len(self._hints)
         sizes = list(map(len, self._lists[first:new_stop]))
         parts = [
-            marks[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)
+            hints[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)
         ]
-        self._marks[first:stop] = parts
-        self._last_marks[first:stop] = _pack(part[-1] for part in parts)
+        self._hints[first:stop] = parts
+        self._last_hints[first:stop] = _pack(part[-1] for part in parts)
         self._sizes[first:stop] = sizes
         self._regroup(first)
 
@@ -200,12 +202,12 @@ class RowIndex(SortedList):  # type: ignore[misc]
         assert self._len == sum(self._sizes)
         assert all(size <= 2 * self._load for size in self._sizes)
         assert not self._index
-        assert [list(marks) for marks in self._marks] == [
-            list(map(self._mark, rows)) for rows in self._lists
+        assert [list(hints) for hints in self._hints] == [
+            list(map(self._hint, rows)) for rows in self._lists
         ]
-        flat = [mark for marks in self._marks for mark in marks]
+        flat = [hint for hints in self._hints for hint in hints]
         assert flat == sorted(flat)
-        assert list(self._last_marks) == [marks[-1] for marks in self._marks]
+        assert list(self._last_hints) == [hints[-1] for hints in self._hints]
         assert self._sizes == list(map(len, self._lists))
         for listed in (False, True):
             assert [self.position(row, listed) for row in self] == list(range(len(self)))

@@ -38,6 +38,23 @@ class KeyMap(Generic[K, V]):
         if len(shard) > SPREAD_AT and len(shards) == 1:
             self._spread(shard.items())
 
+    def update(self, items: Iterable[tuple[K, V]], count: int) -> list[V]:
+        """Store `count` items, and return the values that they replace."""
+        if len(self.shards) == 1 and len(self.shards[0]) + count > SPREAD_AT:
+            self._spread(self.shards[0].items())
+        shards, replaced = self.shards, []
+        size = len(shards)
+        for key, value in items:
+            if (old := shards[hash(key) % size].setdefault(key, value)) is not value:
+                replaced.append(old)
+                shards[hash(key) % size][key] = value
+        return replaced
+
+    def copy(self) -> "KeyMap[K, V]":
+        twin: KeyMap[K, V] = KeyMap()
+        twin.shards = list(map(dict.copy, self.shards))
+        return twin
+
     def values(self) -> Iterator[V]:
         return chain.from_iterable(map(dict.values, self.shards))
 

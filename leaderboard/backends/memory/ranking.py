@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from leaderboard.backends.memory.index import RowIndex
 from leaderboard.backends.memory.keymap import KeyMap
-from leaderboard.rules.rows import Edge, Head, Row, before
+from leaderboard.rules.rows import SCORE, Edge, Row, SortScore, before
 
 
 class Ranking:
@@ -34,7 +34,7 @@ class CompetitionRanking(Ranking):
     __slots__ = ()
 
     def rank(self, edge: Edge, listed: bool = True) -> int:
-        return self.index.position(before(edge[0])) + 1
+        return self.index.position(before(edge[SCORE])) + 1
 
     def add(self, row: Row) -> int:
         self.index.add(row)
@@ -52,26 +52,26 @@ class DenseRanking(Ranking):
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         super().__init__(rows)
-        players = Counter(row[0] for row in self.index)
-        self.distinct = RowIndex((head, 0) for head in players)
-        self.players: KeyMap[Head, int] = KeyMap(dict(players))
+        players = Counter(row[SCORE] for row in self.index)
+        self.distinct = RowIndex((sort_score, 0) for sort_score in players)
+        self.players: KeyMap[SortScore, int] = KeyMap(dict(players))
 
     def rank(self, edge: Edge, listed: bool = True) -> int:
-        return self.distinct.position((edge[0], 0), listed) + 1
+        return self.distinct.position((edge[SCORE], 0), listed) + 1
 
     def add(self, row: Row) -> int:
         self.index.add(row)
-        head = row[0]
-        others = self.players.get(head) or 0
-        self.players.put(head, others + 1)
-        return self.rank(row) if others else self.distinct.add((head, 0)) + 1
+        sort_score = row[SCORE]
+        others = self.players.get(sort_score) or 0
+        self.players.put(sort_score, others + 1)
+        return self.rank(row) if others else self.distinct.add((sort_score, 0)) + 1
 
     def remove(self, row: Row) -> int:
         self.index.remove(row)
-        head = row[0]
-        others = (self.players.get(head) or 0) - 1
-        self.players.put(head, others or None)
-        return self.rank(row) if others else self.distinct.remove((head, 0)) + 1
+        sort_score = row[SCORE]
+        others = (self.players.get(sort_score) or 0) - 1
+        self.players.put(sort_score, others or None)
+        return self.rank(row) if others else self.distinct.remove((sort_score, 0)) + 1
 
 
 RANKINGS: dict[str, type[Ranking]] = {

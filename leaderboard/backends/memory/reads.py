@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from leaderboard.backends.contract import PeriodState, Receipt, Scope, Segment, Slice, Span
+from leaderboard.backends.contract import Fetched, Scope, Segment, Slice, Span
 from leaderboard.backends.memory.index import RowIndex
 from leaderboard.backends.memory.ranking import Ranking
-from leaderboard.backends.memory.state import BoardState
+from leaderboard.backends.memory.state import Board
 from leaderboard.backends.memory.table import Table
-from leaderboard.rules.rows import Head, Range, Row, before, segments_of
+from leaderboard.backends.records import Record
+from leaderboard.rules.rows import SCORE, Range, Row, before, segments_of
+from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key
 
 _NOBODY = Ranking()
@@ -31,7 +33,7 @@ def positions(index: RowIndex, within: Range) -> tuple[int, int]:
 
 
 def lookup(
-    board: BoardState, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
+    board: Board, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
 ) -> tuple[list[tuple[Row, int | None]], int]:
     table = board.table(scope)
     ranking = _ranking(table, segment)
@@ -41,16 +43,19 @@ def lookup(
             if key in board.hidden:
                 found.append((row, None))
             elif ranks == "competition":
-                found.append((row, ranking.index.position(before(row[0])) + 1))
+                found.append((row, ranking.index.position(before(row[SCORE])) + 1))
             else:
                 found.append((row, ranking.rank(row)))
     return found, len(ranking.index)
 
 
-def cut(board: BoardState, scope: Scope, segment: Segment, span: Span) -> Slice:
-    table = board.table(scope)
+def cut(board: Board, scope: Scope, segment: Segment, span: Span, now: int) -> Slice:
+    table, rules = board.table(scope), scope.board.rules
     ranking = _ranking(table, segment)
     index = ranking.index
+    if span.newcomer is not None:
+        edge = rules.layout.newcomer(span.newcomer, next_stamp(board.stamp, now))
+        return Slice([], index.position(edge), ranking.rank(edge, listed=False), len(index))
     start, stop = positions(index, span.within)
     if span.around is not None:
         row = _row(table, segment, span.around)
@@ -63,48 +68,45 @@ def cut(board: BoardState, scope: Scope, segment: Segment, span: Span) -> Slice:
     else:
         start = min(stop, start + span.offset)
     rows = index.rows(start, min(stop, start + span.limit))
-    tied = rows and start and board.rules.ranks != "ordinal"
+    tied = rows and start and rules.ranks != "ordinal"
     return Slice(rows, start, ranking.rank(rows[0]) if tied else start + 1, len(index))
 
 
-def count(board: BoardState, scope: Scope, segment: Segment, within: Range) -> int:
+def count(board: Board, scope: Scope, segment: Segment, within: Range) -> int:
     start, stop = positions(_ranking(board.table(scope), segment).index, within)
     return stop - start
 
 
-def foresee(
-    board: BoardState, scope: Scope, segment: Segment, head: Head, now: int
-) -> tuple[int, int]:
-    ranking = _ranking(board.table(scope), segment)
-    edge = board.rules.layout.newcomer(head, max(now, board.stamp + 1))
-    return ranking.index.position(edge), ranking.rank(edge, listed=False)
-
-
-def status(board: BoardState, scope: Scope) -> tuple[int, bool, str]:
-    table = board.table(scope)
-    return board.version, board.frozen or bool(table and table.state.frozen), board.current
-
-
-def hidden(board: BoardState, scope: Scope) -> list[Key]:
-    return list(board.hidden)
-
-
-def segment_values(board: BoardState, scope: Scope, column: int) -> list[str]:
+def segment_values(board: Board, scope: Scope, column: int) -> list[str]:
     table = board.table(scope)
     segments = list(table.segments) if table else []
     return [segment[1] for segment in segments if segment and segment[0] == column]
 
 
-def periods(board: BoardState, scope: Scope) -> list[PeriodState]:
-    states = [table.state for table in list(board.tables.values())]
-    return [state for state in states if not board.expired(state, scope)]
+def fetch(board: Board, scope: Scope, wanted: Sequence[Record]) -> Fetched:
+    records = [board.record(*each[:3]) or each.absent() for each in wanted]
+    return Fetched(board.version, board.stamp, records)
 
 
-def due(board: BoardState, oldest: int) -> list[Key]:
-    """The players of a rolling board's earliest step, if that lies before `oldest`."""
+def window_shows(board: Board, scope: Scope, now: int) -> bool:
     table = board.tables.get("")
-    return list(table.due[table.next_due]) if table and table.next_due < oldest else []
+    oldest = scope.board.rules.layout.oldest_step(now)
+    return not table or not table.window or table.window.shows(oldest)
 
 
-def receipts(players: dict[Key, dict[str, Receipt]]) -> list[Receipt]:
-    return [receipt for tokens in players.values() for receipt in tokens.values()]
+def kinds(board: Board, scope: Scope) -> list[str]:
+    return list(board.records)
+
+
+def earliest(
+    board: Board, scope: Scope, kind: str, before: int, limit: int, after: Record | None
+) -> list[Record]:
+    return board.records[kind].earliest(before, limit, after) if kind in board.records else []
+
+
+def shard_of_records(board: Board, scope: Scope, kind: str, shard: int) -> tuple[list[Record], int]:
+    """One part of a kind's records, and how many parts there are."""
+    if (records := board.records.get(kind)) is None:
+        return [], 1
+    shards = records.by_key.shards
+    return [record for key in list(shards[shard]) for record in records.of(key)], len(shards)

@@ -1,156 +1,272 @@
-"""What a store holds. Every change goes through a `put_` method, so it can be undone and saved."""
+"""What a store holds, and `apply`: the one place that changes it. It never refuses."""
 
-from sortedcontainers import SortedList
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from leaderboard.backends.contract import (
+    CHUNK,
     FOREVER,
-    PeriodState,
-    Receipt,
+    STAGED,
+    STORE,
+    Definition,
     Scope,
+    listed_under,
     rules_changed,
     unknown_board,
 )
-from leaderboard.backends.memory.keymap import KeyMap
+from leaderboard.backends.memory.changes import (
+    STORE_NUMBER,
+    Change,
+    ClearRows,
+    DropBoard,
+    ErasePlayer,
+    SetBoard,
+    SetClocks,
+    SetRecords,
+    SetRows,
+)
+from leaderboard.backends.memory.recordset import RecordSet
 from leaderboard.backends.memory.table import Table
-from leaderboard.rules.rows import Row
+from leaderboard.backends.operations import Edit, PutRecords, PutRows, RemoveRange
+from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, Record
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
+Watcher = deque[tuple[Definition, str, Edit]]
 
-class BoardState:
+FREED_AT_ONCE = 50_000  # Python frees rows holding the GIL: ten million in one go take seconds.
+
+
+class Family:
+    __slots__ = ("boards", "watchers")
+
+    def __init__(self) -> None:
+        self.boards: dict[str, Board] = {}
+        self.watchers: list[Watcher] = []
+
+
+class Board:
     __slots__ = (
         "current",
-        "dropped",
-        "expirable",
+        "definition",
         "frozen",
-        "held",
         "hidden",
-        "name",
-        "receipt_queue",
-        "receipts",
-        "rules",
+        "number",
+        "paused",
+        "records",
         "stamp",
         "tables",
         "version",
+        "watchers",
     )
 
-    def __init__(self, name: str, rules: Rules, version: int) -> None:
-        self.name = name
-        self.rules = rules
-        self.version = version
+    def __init__(self, number: int, definition: Definition) -> None:
+        self.number = number
+        self.definition = definition
+        self.current: Definition | None = definition  # None turns the fast paths away for good.
+        self.version = 0
         self.stamp = -FOREVER
-        self.frozen = False
-        self.dropped = False
-        self.hidden: set[Key] = set()
         self.tables: dict[str, Table] = {}
-        self.receipts: KeyMap[Key, dict[str, Receipt]] = KeyMap()
-        self.receipt_queue = SortedList()  # (expires, key, token)
-        self.expirable = SortedList()  # (start, period) of the tables that `keep` may take
-        self.held: set[str] = set()  # The periods that are being settled.
-        self.current = ""  # The current period when the version was last read.
+        self.records: dict[str, RecordSet] = {}
+        self.watchers: list[Watcher] = []
+        # These three repeat records, for the writes that must ask.
+        self.hidden: set[Key] = set()
+        self.frozen: set[str] = set()
+        self.paused = False
 
-    def new_table(self, state: PeriodState, rows: dict[Key, Row] | None = None) -> Table:
-        return Table(self.name, self.rules, state, self.hidden, rows)
+    def record(self, kind: str, key: Key = "", item: str = "") -> Record | None:
+        records = self.records.get(kind)
+        return records.get(key, item) if records else None
+
+    def records_of(self, key: Key) -> list[Record]:
+        return [record for records in self.records.values() for record in records.of(key)]
 
     def table(self, scope: Scope) -> Table | None:
-        """The scope's table, unless it has expired."""
-        table = self.tables.get(scope.period)
-        return None if table is None or self.expired(table.state, scope) else table
+        return None if scope.expired else self.tables.get(scope.period)
 
-    def expired(self, state: PeriodState, scope: Scope) -> bool:
-        return state.start < scope.keep_from and self._may_expire(state)
-
-    def _may_expire(self, state: PeriodState) -> bool:
-        return bool(self.rules.keep) and (state.settled or not self.rules.settles)
-
-    def receipt(self, key: Key, token: str) -> Receipt | None:
-        return (self.receipts.get(key) or {}).get(token)
-
-    def put_table(self, period: str, table: Table | None) -> None:
-        if old := self.tables.pop(period, None):
-            old.discarded = True
-            self.expirable.discard((old.state.start, period))
-        if table:
-            self.tables[period] = table
-            self._queue_expiry(table.state)
-
-    def put_period(self, period: str, state: PeriodState) -> None:
-        self.expirable.discard((state.start, period))
-        self.tables[period].state = state
-        self._queue_expiry(state)
-
-    def _queue_expiry(self, state: PeriodState) -> None:
-        if self._may_expire(state):
-            self.expirable.add((state.start, state.key))
-
-    def put_hidden(self, key: Key, hidden: bool) -> None:
-        rows = [(table, row) for table in self.tables.values() if (row := table.rows.get(key))]
-        for table, row in rows:
-            table.unlist(row)
-        (self.hidden.add if hidden else self.hidden.discard)(key)
-        for table, row in rows:
-            table.enlist(row)
-
-    def put_receipt(self, slot: tuple[Key, str], receipt: Receipt | None) -> None:
-        key, token = slot
-        receipts = self.receipts.get(key) or {}
-        if old := receipts.pop(token, None):
-            self.receipt_queue.remove((old.expires, key, token))
-        if receipt:
-            receipts[token] = receipt
-            self.receipt_queue.add((receipt.expires, key, token))
-        self.receipts.put(key, receipts or None)
-
-    def put_frozen(self, _: None, frozen: bool) -> None:
-        self.frozen = frozen
-
-    def put_stamp(self, _: None, stamp: int) -> None:
-        self.stamp = stamp
-
-    def put_version(self, _: None, version: int) -> None:
-        self.version = version
-
-    def rebuild(self) -> None:
-        """Derive the indexes again from the dicts."""
-        self.receipt_queue = SortedList(
-            (receipt.expires, receipt.key, receipt.token)
-            for receipts in self.receipts.values()
-            for receipt in receipts.values()
-        )
-        self.expirable = SortedList()
-        for table in self.tables.values():
-            table.rebuild(list(table.rows.values()))
-            self._queue_expiry(table.state)
+    def tell_watchers(self, period: str, edit: Edit) -> None:
+        for watcher in self.watchers:
+            watcher.append((self.definition, period, edit))
 
 
-class StoreState:
-    __slots__ = ("boards", "hidden", "profiles")
+class SetTable(NamedTuple):
+    """A SetRows whose table is already built."""
+
+    board: int
+    change: SetRows
+    table: Table
+
+
+class State:
+    __slots__ = ("boards", "families", "loading", "next_number", "numbered", "trash")
 
     def __init__(self) -> None:
-        self.boards: dict[str, BoardState] = {}
-        self.profiles: KeyMap[Key, str] = KeyMap()
-        self.hidden: set[Key] = set()
+        store = Board(STORE_NUMBER, STORE)
+        self.numbered = {STORE_NUMBER: store}
+        self.boards = {STORE.name: store}
+        self.families: dict[str, Family] = {}
+        self.next_number = STORE_NUMBER + 1
+        self.loading = False
+        self.trash: list[Any] = []  # Containers of discarded rows, which later writes free.
 
-    def board(self, scope: Scope) -> BoardState:
-        board = self.boards.get(scope.name)
+    def board(self, scope: Scope) -> Board:
+        definition = scope.board
+        board = self.boards.get(definition.name)
         if board is None:
-            raise unknown_board(scope.name)
-        if board.rules is not scope.rules and board.rules != scope.rules:
-            raise rules_changed(scope.name)
+            raise unknown_board(definition.name)
+        if board.definition is not definition and board.definition != definition:
+            raise rules_changed(definition.name)
         return board
 
-    def put_board(self, name: str, board: BoardState | None) -> None:
-        if old := self.boards.get(name):
-            old.dropped = True
-            for table in old.tables.values():
-                table.discarded = True
+    def abandon(self) -> None:
+        """Turn away the fast paths and watches that lead here."""
+        for board in list(self.numbered.values()):
+            board.current = None
+            board.watchers.clear()
+
+    def load(self, changes: Iterable[Change | SetTable]) -> None:
+        """Apply changes to the dicts alone, and derive all else from those afterwards.
+
+        That is the quickest way to apply many, and it mends an `apply` that was cut short.
+        """
+        self.loading = True
+        for board in self.numbered.values():
+            for records in board.records.values():
+                records.reindex()
+            for period, table in board.tables.items():
+                board.tables[period] = table.unindexed()
+        self.apply(changes)
+        for board in self.numbered.values():
+            for table in board.tables.values():
+                if table.loaded:
+                    table.reindex()
+        self.loading = False
+
+    def prebuilt(self, changes: Sequence[Change]) -> Sequence[Change | SetTable]:
+        """The changes, with a large one sorted into a new table while readers use the old."""
+        *first, large, clocks = changes if len(changes) > 1 else (None, None)
+        if not isinstance(large, SetRows) or len(large.rows) <= CHUNK or not clocks:
+            return changes
+        board = self.numbered.get(large.board)
+        alone = all(
+            isinstance(change, SetRecords) and all(each.kind != HIDDEN for each in change.records)
+            for change in first
+        )
+        old = board and board.tables.get(large.period)
+        if not board or not alone or (old and len(old.rows) > 3 * len(large.rows)):
+            return changes
+        table = (old or self._new_table(board)).unindexed()
+        table.put_all(large.rows, large.removed)
+        table.reindex()
+        return [*changes[:-2], SetTable(large.board, large, table), clocks]
+
+    def apply(self, changes: Iterable[Change | SetTable]) -> None:
+        for change in changes:
+            board = self.numbered.get(change.board)
+            if type(change) is SetBoard:
+                self._set_board(board, change)
+            elif board is None:
+                continue  # A file's log may change a board before it restates the whole of it.
+            elif type(change) is SetRows:
+                self._set_rows(board, change)
+            elif type(change) is SetClocks:
+                board.version, board.stamp = change.version, change.stamp
+            elif type(change) is SetRecords:
+                self._set_records(board, change.records)
+            elif type(change) is SetTable:
+                self._set_table(board, change.change.period, change.table)
+                board.tell_watchers(change.change.period, PutRows(*change.change[2:]))
+            elif type(change) is ClearRows and change.period in board.tables:
+                self._set_table(board, change.period, self._new_table(board))
+                board.tell_watchers(change.period, RemoveRange())
+            elif type(change) is ErasePlayer:
+                for period in board.tables:
+                    self._set_rows(board, SetRows(board.number, period, (), [change.key]))
+                self._set_records(board, [each.absent() for each in board.records_of(change.key)])
+            elif type(change) is DropBoard:
+                self._unlist(board)
+                for period in list(board.tables):
+                    self._set_table(board, period, None)
+                board.current = None
+                del self.numbered[board.number]
+        if self.trash:
+            self._free_some()
+
+    def _set_board(self, board: Board | None, change: SetBoard) -> None:
+        number, name, text, born = change
+        definition = Definition(name, Rules.from_text(text), born, number)
+        if board is None:
+            board = self.numbered[number] = Board(number, definition)
+        self.next_number = max(self.next_number, number + 1)
+        self._unlist(board)
+        board.definition = board.current = definition
+        for table in board.tables.values():
+            table.set_rules(definition.rules)
+        family = self.families.setdefault(listed_under(name), Family())
+        self.boards[name] = family.boards[name] = board
+        board.watchers = [] if STAGED in name else family.watchers
+
+    def _unlist(self, board: Board) -> None:
+        name = board.definition.name
+        if self.boards.get(name) is board and name != STORE.name:
+            family = self.families.get(listed_under(name), Family())
+            family.boards.pop(name, None)
+            if not family.boards and not family.watchers:
+                self.families.pop(listed_under(name), None)
             del self.boards[name]
-        if board:
-            board.dropped = False
-            self.boards[name] = board
 
-    def put_profile(self, key: Key, text: str | None) -> None:
-        self.profiles.put(key, text)
+    def _set_rows(self, board: Board, change: SetRows) -> None:
+        if table := board.tables.get(change.period):
+            table.put_all(change.rows, change.removed)
+            if board.watchers:
+                board.tell_watchers(change.period, PutRows(change.rows, change.removed))
 
-    def put_hidden(self, key: Key, hidden: bool) -> None:
-        (self.hidden.add if hidden else self.hidden.discard)(key)
+    def _set_records(self, board: Board, records: Sequence[Record]) -> None:
+        for record in records:
+            kind, key, item, value, _ = record
+            if kind == PERIOD and (value is None or item not in board.tables):
+                self._set_table(board, item, None if value is None else self._new_table(board))
+            elif kind == HIDDEN:
+                self._set_hidden(board, key, value is not None)
+            elif kind == FROZEN:
+                (board.frozen.discard if value is None else board.frozen.add)(item)
+            elif kind == PAUSE:
+                board.paused = value is not None
+            if kind not in board.records:
+                board.records[kind] = RecordSet()
+            board.records[kind].put(record)
+            if board.watchers:
+                board.tell_watchers(item if kind == PERIOD else "", PutRecords([record]))
+
+    def _set_hidden(self, board: Board, key: Key, hidden: bool) -> None:
+        tables = () if self.loading else board.tables.items()
+        rows = [(period, table, row) for period, table in tables if (row := table.rows.get(key))]
+        for _, table, row in rows:
+            table.unlist(row)
+        (board.hidden.add if hidden else board.hidden.discard)(key)
+        for period, table, row in rows:
+            table.enlist(row)
+            board.tell_watchers(period, PutRows([row]))  # A scan may have missed it as it moved.
+
+    def _new_table(self, board: Board) -> Table:
+        table = Table(board.definition.rules, board.hidden)
+        return table.unindexed() if self.loading else table
+
+    def _set_table(self, board: Board, period: str, table: Table | None) -> None:
+        old = board.tables.get(period)
+        if table:
+            board.tables[period] = table
+        elif old:
+            del board.tables[period]
+        if old and old is not table and len(old.rows) > FREED_AT_ONCE:
+            self.trash += old.containers()
+
+    def _free_some(self) -> None:
+        freed = 0
+        while self.trash and freed < FREED_AT_ONCE:
+            container = self.trash[-1]
+            if isinstance(container, list) and container:  # A list of sublists.
+                freed += len(container.pop())
+            else:
+                freed += len(self.trash.pop())

@@ -1,131 +1,162 @@
 """One table of rows: the dict that is the truth, and the rankings derived from it."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from leaderboard.backends.contract import FOREVER, PeriodState, Segment
-from leaderboard.backends.memory import disposal
+from leaderboard.backends.contract import HIDDEN_PLAYERS, Segment
 from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.memory.ranking import RANKINGS, Ranking
-from leaderboard.rules.rows import SEGMENTS, STEPS, Row, segments_of, steps_of
+from leaderboard.backends.memory.window import Window
+from leaderboard.rules import policy
+from leaderboard.rules.rows import KEY, SEGMENTS, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
 Ranks = tuple[int | None, int | None]  # before and after
 
 
+class Loaded(NamedTuple):
+    """Rows in the order of their making, in which they are far quicker to walk than a dict's."""
+
+    rows: list[Row]
+    gone: list[Row | None]
+
+
 class Table:
-    __slots__ = (
-        "_kind",
-        "board_name",
-        "concealed",
-        "discarded",
-        "due",
-        "hidden",
-        "main",
-        "next_due",
-        "rows",
-        "rules",
-        "segments",
-        "state",
-    )
+    __slots__ = ("hidden", "loaded", "main", "rows", "rules", "segments", "window")
 
-    def __init__(
-        self,
-        board_name: str,
-        rules: Rules,
-        state: PeriodState,
-        hidden: set[Key],
-        rows: dict[Key, Row] | None = None,
-    ) -> None:
-        self.discarded = False  # Cleared, dropped or expired, in a store that lives on.
-        self.board_name = board_name
+    def __init__(self, rules: Rules, hidden: set[Key]) -> None:
         self.rules = rules
-        self.state = state
         self.hidden = hidden  # The board's own set, shared by its periods.
-        self.rows: KeyMap[Key, Row] = KeyMap(rows)
-        self._kind = RANKINGS[rules.ranks]
-        self.rebuild(list(rows.values()) if rows else [])
+        self.rows: KeyMap[Key, Row] = KeyMap()
+        self.window = Window() if rules.window else None
+        self.loaded: Loaded | None = None
+        self.reindex()
 
-    def __del__(self) -> None:
-        if getattr(self, "discarded", False) and len(self.rows) > disposal.LARGE:
-            indexes = [ranking.index for ranking in (self.main, *self.segments.values())]
-            sublists = [rows for index in indexes for rows in index.sublists]
-            disposal.free_gradually([*sublists, *self.rows.shards, *self.due.values()])
+    def unindexed(self) -> "Table":
+        """A copy of the rows as they are stored, which is quick to change until `reindex`."""
+        table = Table(self.rules, self.hidden)
+        table.rows, table.loaded = self.rows.copy(), Loaded(list(self.rows.values()), [])
+        if self.window:
+            table.put_all(list(self.window.unretired.values()), ())
+        return table
 
-    def rebuild(self, rows: list[Row]) -> None:
-        """Derive everything else from the dict's `rows`."""
-        self.due: dict[int, set[Key]] = {}  # A rolling board's players, by their oldest step.
-        self.next_due = FOREVER
-        if self.rules.window:
+    def reindex(self) -> None:
+        rows = self.loaded.rows if self.loaded else []
+        if self.loaded and (gone := set(map(id, self.loaded.gone))):
+            rows = [row for row in rows if id(row) not in gone]
+        if len(rows) != len(self.rows):
+            rows = list(self.rows.values())
+        if self.window:
             for row in rows:
-                self._requeue(row[2], None, row[STEPS][0][0])
-        self.concealed: dict[Key, Row] = {}  # The rows of hidden players.
-        if self.hidden:
-            self.concealed = {row[2]: row for row in rows if row[2] in self.hidden}
-            rows = [row for row in rows if row[2] not in self.hidden]
-        self.main = self._kind(rows)
+                self.window.requeue(row[KEY], None, row)
         members: defaultdict[Segment, list[Row]] = defaultdict(list)
-        if self.rules.segments:
-            for row in rows:
-                for segment in _segments(row):
-                    members[segment].append(row)
-        self.segments = {segment: self._kind(found) for segment, found in members.items()}
+        if hidden := list(filter(None, map(self.rows.get, self.hidden))):
+            members[HIDDEN_PLAYERS] = hidden
+            rows = [row for row in rows if row[KEY] not in self.hidden]
+        for row in rows if self.rules.segments else ():
+            for segment in _segments(row):
+                members[segment].append(row)
+        ranking = RANKINGS[self.rules.ranks]
+        self.main = ranking(rows)
+        self.segments = {segment: ranking(found) for segment, found in members.items()}
+        self.loaded = None
+
+    def set_rules(self, rules: Rules) -> None:
+        """Take rules under which the rows keep their order. Dense ranks neither come nor go."""
+        self.rules = rules
+        for ranking in (self.main, *self.segments.values()):
+            ranking.__class__ = RANKINGS[rules.ranks]
+
+    def stored(self, key: Key) -> Row | None:
+        """A player's row with the steps that have expired but are not yet forgotten."""
+        return (self.window and self.window.unretired.get(key)) or self.rows.get(key)
 
     def ranking(self, segment: Segment) -> Ranking | None:
         return self.main if segment is None else self.segments.get(segment)
 
     def rank(self, row: Row | None) -> int | None:
-        return None if row is None or row[2] in self.hidden else self.main.rank(row)
+        return None if row is None or row[KEY] in self.hidden else self.main.rank(row)
 
-    def put_row(self, key: Key, new: Row | None) -> Ranks:
+    def put_all(self, rows: Sequence[Row], removed: Iterable[Key]) -> None:
+        if loaded := self.loaded:
+            loaded.rows.extend(rows)
+            pairs = zip(map(itemgetter(KEY), rows), rows, strict=True)
+            loaded.gone.extend(self.rows.update(pairs, len(rows)))
+            for key in removed:
+                loaded.gone.append(self.rows.get(key))
+                self.rows.put(key, None)
+            return
+        for row in rows:
+            self.put(row[KEY], row)
+        for key in removed:
+            self.put(key, None)
+
+    def put(self, key: Key, new: Row | None) -> Ranks:
         """Replace, add or remove a player's row."""
+        ranks = self._show(key, new)
+        if self.window:
+            self.window.unretired.pop(key, None)
+        return ranks
+
+    def _show(self, key: Key, new: Row | None) -> Ranks:
         old = self.rows.get(key)
         self.rows.put(key, new)
-        if self.rules.window:
-            self._requeue(key, _oldest_step(old), _oldest_step(new))
+        if self.window:
+            self.window.requeue(key, old, new)
         return self.unlist(old) if old else None, self.enlist(new) if new else None
 
     def enlist(self, row: Row) -> int | None:
-        if row[2] in self.hidden:
-            self.concealed[row[2]] = row
-            return None
-        if len(row) > SEGMENTS and row[SEGMENTS]:
-            for segment in _segments(row):
+        hidden = row[KEY] in self.hidden
+        if hidden or (len(row) > SEGMENTS and row[SEGMENTS]):
+            for segment in [HIDDEN_PLAYERS] if hidden else _segments(row):
                 if segment not in self.segments:
-                    self.segments[segment] = self._kind()
+                    self.segments[segment] = RANKINGS[self.rules.ranks]()
                 self.segments[segment].add(row)
-        return self.main.add(row)
+        return None if hidden else self.main.add(row)
 
     def unlist(self, row: Row) -> int | None:
-        if row[2] in self.concealed:
-            del self.concealed[row[2]]
-            return None
-        if len(row) > SEGMENTS and row[SEGMENTS]:
-            for segment in _segments(row):
+        hidden = row[KEY] in self.hidden
+        if hidden or (len(row) > SEGMENTS and row[SEGMENTS]):
+            for segment in [HIDDEN_PLAYERS] if hidden else _segments(row):
                 ranking = self.segments[segment]
                 ranking.remove(row)
                 if not ranking.index:
                     del self.segments[segment]
-        return self.main.remove(row)
+        return None if hidden else self.main.remove(row)
 
-    def _requeue(self, key: Key, old_step: int | None, new_step: int | None) -> None:
-        if old_step == new_step:
-            return
-        if new_step is not None:
-            self.due.setdefault(new_step, set()).add(key)
-            self.next_due = min(self.next_due, new_step)
-        if old_step is not None:
-            self.due[old_step].remove(key)
-            if not self.due[old_step]:
-                del self.due[old_step]
-                self.next_due = min(self.due, default=FOREVER)
+    def move_window(self, window: Window, oldest: int, limit: int) -> list[Key]:
+        """Show up to `limit` more players as they stand from step `oldest` on, and say whom."""
+        if oldest < window.retired_before:  # The clock went back.
+            restored = list(window.unretired)
+            for key in restored:
+                self.put(key, window.unretired[key])
+            window.retired_before = oldest
+            window.restorations += 1
+            return restored
+        window.retired_before = oldest
+        keys = list(islice(window.due(oldest), limit))
+        for key in keys:
+            stored = window.unretired.setdefault(key, self.rows.get(key) or ())
+            self._show(key, policy.retire(self.rules.layout, self.rules.update, stored, oldest))
+        return keys
+
+    def containers(self) -> list[Any]:
+        """What holds its rows, in pieces that are each quick to free."""
+        rankings = (self.main, *self.segments.values())
+        return [*self.rows.shards, *(ranking.index.sublists for ranking in rankings)]
 
     def check(self) -> None:
         """Assert that what is derived agrees with the dict; for tests."""
-        rows = {row[2]: row for row in self.rows.values()}
-        fresh = Table(self.board_name, self.rules, self.state, self.hidden, rows)
-        assert (self.due, self.next_due) == (fresh.due, fresh.next_due)
-        assert self.concealed == fresh.concealed
+        fresh = Table(self.rules, self.hidden)
+        fresh.rows = self.rows.copy()
+        fresh.reindex()
+        if self.window and fresh.window:
+            assert self.window.queue == fresh.window.queue
+            assert self.window.next_due == fresh.window.next_due
         assert self.segments.keys() == fresh.segments.keys()
         for kept, built in [
             (self.main, fresh.main),
@@ -137,8 +168,4 @@ class Table:
 
 
 def _segments(row: Row) -> list[Segment]:
-    return [segment for segment in enumerate(segments_of(row)) if segment[1]]
-
-
-def _oldest_step(row: Row | None) -> int | None:
-    return steps_of(row)[0][0] if row else None
+    return [(column, value) for column, value in enumerate(segments_of(row)) if value]

@@ -1,68 +1,54 @@
-"""The contract, over Redis."""
+"""The rest of the contract over Redis: which boards there are, holds and watches."""
 
 import os
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from leaderboard.backends.contract import (
     CHUNK,
-    NO_SHORTCUT,
-    Cargo,
-    Mark,
-    Outcome,
-    PeriodState,
-    Receiver,
+    NO_FAST_PATH,
+    STAGED,
+    STORE,
+    Definition,
+    FastPath,
+    GuardFailed,
     Scope,
     Segment,
-    Shortcut,
-    Slice,
-    Span,
-    Write,
-    token_reused,
+    WatchLost,
+    final_name,
+    listed_under,
 )
+from leaderboard.backends.operations import (
+    Edit,
+    PutRecords,
+    PutRows,
+    RemoveRange,
+    RequireRecord,
+)
+from leaderboard.backends.records import HIDDEN, PERIOD, Record
 from leaderboard.backends.redis import codec, scripts
-from leaderboard.backends.redis.keyspace import Keyspace
-from leaderboard.backends.redis.link import Argument, Refusal, open_link
-from leaderboard.rules.errors import InvalidInput, StoreError, UnknownBoard, shown
-from leaderboard.rules.policy import NO_OPTIONS, Options
-from leaderboard.rules.rows import Head, Range, Row, segments_of
+from leaderboard.backends.redis.keyspace import Damaged, Handle, Keyspace
+from leaderboard.backends.redis.link import Argument
+from leaderboard.backends.redis.tables import RedisTables
+from leaderboard.backends.waiting import finish
+from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import Clock
-from leaderboard.rules.values import Key
 
-PERIODS_A_CALL = 200
-
-
-async def open_redis(
-    target: Any,
-    prefix: str,
-    clock: Clock | None,
-    timeout: float,
-    replicas: int | None,
-    on_loop: bool,
-) -> "RedisBackend":
-    if not isinstance(prefix, str) or "{" in prefix or "}" in prefix:
-        raise InvalidInput(f"prefix must be text without braces, not {shown(prefix)}")
-    link = await open_link(target, timeout=timeout, replicas=replicas, on_loop=on_loop)
-    space = Keyspace(link, prefix, clock)
-    try:
-        await space.command(scripts.STORE_READ, "boards", b"SCARD")  # Checks the format and time.
-    except BaseException:
-        await space.link.close()
-        raise
-    return RedisBackend(space)
+# Two kinds of record that only this back end needs.
+LISTED = "B"  # Of the store. key: what `names` takes. item: a board.
+NEW = Record("N")  # Of a board that is not yet listed, or lacks the store's HIDDEN records.
 
 
-class RedisBackend:
+def listing(name: str) -> Record:
+    return Record(LISTED, listed_under(name), name)
+
+
+class RedisBackend(RedisTables):
+    local = False
     batch_limit = CHUNK
     file: Path | None = None
-
-    def __init__(self, space: Keyspace) -> None:
-        self._space = space
-        self._run = space.run
 
     def __str__(self) -> str:
         return self._space.link.label
@@ -70,270 +56,186 @@ class RedisBackend:
     def now(self) -> int:
         return self._space.now()
 
-    def shortcut(self, scope: Scope, segment: Segment, held: Shortcut) -> Shortcut:
-        return NO_SHORTCUT
+    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
+        return NO_FAST_PATH
 
-    def awaited(self) -> "RedisBackend":
-        return RedisBackend(self._space.awaited())
+    def awaited(self) -> Self:
+        return type(self)(self._space.awaited())
 
-    async def open(self, name: str, create: Rules | None) -> Rules | None:
-        return await self._space.open(name, create)
+    def find_now(self, name: str) -> Definition | None:
+        space = self._space
+        return space.last_seen.get(name) if space.link.on_loop else finish(self.define(name))
 
-    async def names(self) -> list[str]:
-        return [name.decode() for name in await self._space.members("boards")]
+    async def define(
+        self, name: str, rules: Rules | None = None, old: Definition | None = None
+    ) -> Definition | None:
+        if rules and old:
+            arguments = (codec.FORMAT, rules.text.encode(), new_id := os.urandom(8), old.handle.id)
+            board, _ = await self._define(scripts.ALTER, name, b"alter", *arguments)
+            if not board or board.handle.id != new_id:
+                raise GuardFailed
+            return board
+        # Looking first lets a board that exists be opened on a server that is out of memory.
+        board, new = await self._define(scripts.FIND, name, b"find")
+        if rules and not board:
+            if STAGED in name:  # First, so that nothing which a crash leaves is unknown.
+                await self._list(listing(name))
+            arguments = (codec.FORMAT, rules.text.encode(), os.urandom(8), _random_name())
+            board, new = await self._define(scripts.CREATE, name, b"create", *arguments)
+        if board and new and STAGED not in name and not self._space.readonly:
+            # The store's records may lie on another shard. Listing the board before reading them,
+            # while store.hide writes its own before it reads the list, leaves no gap.
+            await self._list(listing(name))
+            scope, banned = Scope(board, as_stored=True), await self._banned(board)
+            with suppress(GuardFailed, RulesMismatch, UnknownBoard):
+                await self.write(
+                    [(scope, RequireRecord(NEW)), (scope, PutRecords([*banned, NEW.absent()]))]
+                )
+        return board
+
+    async def _define(
+        self, script: scripts.Script, name: str, *arguments: Argument
+    ) -> tuple[Definition | None, bool]:
+        space = self._space
+        now, *found = await space.link.run(script, space.board_keys(name), (b"", *arguments))
+        space.server_clock.correct(now)
+        if found == [b"damaged"]:
+            raise space.damaged(name)
+        if not found:
+            space.last_seen.pop(name, None)
+            return None, False
+        version, text, born, board_id, table_space, new, upgrading = found
+        handle = Handle(
+            board_id, table_space.decode(), space.check_format(version, f"board {name!r}")
+        )
+        board = Definition(name, Rules.from_text(text), int(born), handle)
+        if upgrading or handle.format < codec.FORMAT:
+            return await self._outdated(board, bool(upgrading))
+        if STAGED not in name:
+            space.last_seen[name] = board
+        return board, bool(new)
+
+    async def _outdated(self, board: Definition, upgrading: bool) -> tuple[Definition | None, bool]:
+        """What `_define` gives for a board of an earlier format."""
+        raise NotImplementedError
+
+    async def _banned(self, board: Definition) -> list[Record]:
+        pages = self.records(Scope(STORE), HIDDEN)
+        return [each async for page in pages for each in page if type(each.key) is board.rules.keys]
+
+    async def _list(self, record: Record) -> None:
+        await self.write([(Scope(STORE), PutRecords([record]))])
+
+    async def names(self, under: str | None = None) -> list[str]:
+        prefix = codec.field(Record(LISTED, under)) if under else b"=" + LISTED.encode()
+        pages = self._listed(Scope(STORE), prefix, codec.LAST, 1, b"=")
+        return [each.item async for page in pages for each in page if under or each.key != STAGED]
 
     async def drop(self, name: str) -> bool:
-        return await self._space.drop(name)
+        space = self._space
+        with suppress(Damaged):  # This checks its format, and lists what a swap has left unlisted.
+            await self.define(final_name(name))
+        keys = space.board_keys(name)
+        found = left = await space.link.run(scripts.DROP, keys, (b"", b"?"))
+        while left:
+            # A board without periods has one table, which goes even if its record is lost.
+            table_space, members = left[0], [b"@P" + bytes(9), *left[1:]]
+            tables = [
+                key
+                for member in members
+                for key in space.table_keys(name, table_space.decode(), member[11:].decode())
+            ]
+            left = await space.link.run(scripts.DROP, keys + tables, (b"", table_space, *members))
+        await self._list(listing(name).absent())
+        if (await self._define(scripts.FIND, name, b"find"))[0]:  # Created again meanwhile.
+            await self._list(listing(name))
+        return bool(found)
 
-    async def submit(
-        self, scopes: Sequence[Scope], writes: Sequence[Write], ranked: bool
-    ) -> list[Outcome]:
-        numbers: dict[Scope, int] = {}
-        items = [
-            codec.write_bytes(numbers.setdefault(scope, len(numbers) + 1), write)
-            for scope, write in zip(scopes, writes, strict=True)
-        ]
-        try:
-            reply = await self._run(scripts.SUBMIT, list(numbers), b"1" if ranked else b"", *items)
-        except Refusal as refusal:
-            key, _, options = writes[refusal.detail - 1]
-            raise token_reused(key, (options or NO_OPTIONS).token) from None
-        outcomes, start = [], 0
-        for scope in scopes if ranked else ():
-            outcome, start = codec.read_outcome(scope.rules.layout, reply, start)
-            outcomes.append(outcome)
-        return outcomes
-
-    async def edit(self, scope: Scope, key: Key, amendment: Options | None) -> bool:
-        if amendment is None:
-            reply = await self._run(scripts.REMOVE, [scope], codec.key_bytes(key), b"remove")
-        else:
-            reply = await self._run(
-                scripts.AMEND,
-                [scope],
-                codec.key_bytes(key),
-                b"segments" if amendment.data is None else b"data",
-                codec.segment_changes(amendment.segments),
-                (amendment.data or "").encode(),
-            )
-        return bool(reply == b"1")
-
-    async def clear(self, scope: Scope, within: Range) -> int:
-        edges = codec.edges(scope.rules.layout, within)
-        total = 0
-        while True:
-            removed = int(await self._run(scripts.CLEAR, [scope], *edges, CHUNK))
-            total += removed
-            if removed < CHUNK or within == Range():
-                return total
-            scope = _timeless(scope)  # Once begun, finish in the same period.
-
-    async def freeze(self, scope: Scope, frozen: bool) -> None:
-        await self._run(scripts.FREEZE, [scope], int(frozen))
-
-    async def mark(self, scope: Scope | None, key: Key, mark: Mark) -> None:
-        raw = codec.key_bytes(key)
-        if scope:
-            await self._mark_board(scope, raw, mark)
-            return
-        command = b"SADD" if mark == "hide" else b"SREM"
-        await self._space.command(scripts.STORE_EDIT, "hidden", command, raw)
-        if mark == "erase":
-            await self.set_profile(key, "")
-        for name in await self.names():
-            rules = await self.open(name, None)
-            if rules and type(key) is rules.keys:
-                with suppress(UnknownBoard):
-                    await self._mark_board(Scope(name, rules), raw, mark)
-
-    async def _mark_board(self, scope: Scope, key: bytes, mark: Mark) -> None:
-        whole = Scope(scope.name, scope.rules)
-        done: set[str] = set()
-        tables = await self._tables(whole, done) or [whole]
-        while tables:
-            for start in range(0, len(tables), PERIODS_A_CALL):
-                part = tables[start : start + PERIODS_A_CALL]
-                while await self._run(scripts.MARK, part, key, mark.encode()) == b"1":
-                    pass
-            done.update(table.period for table in tables)
-            tables = await self._tables(whole, done)  # Any that began before the mark was set.
-
-    async def _tables(self, whole: Scope, done: set[str]) -> list[Scope]:
-        """The board's other periods, newest first."""
-        states = await self.periods(whole) if whole.rules.cycle else []
-        return [_period_scope(whole, state) for state in reversed(states) if state.key not in done]
-
-    async def lookup(
-        self, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
-    ) -> tuple[list[tuple[Row, int | None]], int]:
-        view, kind = codec.view(segment), codec.initial(ranks)
-        reply = await self._run(scripts.LOOKUP, [scope], view, kind, *map(codec.key_bytes, keys))
-        found = []
-        for number, key in enumerate(keys):
-            if record := reply[2 * number + 1]:
-                row = codec.read_record(scope.rules.layout, key, record)
-                if not segment or segment in enumerate(segments_of(row)):
-                    found.append((row, reply[2 * number + 2] or None))
-        return found, reply[0]
-
-    async def slice(self, scope: Scope, segment: Segment, span: Span) -> Slice:
-        layout, view = scope.rules.layout, codec.view(segment)
-        position, rank, total, members, records = await self._run(
-            scripts.SLICE,
-            [scope],
-            view,
-            *codec.edges(layout, span.within),
-            span.limit,
-            span.offset,
-            int(span.reverse),
-            b"" if span.around is None else codec.key_bytes(span.around),
-        )
-        return Slice(codec.read_members(layout, len(view), members, records), position, rank, total)
-
-    async def count(self, scope: Scope, segment: Segment, within: Range) -> int:
-        edges = codec.edges(scope.rules.layout, within)
-        return int(await self._run(scripts.COUNT, [scope], codec.view(segment), *edges))
-
-    async def foresee(self, scope: Scope, segment: Segment, head: Head) -> tuple[int, int]:
-        view, raw = codec.view(segment), codec.head_bytes(head)
-        position, rank = await self._run(scripts.FORESEE, [scope], view, raw)
-        return position, rank
-
-    async def status(self, scope: Scope, current: str) -> tuple[int, bool]:
-        script = scripts.ROLL_OVER if current else scripts.STATUS
-        version, frozen = await self._run(script, [scope], current.encode())
-        return version, bool(frozen)
-
-    async def hidden(self, scope: Scope) -> list[Key]:
-        return [
-            codec.read_key(item[1:]) async for page in self._list(scope, b"H") for item, _ in page
-        ]
-
-    async def segment_values(self, scope: Scope, column: int) -> list[str]:
-        values = page = await self._run(scripts.VALUES, [scope], column, b"")
-        while len(page) == CHUNK:
-            page = await self._run(scripts.VALUES, [scope], column, page[-1])
-            values = values + page
-        return [value.decode() for value in values]
-
-    async def periods(self, scope: Scope) -> list[PeriodState]:
-        states = []
-        async for page in self._list(scope, b"P"):
-            for item, marks in page:
-                start, frozen, settled, _ = codec.PERIOD.unpack(marks)
-                if start >= scope.keep_from or scope.rules.settles > settled:
-                    key = item[8:].decode()
-                    states.append(PeriodState(key, int(start), bool(frozen), bool(settled)))
-        return states
-
-    async def _list(self, scope: Scope, kind: bytes) -> AsyncIterator[list[tuple[bytes, bytes]]]:
-        last = kind
-        while True:
-            page = _pairs(await self._run(scripts.LIST, [scope], kind, last))
-            yield page
-            if len(page) < CHUNK:
-                return
-            last = page[-1][0]
+    async def swap(
+        self, boards: Sequence[tuple[Definition, Definition | None]], pause: Record | None = None
+    ) -> None:
+        space = self._space
+        keys = [space.key(boards[0][0].name, "spare")]
+        ids: list[bytes] = []
+        for staged, old in boards:
+            keys += space.board_keys(staged.name) + space.board_keys(final_name(staged.name))
+            ids += staged.handle.id, old.handle.id if old else b""
+            if not pause:
+                await self.write(
+                    [(Scope(staged, as_stored=True), PutRecords(await self._banned(staged)))]
+                )
+        guard = codec.record_bytes(pause) if pause else b""
+        if not await space.link.run(scripts.SWAP, keys, (b"", guard, *ids)):
+            raise GuardFailed
 
     @asynccontextmanager
-    async def hold(self, scope: Scope) -> AsyncIterator[PeriodState | None]:
-        channel = self._space.keys(scope.name)[0] + os.urandom(12).hex().encode()
-        async with self._space.link.listening(channel, (scripts.LISTENERS, [channel], ())):
-            settled = await self._run(scripts.HOLD, [scope], b"take", channel)
-            if not settled:
-                yield None
-                return
-            scope = _timeless(scope)
+    async def hold(self, name: str) -> AsyncIterator[bool]:
+        link, key = self._space.link, self._space.key(name, f"hold{{{name}}}")
+        channel = key + _random_name()
+        async with link.listening(channel, (scripts.HOLD, [key], (b"", b"renew", channel))):
             try:
-                yield PeriodState(scope.period, scope.start, True, settled == b"1")
-            except Exception:
+                while (taken := await link.run(scripts.HOLD, [key], (b"", b"take", channel))) < 0:
+                    await self._space.sleep(0.05)
+                yield bool(taken)
+            finally:
                 with suppress(StoreError):  # Hanging up releases it too, a moment later.
-                    await self._run(scripts.HOLD, [scope], b"release", channel)
-                raise
-            await self._run(scripts.HOLD, [scope], b"settle", channel)
+                    await link.run(scripts.HOLD, [key], (b"", b"release", channel))
 
-    async def set_profile(self, key: Key, text: str) -> None:
-        command, raw = self._space.command, codec.key_bytes(key)
-        if text:
-            await command(scripts.STORE_ADD, "profiles", b"HSET", raw, text.encode())
-        else:
-            await command(scripts.STORE_EDIT, "profiles", b"HDEL", raw)
-
-    async def profiles(self, keys: Sequence[Key]) -> list[str]:
-        texts = []
-        for start in range(0, len(keys), CHUNK):
-            fields = map(codec.key_bytes, keys[start : start + CHUNK])
-            texts += await self._space.command(scripts.STORE_READ, "profiles", b"HMGET", *fields)
-        return [text.decode() if text else "" for text in texts]
-
-    async def export(self, scope: Scope | None, receive: Receiver) -> None:
-        if scope is None:
-            async for page in self._space.scan("hidden"):
-                await receive(Cargo(hidden=list(map(codec.read_key, page))))
-            async for page in self._space.scan("profiles", b"HSCAN"):
-                profiles = [(codec.read_key(key), text.decode()) for key, text in _pairs(page)]
-                await receive(Cargo(profiles=profiles))
-            return
-        scope, layout = _timeless(scope), scope.rules.layout
-        async for marks in self._list(scope, b"H"):
-            await receive(Cargo(hidden=[codec.read_key(item[1:]) for item, _ in marks]))
-        for state in await self.periods(scope):
-            cursor, table = None, _period_scope(scope, state)
-            while cursor != b"0":
-                _, cursor, found = await self._run(scripts.EXPORT, [table], cursor or b"0")
-                rows = [
-                    codec.read_record(layout, codec.read_key(key), record)
-                    for key, record in _pairs(found)
-                    if key
-                ]
-                await receive(Cargo(period=state, rows=rows))
-        async for tokens in self._list(scope, b"T"):
-            await receive(Cargo(receipts=[codec.read_receipt(layout, *item) for item in tokens]))
-        _, stamp, frozen = codec.STATE.unpack((await self._run(scripts.EXPORT, [scope], b"0"))[0])
-        await receive(Cargo(int(stamp), bool(frozen)))
-
-    async def restore(self, scope: Scope | None, cargo: Cargo) -> None:
-        hidden = list(map(codec.key_bytes, cargo.hidden))
-        if scope is None:
-            if hidden:
-                await self._space.command(scripts.STORE_ADD, "hidden", b"SADD", *hidden)
-            if fields := [(codec.key_bytes(key), text.encode()) for key, text in cargo.profiles]:
-                await self._space.command(scripts.STORE_ADD, "profiles", b"HSET", *chain(*fields))
-            return
-        layout = scope.rules.layout
-        await self._put(scope, b"hidden", ((key, b"") for key in hidden))
-        tokens = ((codec.token_field(*r[:2]), codec.receipt_bytes(r)) for r in cargo.receipts)
-        await self._put(scope, b"tokens", tokens)
-        if cargo.stamp is not None:
-            await self._put(scope, b"state", [(cargo.stamp, int(cargo.frozen))])
-        if state := cargo.period:
-            table = _period_scope(scope, state)
-            await self._put(table, b"period", [(int(state.frozen), int(state.settled))])
-            rows = (
-                (codec.key_bytes(row[2]), codec.record_bytes(layout, row)) for row in cargo.rows
-            )
-            await self._put(table, b"rows", rows)
-
-    async def _put(
-        self, scope: Scope, kind: bytes, pairs: Iterable[tuple[Argument, Argument]]
-    ) -> None:
-        if arguments := list(chain.from_iterable(pairs)):
-            await self._run(scripts.RESTORE, [scope], kind, *arguments)
-
-    async def backup(self, path: str) -> bool:
-        return False
+    def watch(self, family: str, watcher: str) -> "RedisWatch":
+        return RedisWatch(self._space, family, watcher)
 
     async def close(self) -> None:
         await self._space.link.close()
 
 
-def _pairs(flat: list[bytes]) -> list[tuple[bytes, bytes]]:
-    return list(zip(flat[::2], flat[1::2], strict=True))
+class RedisWatch:
+    def __init__(self, space: Keyspace, family: str, watcher: str) -> None:
+        self.position = 0
+        self._link = space.link
+        self._keys = [space.key(family, "changes")]
+        self._name = watcher.encode()
+
+    async def __aenter__(self) -> Self:
+        self.position, _ = await self.run(b"begin")
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with suppress(StoreError, WatchLost):
+            await self.run(b"end")
+
+    async def run(self, action: bytes, *arguments: int) -> tuple[int, list[bytes]]:
+        reply = await self._link.run(
+            scripts.WATCH, self._keys, (b"", action, self._name, *arguments)
+        )
+        if not reply:
+            raise WatchLost
+        return reply[0], reply[1]
+
+    async def backlog(self) -> int:
+        return (await self.run(b"read", 1, 0))[0] - self.position
+
+    async def read(
+        self, count: int, boards: Sequence[Definition]
+    ) -> list[tuple[Definition, str, Edit]]:
+        by_id = {board.handle.id: board for board in boards}
+        _, texts = await self.run(b"read", self.position, self.position + count - 1)
+        self.position += count
+        return [_read_change(board, text) for text in texts if (board := by_id.get(text[1:9]))]
 
 
-def _period_scope(scope: Scope, state: PeriodState) -> Scope:
-    return Scope(scope.name, scope.rules, state.key, state.start)
+def _read_change(board: Definition, text: bytes) -> tuple[Definition, str, Edit]:
+    period, start = codec.read_sized(text, 9)
+    name, start = codec.read_sized(text, start)
+    layout, value = board.rules.layout, text[start:]
+    if text.startswith(b"e"):
+        record = codec.read_record(layout, name, value)
+        return board, record.item if record.kind == PERIOD else "", PutRecords([record])
+    if text.startswith(b"x"):
+        return board, period.decode(), RemoveRange()
+    key = codec.read_key(name)
+    edit = PutRows([codec.read_row(layout, key, value)]) if value else PutRows((), [key])
+    return board, period.decode(), edit
 
 
-def _timeless(scope: Scope) -> Scope:
-    return Scope(scope.name, scope.rules, scope.period, scope.start, scope.keep_from)
+def _random_name() -> bytes:
+    return os.urandom(8).hex().encode()

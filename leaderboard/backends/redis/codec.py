@@ -1,27 +1,30 @@
-"""Rows, writes and scopes as the bytes that the scripts use. docs/stores.md has the format."""
+"""Rows, records and scopes as the bytes that the scripts use. docs/formats.md has the format."""
 
+import json
 from collections.abc import Iterator, Sequence
-from hashlib import blake2b
 from math import inf
 from struct import Struct
+from typing import Any
 
-from leaderboard.backends.contract import Outcome, Receipt, Scope, Segment, Write
-from leaderboard.rules.rows import Edge, Head, Layout, Range, Row, Step
-from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.values import Key, Number
+from leaderboard.backends.contract import HIDDEN_PLAYERS, STAGED, Scope, Segment
+from leaderboard.backends.records import TOKEN, Record, tupled
+from leaderboard.rules.results import Result
+from leaderboard.rules.rows import KEY, SCORE, TIE, Edge, Layout, Range, Row, SortScore, Step
+from leaderboard.rules.values import Key, Number, to_json
 
-FORMAT = 1
-LAST = b"\xff"  # Sorts after any head, time or key.
+FORMAT = 2
+LAST = b"\xff"  # Sorts after any score, time or key.
+UNTIMED = LAST * 7
+
+# Twin: lua/layout.lua.
+_SCOPE = Struct(">8sBbddBddBccBBdd")
+CLOCKS = Struct(">dd")
+_RESULT = Struct(">BddBB")
+_STEP_TAIL = Struct(">dB")
 
 _INT_KEY = 0xF8  # No UTF-8 text starts with it.
 _COMPLEMENT = bytes(range(255, -1, -1))
 _DOUBLE = Struct(">d")
-_SCOPE = Struct(">8sBbccBddddddd")
-_OPTIONS = Struct(">ccBBdd")
-_OUTCOME = Struct(">ddBBBH")
-_STEP_TAIL = Struct(">dB")
-STATE = Struct(">ddB")  # version, stamp, frozen
-PERIOD = Struct(">dBBB")  # start, frozen, settled, has extras
 
 
 def key_bytes(key: Key) -> bytes:
@@ -31,7 +34,7 @@ def key_bytes(key: Key) -> bytes:
 
 
 def read_key(raw: bytes) -> Key:
-    return int.from_bytes(raw[1:]) - 2**63 if raw[0] == _INT_KEY else raw.decode()
+    return int.from_bytes(raw[1:]) - 2**63 if raw and raw[0] == _INT_KEY else raw.decode()
 
 
 def time_bytes(time: int) -> bytes:
@@ -42,11 +45,11 @@ def read_time(raw: bytes) -> int:
     return int.from_bytes(raw) - 2**55
 
 
-def head_bytes(head: Head) -> bytes:
+def score_bytes(score: SortScore) -> bytes:
     """IEEE doubles, changed so that they sort as bytes."""
-    if type(head) is tuple:
-        return b"".join(map(head_bytes, head))
-    return _DOUBLE.pack(-float(head)) if head >= 0 else _DOUBLE.pack(head).translate(_COMPLEMENT)
+    if type(score) is tuple:
+        return b"".join(map(score_bytes, score))
+    return _DOUBLE.pack(-float(score)) if score >= 0 else _DOUBLE.pack(score).translate(_COMPLEMENT)
 
 
 def _read_number(raw: bytes) -> Number:
@@ -56,26 +59,28 @@ def _read_number(raw: bytes) -> Number:
     return int(number) if number.is_integer() else number
 
 
-def read_head(layout: Layout, raw: bytes) -> Head:
+def read_score(layout: Layout, raw: bytes) -> SortScore:
     if layout.scalar:
         return _read_number(raw)
     return tuple(_read_number(raw[i : i + 8]) for i in range(0, len(raw), 8))
 
 
-def _sized(raw: bytes) -> bytes:
+def sized(raw: bytes) -> bytes:
     return len(raw).to_bytes(2) + raw
 
 
-def _read_sized(raw: bytes, start: int) -> tuple[bytes, int]:
+def read_sized(raw: bytes, start: int) -> tuple[bytes, int]:
     end = start + 2 + int.from_bytes(raw[start : start + 2])
     return raw[start + 2 : end], end
 
 
-def _width(layout: Layout) -> int:
+def width(layout: Layout) -> int:
     return 8 * len(layout.signs)
 
 
 def view(segment: Segment) -> bytes:
+    if segment == HIDDEN_PLAYERS:
+        return b"H"
     return b"S%d%b\0" % (segment[0], segment[1].encode()) if segment else b"A"
 
 
@@ -85,81 +90,83 @@ def edges(layout: Layout, within: Range) -> tuple[bytes, bytes]:
 
 
 def _edge(layout: Layout, edge: Edge) -> bytes:
-    head, tie = head_bytes(edge[0]), edge[1]
+    score, tie = score_bytes(edge[SCORE]), edge[TIE]
     if abs(tie) == inf:
-        return head + LAST if tie > 0 else head
-    return head + (time_bytes(tie) if layout.tie_sign else b"") + key_bytes(edge[2])
+        return score + LAST if tie > 0 else score
+    return score + (time_bytes(tie) if layout.tie_sign else b"") + key_bytes(edge[KEY])
 
 
 def read_members(
-    layout: Layout, prefix: int, members: Sequence[bytes], records: Sequence[bytes]
+    layout: Layout, prefix: int, members: Sequence[bytes], texts: Sequence[bytes]
 ) -> list[Row]:
-    tie = prefix + _width(layout)
+    tie = prefix + width(layout)
     key = tie + (7 if layout.tie_sign else 0)
-    if records:
+    if texts:
         return [
-            read_record(layout, read_key(member[key:]), record)
-            for member, record in zip(members, records, strict=True)
+            read_row(layout, read_key(member[key:]), text)
+            for member, text in zip(members, texts, strict=True)
         ]
     return [
-        (read_head(layout, member[prefix:tie]), read_time(member[tie:key]), read_key(member[key:]))
+        (read_score(layout, member[prefix:tie]), read_time(member[tie:key]), read_key(member[key:]))
         for member in members
     ]
 
 
-def read_record(layout: Layout, key: Key, record: bytes) -> Row:
-    end = _width(layout) + 8
-    head, at = read_head(layout, record[1 : end - 7]), read_time(record[end - 7 : end])
-    blank = record[0] >= 2
-    if len(record) == end:
-        return layout.row(key, head, at, blank=blank)
-    segments, end = _read_sized(record, end)
-    data, end = _read_sized(record, end)
+def read_row(layout: Layout, key: Key, text: bytes) -> Row:
+    end = width(layout) + 8
+    score, at = read_score(layout, text[1 : end - 7]), read_time(text[end - 7 : end])
+    only_zeros = text[0] >= 2
+    if len(text) == end:
+        return layout.row(key, score, at, only_zeros=only_zeros)
+    segments, end = read_sized(text, end)
+    data, end = read_sized(text, end)
     values = tuple(segments.decode().split("\0")[:-1])
-    steps = tuple(_read_steps(layout, record, end + 8))[::-1] if end < len(record) else ()
-    return layout.row(key, head, at, data.decode(), values, blank, steps)
+    steps = tuple(_read_steps(layout, text, end + 8))[::-1] if end < len(text) else ()
+    return layout.row(key, score, at, data.decode(), values, only_zeros, steps)
 
 
 def _read_steps(layout: Layout, raw: bytes, start: int) -> Iterator[Step]:
     while start < len(raw):
-        tail = start + 9 + _width(layout)
-        head = read_head(layout, raw[start + 9 : tail])
-        (number,), (at, blank) = _DOUBLE.unpack_from(raw, start), _STEP_TAIL.unpack_from(raw, tail)
-        data, start = _read_sized(raw, tail + _STEP_TAIL.size)
-        yield int(number), head, int(at), bool(blank), data.decode()
+        tail = start + 9 + width(layout)
+        score = read_score(layout, raw[start + 9 : tail])
+        (number,), (at, only_zeros) = (
+            _DOUBLE.unpack_from(raw, start),
+            _STEP_TAIL.unpack_from(raw, tail),
+        )
+        data, start = read_sized(raw, tail + _STEP_TAIL.size)
+        yield int(number), score, int(at), bool(only_zeros), data.decode()
 
 
-def record_bytes(layout: Layout, row: Row) -> bytes:
-    head, at, data, segments, blank, steps = layout.fields(row)
-    parts = [bytes([2 * blank]), head_bytes(head), time_bytes(at)]
-    parts += _sized("".join(f"{value}\0" for value in segments).encode()), _sized(data.encode())
+def row_bytes(layout: Layout, row: Row) -> bytes:
+    score, at, data, segments, only_zeros, steps = layout.fields(row)
+    parts = [bytes([2 * only_zeros]), score_bytes(score), time_bytes(at)]
+    if segments or data or steps:
+        parts += sized("".join(f"{value}\0" for value in segments).encode()), sized(data.encode())
     if steps:
         parts.append(_DOUBLE.pack(steps[0][0]))
-    for number, head, at, blank, data in reversed(steps):
-        parts += _DOUBLE.pack(number), bytes([_width(layout)]), head_bytes(head)
-        parts += _STEP_TAIL.pack(at, blank), _sized(data.encode())
+    for number, score, at, only_zeros, data in reversed(steps):
+        parts += _DOUBLE.pack(number), bytes([width(layout)]), score_bytes(score)
+        parts += _STEP_TAIL.pack(at, only_zeros), sized(data.encode())
     return b"".join(parts)
 
 
-def rules_id(rules: Rules) -> bytes:
-    return blake2b(f"{FORMAT} {rules.text}".encode(), digest_size=8).digest()
-
-
-def scope_bytes(scope: Scope) -> bytes:
-    rules, layout = scope.rules, scope.rules.layout
+def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
+    rules, layout = scope.board.rules, scope.board.rules.layout
     fixed = _SCOPE.pack(
-        rules_id(rules),
-        _width(layout),
+        board_id,
+        width(layout),
         layout.tie_sign,
-        initial(rules.ranks),
-        initial(rules.update),
-        rules.settles,
-        rules.cap or 0,
-        layout.step,
-        layout.steps,
         scope.valid_from,
         scope.valid_until,
-        scope.keep_from,
+        scope.expired,
+        layout.step,
+        layout.steps,
+        scope.as_stored,
+        initial(rules.ranks),
+        initial(rules.update),
+        sum(1 << column for column, sign in enumerate(layout.signs) if sign < 0),
+        STAGED in scope.board.name,
+        rules.cap or 0,
         scope.start,
     )
     return fixed + scope.period.encode()
@@ -169,63 +176,52 @@ def initial(word: str | None) -> bytes:
     return word[0].encode() if word else b"-"
 
 
-def segment_changes(changes: Sequence[str | None] | None) -> bytes:
-    return "".join("=\0" if new is None else f"+{new}\0" for new in changes or ()).encode()
+def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
+    """A result says which columns are negated, so a token's outlasts a change of order."""
+    negated, rank, previous_rank, changed, length = _RESULT.unpack_from(raw, start)
+    start += _RESULT.size
+    score = _read_signed(layout, raw[start : start + length], negated)
+    start += length + 1
+    end = start + raw[start - 1]
+    previous = _read_signed(layout, raw[start:end], negated)
+    period, end = read_sized(raw, end)
+    fields = int(rank) or None, score, int(previous_rank) or None, previous, changed == 1
+    return Result(*fields, period.decode() or None), end
 
 
-def write_bytes(scope_number: int, write: Write) -> bytes:
-    key, head, options = write
-    raw_key, raw_head = key_bytes(key), head_bytes(head)
-    plain = (scope_number << 16 | len(raw_key)).to_bytes(4) + b"%b%c%b" % (
-        raw_key,
-        len(raw_head),
-        raw_head,
-    )
-    if options is None:
-        return plain
-    update, at, data, segments, only, token, ttl = options
-    return b"".join(
-        (
-            plain,
-            _OPTIONS.pack(
-                initial(update), initial(only), at is not None, data is not None, at or 0, ttl
-            ),
-            _sized(token_field(key, token) if token else b""),
-            _sized(segment_changes(segments)),
-            _sized((data or "").encode()),
-        )
-    )
+def _read_signed(layout: Layout, raw: bytes, negated: int) -> Any:
+    if not raw:
+        return None
+    if layout.scalar:
+        return -_read_number(raw) if negated else _read_number(raw)
+    columns = enumerate(read_score(layout, raw))
+    return tuple(-number if negated >> column & 1 else number for column, number in columns)
 
 
-def token_field(key: Key, token: str) -> bytes:
-    return b"T" + _sized(key_bytes(key)) + token.encode()
+def field(record: Record) -> bytes:
+    return b"=%b%b%b" % (record.kind.encode(), sized(key_bytes(record.key)), record.item.encode())
 
 
-def read_outcome(layout: Layout, raw: bytes, start: int) -> tuple[Outcome, int]:
-    rank, previous_rank, changed, new, old, period = _OUTCOME.unpack_from(raw, start)
-    start += _OUTCOME.size
-    middle, end = start + new, start + new + old
-    outcome = Outcome(
-        int(rank) or None,
-        read_head(layout, raw[start:middle]) if new else None,
-        int(previous_rank) or None,
-        read_head(layout, raw[middle:end]) if old else None,
-        changed == 1,
-        raw[end : end + period].decode(),
-    )
-    return outcome, end + period
+def record_bytes(record: Record) -> bytes:
+    if record.value is None:
+        return b""
+    time = UNTIMED if record.time is None else time_bytes(record.time)
+    if record.kind != TOKEN:
+        return time + to_json(record.value).encode()
+    sent, (rank, score, previous_rank, previous, changed, period) = record.value
+    new, old = (b"" if each is None else score_bytes(each) for each in (score, previous))
+    fixed = _RESULT.pack(0, rank or 0, previous_rank or 0, changed, len(new))
+    tail = b"%b%c%b%b" % (new, len(old), old, sized((period or "").encode()))
+    return time + score_bytes(sent) + fixed + tail
 
 
-def read_receipt(layout: Layout, field: bytes, raw: bytes) -> Receipt:
-    key, token_start = _read_sized(field, 1)
-    end = 7 + _width(layout)
-    head, outcome = read_head(layout, raw[7:end]), read_outcome(layout, raw, end)[0]
-    return Receipt(read_key(key), field[token_start:].decode(), read_time(raw[:7]), head, outcome)
-
-
-def receipt_bytes(receipt: Receipt) -> bytes:
-    rank, head, previous_rank, previous_head, changed, period = receipt.outcome
-    parts = [b"" if part is None else head_bytes(part) for part in (head, previous_head)]
-    parts.append(period.encode())
-    fixed = _OUTCOME.pack(rank or 0, previous_rank or 0, changed, *map(len, parts))
-    return b"".join((time_bytes(receipt.expires), head_bytes(receipt.head), fixed, *parts))
+def read_record(layout: Layout, name: bytes, text: bytes) -> Record:
+    kind, (key, item_start) = chr(name[1]), read_sized(name, 2)
+    value: Any = None
+    if text and kind == TOKEN:
+        end = 7 + width(layout)
+        value = read_score(layout, text[7:end]), read_result(layout, text, end)[0]
+    elif text:
+        value = tupled(json.loads(text[7:]))
+    time = None if text[:7] in (b"", UNTIMED) else read_time(text[:7])
+    return Record(kind, read_key(key), name[item_start:].decode(), value, time)

@@ -1,47 +1,69 @@
-"""A store's keys on Redis: their names, running scripts on them, creating and dropping them."""
+"""A store's keys on Redis: their names, the server's clock, and running scripts on scopes."""
 
+import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaderboard.backends.contract import (
-    CHUNK,
+    STORE,
     ClockMoved,
+    Definition,
+    GuardFailed,
+    Paused,
     Scope,
+    WritesRefused,
     board_closed,
+    final_name,
     rules_changed,
     unknown_board,
 )
 from leaderboard.backends.redis import codec, scripts
 from leaderboard.backends.redis.link import Argument, Refusal, Runner
 from leaderboard.backends.redis.scripts import Script
+from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import InvalidInput, StoreError
-from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.sums import OUT_OF_RANGE
-from leaderboard.rules.times import Clock, from_seconds
+from leaderboard.rules.times import SECOND, Clock, read_clock
 from leaderboard.rules.values import family
 
 
+class Damaged(StoreError):
+    """Some of a board's keys are gone."""
+
+
+class Handle(NamedTuple):
+    id: bytes  # New with each definition, so that a script can tell an outdated one.
+    space: str  # Part of its tables' names, so that a board can be built beside another.
+    format: int = codec.FORMAT
+
+
 class ServerClock:
-    """The server's time, carried forward from its last word by a clock that cannot be set."""
+    """The server's time, carried forward from its last word by a clock that cannot be set.
+
+    That clock stops while the machine sleeps, which shows when the time of day runs ahead of it.
+    """
 
     def __init__(self) -> None:
-        self._offset = 0
-
-    def now(self) -> int:
-        return time.monotonic_ns() // 1000 + self._offset
+        self.correct(0)
 
     def correct(self, now: int) -> None:
-        self._offset = now - time.monotonic_ns() // 1000
+        self._offsets = now - time.monotonic_ns() // 1000, now - time.time_ns() // 1000
+
+    def readings(self) -> tuple[int, int]:
+        steady, of_day = self._offsets
+        return time.monotonic_ns() // 1000 + steady, time.time_ns() // 1000 + of_day
 
 
 class Keyspace:
-    def __init__(self, link: Runner, prefix: str, clock: Clock | None) -> None:
+    def __init__(self, link: Runner, prefix: str, clock: Clock | None, readonly: bool) -> None:
         self.link = link
-        self._prefix = prefix
+        self.prefix = prefix
+        self.readonly = readonly
+        self.server_clock = ServerClock()
+        self.last_seen: dict[str, Definition] = {}
         self._clock = clock
-        self._server_clock = ServerClock()
 
     def awaited(self) -> "Keyspace":
         twin = copy(self)
@@ -49,140 +71,110 @@ class Keyspace:
         return twin
 
     def now(self) -> int:
-        return from_seconds(self._clock()) if self._clock else self._server_clock.now()
+        if self._clock:
+            return read_clock(self._clock)
+        steady, of_day = self.server_clock.readings()
+        if of_day - steady < SECOND:
+            return steady
+        if self.link.on_loop:  # It cannot wait here; a script corrects a wrong guess.
+            return of_day
+        finish(self.store_format())
+        return self.server_clock.readings()[0]
 
-    def keys(self, name: str, period: str = "") -> tuple[bytes, ...]:
-        """The meta, lists, rows and order keys. The first braces are the hash tag."""
-        stem = f"{self._prefix}{{{family(name)}}}"
-        return (
-            f"{stem}meta{{{name}}}".encode(),
-            f"{stem}lists{{{name}}}".encode(),
-            f"{stem}rows{{{name}}}{period}".encode(),
-            f"{stem}order{{{name}}}{period}".encode(),
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds) if self.link.on_loop else time.sleep(seconds)
+
+    def key(self, name: str, what: str) -> bytes:
+        """A key in the family of the board `name`. The first braces are the hash tag."""
+        return f"{self.prefix}{{{family(name) or STORE.name}}}{what}".encode()
+
+    def board_keys(self, name: str) -> list[bytes]:
+        return [self.key(name, f"{what}{{{name}}}") for what in ("meta", "lists")]
+
+    def table_keys(self, name: str, space: str, period: str) -> list[bytes]:
+        table = f"{{{final_name(name)}}}{space}{period}"
+        return [self.key(name, f"{what}{table}") for what in ("rows", "order")]
+
+    async def store_format(self, record: bool = False) -> tuple[int, bool]:
+        """The store's format, 0 if it has none yet, and whether an upgrade is unfinished."""
+        keys = [self.key(STORE.name, what) for what in ("format", "upgrading")]
+        script, wanted = (
+            (scripts.SET_FORMAT, codec.FORMAT) if record else (scripts.READ_FORMAT, b"")
         )
+        now, found, upgrading = await self.link.run(script, keys, (b"", wanted))
+        self.server_clock.correct(now)
+        return self.check_format(found or b"0", f"the prefix {self.prefix!r}"), bool(upgrading)
+
+    def check_format(self, version: bytes, holder: str) -> int:
+        holder = f"{holder} on {self.link.label}"
+        if not version.isdigit():
+            raise StoreError(f"{holder} holds data that is not a leaderboard's")
+        if int(version) > codec.FORMAT:
+            raise StoreError(
+                f"{holder} has format {int(version)}, newer than this release's {codec.FORMAT}; "
+                "upgrade leaderboard-engine"
+            )
+        return int(version)
+
+    def _describe(self, scope: Scope) -> tuple[list[bytes], bytes, bytes]:
+        name, _, _, handle = scope.board
+        board_id, space, _ = handle or Handle(bytes(8), "")
+        keys = self.board_keys(name) + self.table_keys(name, space, scope.period)
+        return keys, codec.scope_bytes(scope, board_id), self.key(name, "changes")
 
     async def run(self, script: Script, scopes: Sequence[Scope], *args: Argument) -> Any:
-        """Run a script on some scopes, first removing whatever it says has expired."""
+        """Run a script on some scopes, first retiring the steps that it says have expired."""
         keys: list[bytes] = []
         described = []
         for scope in scopes:
-            if scope.memo is None:
-                scope.memo = self.keys(scope.name, scope.period), codec.scope_bytes(scope)
-            keys += scope.memo[0]
-            described.append(scope.memo[1])
+            if (memo := scope.memo) is None:
+                memo = scope.memo = self._describe(scope)
+            keys += memo[0]
+            described.append(memo[1])
+        if script.writes:
+            keys.append(memo[2])
+        deadline = None
         while True:
-            now = self.now() if self._clock else b""
+            now = read_clock(self._clock) if self._clock else b""
             try:
-                return await self.link.run(script, keys, (now, *args, *described))
+                return await self.link.run(script, keys, (now, *args, *described), deadline)
             except Refusal as refusal:
                 if refusal.reason != "due":
                     raise self._explain(refusal, scopes) from None
                 due = scopes[refusal.detail - 1]
-            await self._expire(due)
+            deadline = deadline or time.monotonic() + 2 * self.link.timeout
+            if self.readonly and self._clock:
+                raise WritesRefused("a read-only store's own clock deletes nothing")
+            retiring = [Scope(due.board, as_stored=True)]
+            while any(await self.run(scripts.RETIRE, retiring, b"", b"W\0\1")):  # Until none.
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"{self.link.label}: timed out while retiring the expired steps of board "
+                        f"{due.board.name!r}; the next call carries on"
+                    )
 
     def _explain(self, refusal: Refusal, scopes: Sequence[Scope]) -> Exception:
         if refusal.reason == "moved":
-            self._server_clock.correct(refusal.detail)
+            if not self._clock:
+                self.server_clock.correct(refusal.detail)
             return ClockMoved()
         if refusal.reason == "token":
             return refusal
         scope = scopes[refusal.detail - 1]
+        name = scope.board.name
         return {
-            "unknown": unknown_board(scope.name),
-            "rules": rules_changed(scope.name),
+            "unknown": unknown_board(name),
+            "rules": rules_changed(name),
             "closed": board_closed(scope),
             "range": InvalidInput(OUT_OF_RANGE),
-            "damaged": self._damaged(scope.name),
+            "guard": GuardFailed(),
+            "paused": Paused(scope),
+            "damaged": self.damaged(name),
             "late": StoreError(f"{self.link.label}: a later call overtook this one"),
         }[refusal.reason]
 
-    def _damaged(self, name: str) -> StoreError:
-        return StoreError(
+    def damaged(self, name: str) -> StoreError:
+        return Damaged(
             f"board {name!r} has lost keys on {self.link.label}, evicted or deleted. Set "
             "maxmemory-policy to noeviction, then drop the board and load it again"
         )
-
-    async def _expire(self, scope: Scope) -> None:
-        if scope.rules.window:
-            while await self.run(scripts.RETIRE, [scope]) == b"1":
-                pass
-        elif found := await self._find(scope.name):
-            await self._drop_periods(scope.name, found[2], b"X" + codec.time_bytes(scope.keep_from))
-
-    async def command(self, script: Script, what: str, command: bytes, *args: Argument) -> Any:
-        """Run one command on the store-wide key `what`."""
-        keys = [f"{self._prefix}{{:store}}{kind}".encode() for kind in ("format", what)]
-        record = codec.FORMAT if command in (b"SADD", b"HSET") else b""
-        now, version, reply = await self.link.run(script, keys, (b"", record, command, *args))
-        self._server_clock.correct(now)
-        self._check_format(version or b"1", f"the prefix {self._prefix!r}")
-        return reply
-
-    async def scan(self, what: str, command: bytes = b"SSCAN") -> AsyncIterator[list[bytes]]:
-        cursor = b"0"
-        while True:
-            cursor, found = await self.command(
-                scripts.STORE_READ, what, command, cursor, b"COUNT", CHUNK // 2
-            )
-            yield found
-            if cursor == b"0":
-                return
-
-    async def members(self, what: str) -> set[bytes]:
-        return {member async for page in self.scan(what) for member in page}
-
-    def _check_format(self, version: bytes, holder: str) -> None:
-        if not version.isdigit():
-            raise StoreError(
-                f"{holder} on {self.link.label} holds data that is not a leaderboard's"
-            )
-        if int(version) > codec.FORMAT:
-            raise StoreError(
-                f"{holder} on {self.link.label} has format {int(version)}, newer than this "
-                f"release's {codec.FORMAT}; upgrade leaderboard-engine"
-            )
-
-    async def _find(self, name: str, create: Rules | None = None) -> list[bytes]:
-        """Nothing, [b"damaged"], or the board's format, rules, birth and "new" mark."""
-        rules = (create.text.encode(), codec.rules_id(create)) if create else (b"", b"")
-        script = scripts.CREATE if create else scripts.FIND
-        now, *found = await self.link.run(script, self.keys(name), (b"", codec.FORMAT, *rules))
-        self._server_clock.correct(now)
-        if len(found) > 1:
-            self._check_format(found[0], f"board {name!r}")
-        return list(found)
-
-    async def open(self, name: str, create: Rules | None) -> Rules | None:
-        # Looking first lets a board that exists be opened on a server that is out of memory.
-        found = await self._find(name) or (create and await self._find(name, create))
-        if not found:
-            return None
-        if found == [b"damaged"]:
-            raise self._damaged(name)
-        rules = Rules.from_text(found[1])
-        if found[3]:
-            # The store-wide keys may lie on another shard. Listing the board before reading the
-            # marks, while store.hide marks before it reads the list, leaves no gap between them.
-            await self.command(scripts.STORE_EDIT, "boards", b"SADD", name.encode())
-            marks = await self.members("hidden")
-            hidden = [key for key in marks if type(codec.read_key(key)) is rules.keys]
-            await self.link.run(scripts.ADOPT, self.keys(name)[:2], (b"", *hidden))
-        return rules
-
-    async def drop(self, name: str) -> bool:
-        found = await self._find(name)
-        if found:
-            await self._drop_periods(name, b"".join(found[2:3]), b"P")
-        await self.command(scripts.STORE_EDIT, "boards", b"SREM", name.encode())
-        if await self._find(name):  # Created again meanwhile.
-            await self.command(scripts.STORE_EDIT, "boards", b"SADD", name.encode())
-        return bool(found)
-
-    async def _drop_periods(self, name: str, birth: bytes, which: bytes) -> None:
-        # A board without periods has one table, whose key is empty: it goes in the first call.
-        items = [b"P" + codec.time_bytes(0)]
-        while items:
-            keys = [*self.keys(name)[:2]]
-            for item in items:
-                keys += self.keys(name, item[8:].decode())[2:]
-            items = await self.link.run(scripts.DROP, keys, (b"", birth, which, *items))

@@ -1,8 +1,8 @@
 """Runs scripts on Redis, resends safely, and turns its errors into ours.
 
-A call in flight occupies a lane. The lane's name and the call's number go with every attempt, which
-is how a script knows a resend (lua/once.lua). The lanes also bound the connections, so callers
-wait their turn where a redis-py pool would raise.
+A call in flight takes one of a few `_Caller`s, each with a name and its own connections. The name
+and the call's number go with every attempt, which is how a script knows a resend (lua/once.lua).
+Calls wait for a free one where a redis-py pool would raise.
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from weakref import WeakSet
 
 from redis import exceptions
 
+from leaderboard.backends.contract import WritesRefused
 from leaderboard.backends.redis import clients
 from leaderboard.backends.redis.listening import Heartbeat, kept_subscription
 from leaderboard.backends.redis.scripts import Script
@@ -28,7 +29,7 @@ from leaderboard.rules.errors import InvalidInput, StoreError
 
 Argument = bytes | int
 
-LANES = 32
+CALLERS = 32
 BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 
@@ -48,10 +49,6 @@ class Refusal(Exception):
         self.detail = detail
 
 
-class WritesRefused(StoreError):
-    """The server would not start a script that writes."""
-
-
 async def open_link(
     target: Any, *, timeout: float, replicas: int | None, on_loop: bool
 ) -> "Runner":
@@ -68,13 +65,15 @@ async def open_link(
             raise InvalidInput("an asyncio Redis client needs leaderboard.aio.connect")
         if not asynchronous and not isinstance(target, clients.BLOCKING_CLIENTS):
             raise InvalidInput(f"cannot connect to a {type(target).__name__}")
-    lanes = min(LANES, getattr(getattr(target, "connection_pool", None), "max_connections", LANES))
+    callers = min(
+        CALLERS, getattr(getattr(target, "connection_pool", None), "max_connections", CALLERS)
+    )
     topology = clients.topology_of(target, timeout, asynchronous)
-    link = Link(topology, label, lanes, timeout, replicas, asynchronous)
+    link = Link(topology, label, callers, timeout, replicas, asynchronous)
     return link.awaited() if on_loop else link
 
 
-class _Lane:
+class _Caller:
     def __init__(self) -> None:
         self.name = os.urandom(12)
         self.calls = 0
@@ -90,7 +89,7 @@ class Link:
         self,
         topology: Topology,
         label: str,
-        lanes: int,
+        callers: int,
         timeout: float,
         replicas: int | None,
         on_loop: bool,
@@ -99,18 +98,18 @@ class Link:
         self.timeout = timeout
         self.on_loop = on_loop
         self._topology = topology
-        self._lanes = lanes
+        self._callers = callers
         self._replicas = replicas
         self._waits = isinstance(topology, Sentinels) if replicas is None else replicas > 0
         self._closed = False
-        self.new_lanes()
+        self.new_callers()
         _links.add(self)
 
-    def new_lanes(self) -> None:
-        self._idle: list[_Lane] = []
+    def new_callers(self) -> None:
+        self._idle: list[_Caller] = []
         # A SimpleQueue is a much faster semaphore, and one that a signal handler may re-enter.
         turns: Any = asyncio.Semaphore(0) if self.on_loop else SimpleQueue()
-        for _ in range(self._lanes):
+        for _ in range(self._callers):
             turns.release() if self.on_loop else turns.put(None)
         self._turns = turns
 
@@ -137,19 +136,19 @@ class Link:
                         taken.append(await turns.acquire())
                 else:
                     taken.append(await turns.acquire())
-                lane = self._idle.pop()
+                caller = self._idle.pop()
             except IndexError:
-                lane = _Lane()
+                caller = _Caller()
             except (Empty, TimeoutError):
                 raise StoreError(f"{self.label}: timed out waiting for a free connection") from None
             try:
-                lane.calls += 1
-                call = [b"%d" % len(keys), *keys, _CALL_ID.pack(lane.name, lane.calls)]
+                caller.calls += 1
+                call = [b"%d" % len(keys), *keys, _CALL_ID.pack(caller.name, caller.calls)]
                 for arg in args:
                     call.append(arg if type(arg) is bytes else b"%d" % arg)  # type: ignore[str-format]
-                return await self._persist(lane, script, keys[0], call, deadline)
+                return await self._persist(caller, script, keys[0], call, deadline)
             finally:
-                self._idle.append(lane)
+                self._idle.append(caller)
                 if self._closed:
                     await self.close()
         finally:
@@ -157,15 +156,15 @@ class Link:
                 turns.release() if self.on_loop else turns.put(None)
 
     async def subscribe(self, channel: bytes) -> Wire:
-        lane = _Lane()
+        caller = _Caller()
         try:
-            address = await self._persist(lane, None, channel, [], monotonic() + 2 * self.timeout)
-            return lane.wires.pop(address)
+            address = await self._persist(caller, None, channel, [], monotonic() + 2 * self.timeout)
+            return caller.wires.pop(address)
         finally:
-            await lane.hang_up()
+            await caller.hang_up()
 
     async def _persist(
-        self, lane: _Lane, script: Script | None, key: bytes, call: list[bytes], deadline: float
+        self, caller: _Caller, script: Script | None, key: bytes, call: list[bytes], deadline: float
     ) -> Any:
         """Run a script until it is answered. Without one, subscribe, and say where."""
         topology, attempt, cause = self._topology, 0, ""
@@ -173,9 +172,9 @@ class Link:
         while not self._closed:
             try:
                 address = address or await topology.find(key, deadline, attempt > 0)
-                wire = lane.wires.get(address)
+                wire = caller.wires.get(address)
                 if not (wire and wire.ready):
-                    wire = await self._connect(lane, address, deadline)
+                    wire = await self._connect(caller, address, deadline)
                 if asking:
                     await wire.ask((b"ASKING",), self._left(deadline))
                 if script is None:
@@ -204,7 +203,7 @@ class Link:
                     raise WritesRefused(f"{self.label}: {error}") from error
                 if read_only:
                     met_replica = True
-                    await lane.hang_up()  # The name may point to the new primary by now.
+                    await caller.hang_up()  # The name may point to the new primary by now.
                 asking = text.startswith("ASK ")
                 if address and isinstance(topology, Cluster) and (asking or text[:6] == "MOVED "):
                     address = topology.follow(text, address)
@@ -226,10 +225,10 @@ class Link:
         left = deadline - monotonic()
         return left if left < self.timeout else self.timeout
 
-    async def _connect(self, lane: _Lane, address: Address, deadline: float) -> Wire:
+    async def _connect(self, caller: _Caller, address: Address, deadline: float) -> Wire:
         if not isinstance(self._topology, Cluster):
-            await lane.hang_up()  # Any other address is a former primary's.
-        lane.wires[address] = wire = await self._topology.dial(address, self._left(deadline))
+            await caller.hang_up()  # Any other address is a former primary's.
+        caller.wires[address] = wire = await self._topology.dial(address, self._left(deadline))
         return wire
 
     async def _await_replicas(
@@ -267,7 +266,7 @@ class Link:
         return kept_subscription(self, channel, heartbeat, self.on_loop)
 
     async def close(self) -> None:
-        self._closed = True  # A call in flight closes its own lane when it ends.
+        self._closed = True  # A call in flight closes its own caller when it ends.
         with suppress(IndexError):
             while True:
                 await self._idle.pop().hang_up()
@@ -322,7 +321,7 @@ _links: WeakSet[Link] = WeakSet()
 
 def _after_fork() -> None:
     for link in _links:
-        link.new_lanes()  # Sharing a lane, parent and child would take each other for resends.
+        link.new_callers()  # Sharing a caller, parent and child would take each other for resends.
 
 
 if hasattr(os, "register_at_fork"):

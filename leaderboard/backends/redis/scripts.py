@@ -13,8 +13,8 @@ FREES = " flags=allow-oom"
 class Script:
     def __init__(self, name: str, flags: str, *, upkeep: bool = False) -> None:
         self.writes = flags != READS
-        # Upkeep follows from the time alone, so a replica that missed it would redo it.
-        self.awaits_replicas = flags != READS and not upkeep
+        # A replica that missed upkeep loses nothing by it.
+        self.awaits_replicas = self.writes and not upkeep
         self.source = "\n".join([f"#!lua{flags}", *_gather(name, {}).values()]).encode()
         self.sha = sha1(self.source, usedforsecurity=False).hexdigest().encode()
 
@@ -29,29 +29,23 @@ def _gather(name: str, parts: dict[str, str]) -> dict[str, str]:
     return parts
 
 
-FIND = Script("open", READS)
-CREATE = Script("open", GROWS)
-ADOPT = Script("adopt", FREES)
+READ_FORMAT = Script("format", READS)
+SET_FORMAT = Script("format", FREES, upkeep=True)
+FIND = Script("define", READS)
+CREATE = Script("define", GROWS)
+ALTER = Script("define", FREES)
 DROP = Script("drop", FREES)
-SUBMIT = Script("submit", GROWS)
-AMEND = Script("edit", GROWS)
-REMOVE = Script("edit", FREES)
-CLEAR = Script("clear", FREES)
-FREEZE = Script("freeze", FREES)
-HOLD = Script("hold", FREES)
-MARK = Script("mark", FREES)
-RETIRE = Script("retire", FREES, upkeep=True)
-RESTORE = Script("restore", GROWS)
-STATUS = Script("status", READS)
-ROLL_OVER = Script("status", FREES, upkeep=True)
+SWAP = Script("swap", FREES)
+WRITE = Script("write", GROWS)
+WRITE_FREEING = Script("write", FREES)
+RETIRE = Script("write", FREES, upkeep=True)
 LOOKUP = Script("lookup", READS)
 SLICE = Script("slice", READS)
 COUNT = Script("count", READS)
-FORESEE = Script("foresee", READS)
-LIST = Script("list", READS)
 VALUES = Script("values", READS)
-EXPORT = Script("export", READS)
-STORE_READ = Script("store", READS)
-STORE_ADD = Script("store", GROWS)
-STORE_EDIT = Script("store", FREES)
-LISTENERS = Script("listeners", READS)
+FETCH = Script("fetch", READS)
+LIST = Script("list", READS)
+HOLD = Script("hold", FREES)
+WATCH = Script("watch", FREES, upkeep=True)
+READ_COMMAND = Script("command", READS)
+WRITE_COMMAND = Script("command", FREES)

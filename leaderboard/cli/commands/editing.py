@@ -1,17 +1,18 @@
 """Commands that change players' scores and marks, or drop a board."""
 
 import json
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import typer
 
-from leaderboard import InvalidInput, Result
+from leaderboard import Board, InvalidInput, Leaderboard, Result
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.commands.reading import rules_text
 from leaderboard.cli.scalars import read_date, read_number
 from leaderboard.cli.terminal import confirm, counted, note, say
 from leaderboard.rules.errors import shown
-from leaderboard.rules.records import KEEP
+from leaderboard.rules.results import KEEP
 from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.values import Number, Score
 
@@ -60,21 +61,21 @@ def submit(
         attached = KEEP if data is None else json.loads(data)
     except (ValueError, RecursionError):
         raise InvalidInput(f'--data takes JSON such as {{"level": 3}}, not {shown(data)}') from None
-    with stores.creating(store, prefix) as opened, stores.undoing_creation(opened, name):
+    with stores.creating(store, prefix) as opened:
         is_new = name not in opened
         if is_new and len(values) > 1:
             raise InvalidInput(f"for several columns, first create {name!r} with --order high,low")
-        if is_new:
-            opened.board(name, update=update or "best", segments=tuple(segments))
-        board = opened[name]
+        new_rules: dict[str, Any] = {"update": update or "best", "segments": tuple(segments)}
+        board = Leaderboard(**new_rules) if is_new else opened[name]
         rules = board.rules
         if len(values) != len(rules.layout.signs):
             needed = counted(len(rules.layout.signs), "number")
             raise InvalidInput(f"a score on {name!r} is {needed}, not {len(values)}")
-        player = stores.key_on(board, key)
-        result = board.submit(
-            player,
-            values if isinstance(rules.order, tuple) else values[0],
+        player = stores.key_on(rules, key)
+        send = partial(
+            Board.submit,
+            key=player,
+            score=values if isinstance(rules.order, tuple) else values[0],
             update=update,
             at=None if at is None else read_date(at, tz or rules.tz, "--at"),
             segments=segments or None,
@@ -82,6 +83,9 @@ def submit(
             token=token,
             only=only,
         )
+        result = send(board)
+        if is_new:  # That was a trial, so that a mistake creates nothing.
+            result = send(opened.board(name, **new_rules))
     if is_new:
         note(f"Created {name!r}: {rules_text(rules)}")
     if format == "table":
@@ -121,7 +125,7 @@ def remove(
     """
     with stores.editing(store, prefix) as opened:
         board = stores.find_board(opened, name, period)
-        player = stores.key_on(board, key)
+        player = stores.key_on(board.rules, key)
         if (score := board.score(player)) is None:
             raise InvalidInput(f"{player!r} has no score on {name!r}")
         confirm(f"Remove {player!r}, who has {score}, from {name!r}?", yes)
@@ -162,8 +166,8 @@ def _mark(mark: Literal["hide", "unhide"], target: list[str], url: str, prefix: 
     with stores.editing(url, prefix) as opened:
         if names:
             board = stores.find_board(opened, names[0])
-            getattr(board, mark)(stores.key_on(board, key))
-            if board.rules.cycle != FUNCTION and stores.key_on(board, key) not in board:
+            getattr(board, mark)(stores.key_on(board.rules, key))
+            if board.rules.cycle != FUNCTION and stores.key_on(board.rules, key) not in board:
                 note(f"{key!r} has no score there now.")
         else:
             if key in opened:

@@ -1,10 +1,10 @@
-"""Commands that only read. They create nothing, and work on a file that a game owns."""
+"""Commands that only read. They create and change nothing."""
 
 import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, TextIO
@@ -12,6 +12,7 @@ from typing import Annotated, TextIO
 import typer
 
 from leaderboard import Entry, InvalidInput, Rules, Store, View
+from leaderboard.api.tooling import at_one_moment
 from leaderboard.backends.opening import file_path
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.durations import duration_text
@@ -107,24 +108,17 @@ def top(
 
 def _fresh_stores(url: str, prefix: str, interval: float) -> Iterator[Store]:
     """The store as it is now, again and again."""
-    from leaderboard.backends.file.database import open_to_read, reporting
+    from leaderboard.backends.file.opening import signature
 
     path = file_path(url)
-    while path:
-        # A file is read as a snapshot. SQLite's counter says when it is worth taking another.
-        with reporting(path), closing(open_to_read(path.resolve())) as probe:
-            identity = path.stat().st_ino
-
-            def state(path: Path = path) -> tuple[int, int]:
-                return path.stat().st_ino, probe.execute("PRAGMA data_version").fetchone()[0]
-
-            while (seen := state())[0] == identity:
-                with stores.reading(url, prefix) as snapshot:
-                    while True:
-                        yield snapshot  # Periods and windows move without any write.
-                        time.sleep(interval)
-                        if state() != seen:
-                            break
+    while path:  # A file is read as a snapshot, and taken again when it has changed.
+        seen = signature(path.resolve())
+        with stores.reading(url, prefix) as snapshot:
+            while True:
+                yield snapshot  # Periods and windows move without any write.
+                time.sleep(interval)
+                if signature(path.resolve()) != seen:
+                    break
     with stores.reading(url, prefix) as live:
         while True:
             yield live
@@ -171,7 +165,7 @@ def show(
     """
     with stores.reading(store, prefix) as opened:
         view = stores.find_view(opened, name, period, segment)
-        player = stores.key_on(view, key)
+        player = stores.key_on(view.rules, key)
         entry = view.get(player)
         if entry is None:
             where = f"{name!r} in segment {segment}" if segment else repr(name)
@@ -228,7 +222,7 @@ def export(
         raise InvalidInput("export writes no workbooks; name a .csv file, which spreadsheets open")
     form = format or EXTENSIONS.get(path.suffix.lower(), "csv")
     with stores.reading(store, prefix) as opened:
-        view = stores.find_view(opened, name, period, segment)
+        view = at_one_moment(stores.find_view(opened, name, period, segment))
         records, columns = output.entry_records(view), output.entry_columns(view.rules)
         if path.name == "-" == str(path):
             on_screen = sys.stdout.isatty()

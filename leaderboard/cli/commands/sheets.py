@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store, Submission
+from leaderboard.api.tooling import build_whole
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.sheets.dates import find_zone
 from leaderboard.cli.sheets.numbers import clock_text
@@ -291,11 +292,17 @@ def _columns(rows: Sheet, segments: Sequence[str]) -> list[output.Column]:
 def _submit(
     store: Store, name: str, rows: Sheet, new_rules: dict[str, Any] | None, update: Any
 ) -> Board:
-    with stores.undoing_creation(store, name), progress("Writing"):
-        board = store[name] if new_rules is None else store.board(name, **new_rules)
-        items = rows.items(isinstance(board.rules.order, tuple))
-        board.submit_many(items, update=None if update == board.rules.update else update)
-    return board
+    def fill(board: Board) -> None:
+        rules = board.rules
+        items = rows.items(isinstance(rules.order, tuple))
+        board.submit_many(items, update=None if update == rules.update else update)
+
+    with progress("Writing"):
+        if new_rules is None:
+            fill(store[name])
+        else:
+            build_whole(store, name, Rules.of(new_rules), fill)
+    return store[name]
 
 
 def _expired(board: Board, times: Sequence[datetime]) -> int:

@@ -7,16 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
-from leaderboard import Board, InvalidInput, StoreError, Submission
+from leaderboard import InvalidInput, Rules, StoreError, Submission
+from leaderboard.api.tooling import build_whole
 from leaderboard.backends.opening import missing_extra
 from leaderboard.backends.urls import REDIS_SCHEMES, redacted
 from leaderboard.cli import options, stores
 from leaderboard.cli.commands.reading import rules_text
 from leaderboard.cli.terminal import counted, progress, say
 from leaderboard.rules.errors import shown
-from leaderboard.rules.records import KEEP
+from leaderboard.rules.results import KEEP
 from leaderboard.rules.ruleset import Direction
-from leaderboard.rules.values import check_number, encode_data
+from leaderboard.rules.values import check_board_name, check_number, encode_data
 
 SCAN_COUNT = 1000
 TIMEOUT = 10
@@ -50,18 +51,20 @@ def import_zset(
     """
     scores, data = _read(url, key, member_data)
     rules: dict[str, Any] = options.given(order=order, update=update, ranks=ranks, keys=keys)
-    with stores.creating(store, prefix) as opened, stores.undoing_creation(opened, name):
-        board = opened.board(name, **rules)
-        items = _in_order(board, scores, data)
-        if len(board) or any(hidden in board for hidden in board.hidden()):
-            if not overwrite:
+    with stores.creating(store, prefix) as opened:
+        held = opened.board(name, **rules) if check_board_name(name) in opened else None
+        in_force = Rules.of(rules) if held is None else held.rules
+        items = _in_order(name, in_force, scores, data)
+        if held is not None:
+            if not overwrite and (len(held) or any(hidden in held for hidden in held.hidden())):
                 raise InvalidInput(f"board {name!r} has scores; pass --overwrite to replace them")
-            if board.frozen:
+            if held.frozen:
                 raise InvalidInput(f"board {name!r} is frozen")
-            board.clear()
         with progress("Writing"):
-            board.submit_many(items)
-    say(f"Imported {counted(len(items), 'player')} into {name!r}: {rules_text(board.rules)}")
+            build_whole(
+                opened, name, in_force, lambda new: new.submit_many(items), held is not None
+            )
+    say(f"Imported {counted(len(items), 'player')} into {name!r}: {rules_text(in_force)}")
 
 
 def _read(
@@ -109,13 +112,12 @@ def _require(client: Any, key: bytes, kind: str) -> None:
 
 
 def _in_order(
-    board: Board, scores: dict[bytes, float], data: dict[bytes, bytes]
+    name: str, rules: Rules, scores: dict[bytes, float], data: dict[bytes, bytes]
 ) -> list[Submission]:
     """Checked submissions whose arrival order makes the board break ties as Redis does."""
-    rules = board.rules
     if isinstance(rules.order, tuple) or rules.ties == "key":
         raise InvalidInput(
-            f"board {board.name!r} cannot keep a sorted set's order: "
+            f"board {name!r} cannot keep a sorted set's order: "
             "it needs one score column, and ties by earliest or latest"
         )
     # ZRANGE lists equal scores by their members' bytes, and ZREVRANGE is its exact reverse.
@@ -123,7 +125,7 @@ def _in_order(
     items = []
     for member in sorted(scores, reverse=backwards):
         try:
-            key = rules.layout.check_key(stores.key_on(board, member.decode()))
+            key = rules.layout.check_key(stores.key_on(rules, member.decode()))
             attached = _data(data[member].decode()) if member in data else KEEP
             items.append(Submission(key, check_number(scores[member]), data=attached))
         except (InvalidInput, UnicodeDecodeError) as error:

@@ -1,5 +1,6 @@
--- Times as bytes that sort as the times do, and ranges of members. Twin: codec.py.
+-- Times and sort scores as bytes that sort as they do, and ranges of members. Twin: codec.py.
 local call, pack, read, sub = redis.call, struct.pack, struct.unpack, string.sub
+local ZERO = '\128\0\0\0\0\0\0\0'
 
 local function time_bytes(time)
   local low = time % 4294967296
@@ -9,6 +10,21 @@ end
 local function read_time(text, from)
   local high, low = read('>I3I4', text, from)
   return (high - 8388608) * 4294967296 + low
+end
+
+local function complement(text, from)
+  local high, low = read('>I4I4', text, from)
+  return pack('>I4I4', 4294967295 - high, 4294967295 - low)
+end
+
+local function read_number(score, from)
+  if score:byte(from) >= 128 then return -read('>d', score, from) end
+  return (read('>d', complement(score, from)))
+end
+
+local function number_bytes(x)
+  if x == 0 then return ZERO end
+  return x > 0 and pack('>d', -x) or complement(pack('>d', x), 1)
 end
 
 -- The first `limit` members that lie behind `prefix` and before `prefix .. stop`.

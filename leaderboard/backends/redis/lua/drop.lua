@@ -1,16 +1,17 @@
--- KEYS: meta, lists, then the rows and order of some periods. ARGV[3]: the board's birth, so that a
--- resend cannot drop its successor. ARGV[4]: 'P' to drop the board, or 'X' and a time to drop the
--- expired periods before it. Then the list item of each of those periods.
--- Returns the items that remain, up to 200. The board goes when none does. Damage is no obstacle.
-local meta, lists, kind = KEYS[1], KEYS[2], ARGV[4]:sub(1, 1)
-if (redis.call('HGET', meta, 'born') or '') ~= ARGV[3] then return {} end
-for i = 5, #ARGV do
-  local period = ARGV[i]:sub(9)
-  redis.call('UNLINK', KEYS[2 * i - 7], KEYS[2 * i - 6])
-  redis.call('HDEL', meta, 'P' .. period, 'S' .. period)
-  redis.call('ZREM', lists, 'P' .. ARGV[i]:sub(2), 'X' .. ARGV[i]:sub(2))
+-- KEYS: meta, lists, then the rows and order of some periods. ARGV[3]: the board's space, so that a
+-- resend cannot drop its successor, or '?' to ask for it. Then the member of each of those periods.
+-- Returns the space and up to 200 members that remain, or nothing once the board is gone.
+-- Damage is no obstacle.
+local call, meta, lists = redis.call, KEYS[1], KEYS[2]
+if call('EXISTS', meta, lists) == 0 then return {} end
+local space = call('HGET', meta, 'space') or (call('ZRANGEBYLEX', lists, '[#', '($')[1] or ''):sub(2)
+if ARGV[3] ~= '?' and ARGV[3] ~= space then return {} end
+for i = 4, #ARGV do
+  call('UNLINK', KEYS[2 * i - 5], KEYS[2 * i - 4])
+  call('HDEL', meta, '=P' .. ARGV[i]:sub(10))
+  call('ZREM', lists, ARGV[i], '=P' .. ARGV[i]:sub(10))
 end
-local stop = kind == 'P' and 'P\255' or ARGV[4]
-local left = redis.call('ZRANGEBYLEX', lists, '[' .. kind, '(' .. stop, 'LIMIT', '0', '200')
-if kind == 'P' and #left == 0 then redis.call('UNLINK', meta, lists) end
-return left
+local left = call('ZRANGEBYLEX', lists, '[@P', '(@Q', 'LIMIT', '0', '200')
+if #left > 0 or ARGV[3] == '?' then return {space, unpack(left)} end
+call('UNLINK', meta, lists)
+return {}

@@ -1,20 +1,21 @@
--- uses: table
--- ARGV[3]: 'take', 'release' or 'settle'. ARGV[4]: a channel that the caller listens on.
--- A hold lasts as long as its channel has a listener, so it ends when the holder's process does.
--- 'take' returns the period's settled mark, or '' if it cannot be had.
-local action, channel = ARGV[3], ARGV[4]
-local scope = for_writing(open_scope(1))
-local field = 'S' .. scope.period
-local holder = call('HGET', scope.meta, field)
-if not scope.live then return finish('') end
-if action == 'take' then
-  if holder and call('PUBSUB', 'SHARDNUMSUB', holder)[2] > 0 then return finish('') end
-  call('HSET', scope.meta, field, channel)
-elseif holder == channel then
-  call('HDEL', scope.meta, field)
+-- KEYS: the hold. ARGV[3]: 'take', 'renew' or 'release'. ARGV[4]: a channel that the caller listens
+-- on. A hold lasts while that has a listener, and for a moment after it was last renewed, in which
+-- a holder whose connection broke can listen again.
+-- 'take' returns 1 if it was had, 0 if it is held, and -1 if that is not yet clear.
+-- 'renew' returns the number of listeners.
+local GRACE = 1500000
+local call, action, channel = redis.call, ARGV[3], ARGV[4]
+local time = call('TIME')
+local now = time[1] * 1000000 + time[2]
+local held = call('HMGET', KEYS[1], 'channel', 'renewed')
+if held[1] and held[1] ~= channel then
+  if action ~= 'take' then return 1 end
+  if call('PUBSUB', 'SHARDNUMSUB', held[1])[2] > 0 then return 0 end
+  if math.abs(now - held[2]) < GRACE then return -1 end
+elseif action == 'release' or action == 'renew' and not held[1] then
+  call('UNLINK', KEYS[1])
+  return 1
 end
-if action == 'settle' or action == 'take' and scope.frozen == 0 then
-  scope.frozen, scope.settled = 1, action == 'settle' and 1 or scope.settled
-  save_period(scope)
-end
-return finish(tostring(scope.settled))
+call('HSET', KEYS[1], 'channel', channel, 'renewed', string.format('%.0f', now))
+call('EXPIRE', KEYS[1], 86400)
+return action == 'take' and 1 or call('PUBSUB', 'SHARDNUMSUB', channel)[2]

@@ -1,31 +1,31 @@
--- uses: contest record window
+-- uses: standing row window
 -- Twin: merge() in rules/policy.py. Returns the new row, or `old` itself if nothing changes.
 local function merge(scope, old, item)
   if item.only and (item.only == 'n') == (old ~= false) then return old end
   local update, dated, data = item.update, item.dated, item.data
-  local head, at, blank = contest(update, old, item.head, item.at, dated)
+  local score, at, only_zeros = next_standing(update, old, item.score, item.at, dated)
   local row = old and copy_row(old) or {
-    hidden = false, blank = false, head = '', at = 0, segments = '', data = '', oldest = false, steps = '',
+    hidden = false, only_zeros = false, score = '', at = 0, segments = '', data = '', oldest = false, steps = '',
   }
   if scope.oldest then
     local number = math.floor((dated and item.at or now()) / scope.step)
     if dated and number < scope.oldest then return old end
     if update == 'r' then
-      local newest, step = old and read('>d', old.steps), step_text(number, item.head, item.at, false, '')
+      local newest, step = old and read('>d', old.steps), step_text(number, item.score, item.at, false, '')
       if dated and old and number < newest then
-        head = nil
-      elseif head and (dated or not old or head ~= old.head) then
+        score = nil
+      elseif score and (dated or not old or score ~= old.score) then
         row.steps, row.oldest = step, number
-      elseif head and number > newest then
+      elseif score and number > newest then
         row.steps = step .. row.steps
       end
     else
-      record_step(row, update, number, item.head, item.at, dated, data or head and row.data)
+      record_step(row, update, number, item.score, item.at, dated, data or score and row.data)
     end
   end
-  if head then row.head, row.at, row.blank, row.data = head, at, blank, data or row.data end
+  if score then row.score, row.at, row.only_zeros, row.data = score, at, only_zeros, data or row.data end
   if item.segments then row.segments = merge_segments(row.segments, item.segments) end
   row.hidden = item.hidden
-  if old and row.head == old.head and row.at == old.at and record_text(row) == record_text(old) then return old end
+  if old and row.score == old.score and row.at == old.at and row_text(row) == row_text(old) then return old end
   return row
 end

@@ -1,6 +1,7 @@
 -- uses: scope
--- A view is a prefix in the order set: 'A' for all players, or 'S', a column, a value and a NUL.
--- Behind it each member is head, tie and key. Behind 'D' and a view lie that view's distinct heads.
+-- A view is a prefix in the order set: 'A' for all ranked players, 'H' for the hidden, or 'S', a
+-- column, a value and a NUL. Behind it each member is sort score, tie and key. Behind 'D' and a
+-- view lie that view's distinct scores.
 local function position(scope, view, edge)
   return call('ZLEXCOUNT', scope.order, '[' .. view, '(' .. view .. edge)
 end
@@ -9,9 +10,13 @@ local function size(scope, view)
   return position(scope, view, '\255')
 end
 
-local function member_of(scope, key, head, at)
-  if scope.tie_sign == 0 then return head .. key end
-  return head .. time_bytes(at * scope.tie_sign) .. key
+local function member_of(scope, key, score, at)
+  if scope.tie_sign == 0 then return score .. key end
+  return score .. time_bytes(at * scope.tie_sign) .. key
+end
+
+local function key_of(scope, view, member)
+  return sub(member, #view + scope.width + (scope.tie_sign == 0 and 1 or 8))
 end
 
 -- For tied ranks `member` may also be one that is not there.
@@ -25,10 +30,15 @@ local function rank_of(scope, view, member, ranks)
   return position(scope, ranks == 'd' and 'D' .. view or view, sub(member, 1, scope.width)) + 1
 end
 
--- The member of a stored record, if that player is listed in the view.
-local function listed(scope, view, key, record)
-  if not record or record:byte(1) % 2 == 1 then return nil end
-  local head = sub(record, 2, scope.width + 1)
-  local member = member_of(scope, key, head, read_time(record, scope.width + 2))
+-- The member of a stored row, if that player is listed in the view.
+local function listed(scope, view, key, text)
+  if not text or text:byte(1) % 2 == 1 then return nil end
+  local member = member_of(scope, key, sub(text, 2, scope.width + 1), read_time(text, scope.width + 2))
   return (view == 'A' or call('ZSCORE', scope.order, view .. member)) and member
+end
+
+-- A stored row, without the steps that a reader has no use for.
+local function brief(scope, text)
+  if not scope.oldest or scope.as_stored then return text end
+  return sub(text, 1, select(3, read('>I2c0I2c0', text, scope.width + 9)) - 1)
 end

@@ -1,11 +1,18 @@
 -- uses: ranks
 -- ARGV[3]: view. ARGV[4], ARGV[5]: the edges of a range. ARGV[6]: limit. ARGV[7]: offset.
 -- ARGV[8]: '1' to take from the range's end. ARGV[9]: a key to centre on, or ''.
--- Returns position, rank, total, members and, if members do not say all, records.
+-- ARGV[10]: a newcomer's sort score, or ''.
+-- Returns position, rank, total, members and, if members do not say all, rows.
 local view, limit, offset, around = ARGV[3], tonumber(ARGV[6]), tonumber(ARGV[7]), ARGV[9]
-local scope = current_scope(1)
+local scope = open_scope(1)
 if not scope.live then return {0, 1, 0, {}, {}} end
 local total = size(scope, view)
+if ARGV[10] ~= '' then
+  local _, stamp = read(CLOCKS, scope.clocks)
+  local edge = member_of(scope, '\255', ARGV[10], next_stamp(stamp))
+  local place = position(scope, view, edge)
+  return {place, scope.ranks == 'o' and place + 1 or rank_of(scope, view, edge, scope.ranks), total, {}, {}}
+end
 local start = ARGV[4] == '' and 0 or position(scope, view, ARGV[4])
 local stop = math.max(start, ARGV[5] == '\255' and total or position(scope, view, ARGV[5]))
 if around ~= '' then
@@ -22,10 +29,9 @@ stop = math.min(stop, start + limit)
 if start == stop then return {start, start + 1, total, {}, {}} end
 
 local base = view == 'A' and 1 or call('ZLEXCOUNT', scope.order, '-', '(' .. view)
-local members, records = call('ZRANGE', scope.order, base + start, base + stop - 1), {}
-if scope.extras == 1 or scope.tie_sign == 0 then
-  local key_from = #view + scope.width + (scope.tie_sign == 0 and 1 or 8)
-  for i, member in ipairs(members) do records[i] = call('HGET', scope.rows, sub(member, key_from)) end
+local members, rows = call('ZRANGE', scope.order, base + start, base + stop - 1), {}
+if scope.as_stored or scope.tie_sign == 0 or call('HGET', scope.rows, '') ~= 'short' then
+  for i, member in ipairs(members) do rows[i] = brief(scope, call('HGET', scope.rows, key_of(scope, view, member))) end
 end
 local rank = scope.ranks == 'o' and start + 1 or rank_of(scope, view, sub(members[1], #view + 1), scope.ranks)
-return {start, rank, total, members, records}
+return {start, rank, total, members, rows}

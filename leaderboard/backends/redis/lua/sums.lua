@@ -1,14 +1,18 @@
--- uses: heads
--- Arithmetic on heads. Twin: rules/sums.py.
+-- uses: bytes
+-- Arithmetic on sort scores. Twin: rules/sums.py.
 local LIMIT = 2 ^ 53
 
 -- Lua's own < on strings follows the server's locale.
-local function is_better(head, other)
-  for from = 1, #head, 4 do
-    local a, b = read('>I4', head, from), read('>I4', other, from)
+local function is_better(score, other)
+  for from = 1, #score, 4 do
+    local a, b = read('>I4', score, from), read('>I4', other, from)
     if a ~= b then return a < b end
   end
   return false
+end
+
+local function exponent_of(x)
+  return tonumber(string.format('%.14e', x):match('e(.*)'))
 end
 
 -- Through %e, since Lua's %f stops at 99 decimals.
@@ -22,19 +26,32 @@ local function round(x, decimals)
 end
 
 -- The sum, or nil if it leaves the range. With `saturate` it stops at the range's end instead.
-local function add_heads(head, other, saturate)
+local function add_scores(score, other, saturate)
   local sum = ''
-  for from = 1, #head, 8 do
-    local a, b = read_number(head, from), read_number(other, from)
+  for from = 1, #score, 8 do
+    local a, b = read_number(score, from), read_number(other, from)
     local total = a + b
     local outside = b > 0 and a > LIMIT - b or b < 0 and a < -LIMIT - b -- 2^53 + 1 would round.
     if a % 1 ~= 0 or b % 1 ~= 0 then
       local largest = math.max(math.abs(a), math.abs(b), math.abs(total))
-      total = round(total, math.max(0, 14 - string.format('%.14e', largest):match('e(.*)')))
+      total = round(total, math.max(0, 14 - exponent_of(largest)))
       outside = math.abs(total) > LIMIT
     end
     if outside and not saturate then return nil end
     sum = sum .. number_bytes(math.max(-LIMIT, math.min(LIMIT, total)))
   end
   return sum
+end
+
+-- A sum without one of its parts, or nil if that would bring earlier rounding to light.
+local function take_back(total, part)
+  local rest = ''
+  for from = 1, #total, 8 do
+    local a, b = read_number(total, from), read_number(part, from)
+    local largest = math.max(math.abs(a), math.abs(b))
+    local column = largest < 1e15 and add_scores(number_bytes(a), number_bytes(-b))
+    if not column or exponent_of(read_number(column, 1)) < exponent_of(largest) then return nil end
+    rest = rest .. column
+  end
+  return rest
 end

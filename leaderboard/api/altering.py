@@ -1,0 +1,122 @@
+"""Changes the rules of a board in use: in place, or by building it anew beside itself."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, nullcontext, suppress
+
+from leaderboard.api import copying
+from leaderboard.api.session import Session
+from leaderboard.api.staging import Staging, staging
+from leaderboard.api.upkeep import Upkeep
+from leaderboard.backends.contract import (
+    CHUNK,
+    Definition,
+    GuardFailed,
+    Scope,
+    Span,
+    Watch,
+    WatchLost,
+    unknown_board,
+)
+from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
+from leaderboard.backends.records import PAUSE, Record
+from leaderboard.rules.errors import RulesMismatch, StoreError
+from leaderboard.rules.refitting import refit, revives_expired, rows_fit
+from leaderboard.rules.rows import KEY
+from leaderboard.rules.values import family
+
+OUTRUN = 4 * CHUNK  # A backlog at which writers have to wait for the new board.
+
+
+async def alter(session: Session, name: str, changes: Mapping[str, object]) -> None:
+    backend = session.backend
+    for _ in range(copying.ATTEMPTS):
+        if (old := await backend.define(name)) is None:
+            raise unknown_board(name)
+        if (rules := old.rules.altered(changes)) == old.rules:
+            return
+        with suppress(GuardFailed, RulesMismatch, WatchLost):  # Another alter came between.
+            if revives_expired(old.rules, rules):
+                upkeep, now = Upkeep(session, old), backend.now()
+                while not await upkeep.delete_some(now):
+                    pass
+            if rows_fit(old.rules, rules):
+                await backend.define(name, rules, old)
+                return
+            async with (
+                staging(session) as stage,
+                backend.watch(family(name), stage.builder) as watch,
+            ):
+                await stage.begin(name, rules)
+                await Rebuild(session, old, stage, watch).run()
+                return
+    raise StoreError(f"board {name!r} kept being altered or replaced by others")
+
+
+class Rebuild:
+    def __init__(self, session: Session, old: Definition, stage: Staging, watch: Watch) -> None:
+        self._session = session
+        self._old = old
+        self._new = stage.boards[old.name]
+        self._stage = stage
+        self._watch = watch
+        self._scope = Scope(old, as_stored=True)
+        self._untrimmed: set[str] = set()
+
+    async def run(self) -> None:
+        backend, pace, owed = self._session.backend, copying.Pace(self._session), 0
+        async for period, edit in copying.pages(self._session, self._old):
+            await self._put(period, edit)
+            owed -= CHUNK
+            if owed <= 0:  # It reads on in step with the writers, however busy they are.
+                backlog = await self._catch_up()
+                owed = backlog // 2
+                await pace.rest(backlog > 0)
+        while True:
+            await self._catch_up()
+            await self._trim()
+            if await self._catch_up() > OUTRUN:
+                continue
+            async with self._paused() as pause:
+                await self._replay(await self._watch.backlog())
+                await self._trim()
+                await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
+                with suppress(GuardFailed):  # Writers grew tired of waiting.
+                    await backend.swap([(self._new, self._old)], pause)
+                    return
+
+    async def _catch_up(self) -> int:
+        backlog = await self._watch.backlog()
+        async with self._paused() if backlog > OUTRUN else nullcontext():
+            await self._replay(backlog)
+        return backlog
+
+    async def _replay(self, count: int) -> None:
+        async for _, period, edit in copying.changes(self._watch, count, [self._old]):
+            await self._put(period, edit)
+
+    async def _put(self, period: str, edit: Edit) -> None:
+        if type(edit) is PutRows:
+            edit = edit._replace(rows=refit(self._old.rules, self._new.rules, edit.rows))
+            self._untrimmed.add(period)
+        await self._stage.put(self._old.name, period, edit)
+
+    async def _trim(self) -> None:
+        backend, cap = self._session.backend, self._new.rules.cap
+        while cap and self._untrimmed:
+            scope = Scope(self._new, self._untrimmed.pop())
+            while rows := (await backend.slice(scope, None, Span(CHUNK, offset=cap))).rows:
+                await backend.write([(scope, PutRows(removed=[row[KEY] for row in rows]))])
+
+    @asynccontextmanager
+    async def _paused(self) -> AsyncIterator[Record]:
+        pause = Record(PAUSE, value=os.urandom(8).hex())
+        try:
+            # Putting no rows makes it wait, as any write does, for another's pause to end.
+            await self._session.write(
+                [(self._scope, PutRows()), (self._scope, PutRecords([pause]))]
+            )
+            yield pause
+        finally:
+            with suppress(StoreError):
+                await self._session.end_pause(self._scope, pause)

@@ -1,0 +1,197 @@
+"""Reads boards as they were at one moment, while writers go on.
+
+It begins to watch a family's changes, reads its boards a page at a time, and then adds the changes
+that were made meanwhile, up to one instant.
+"""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack, suppress
+from typing import Protocol
+
+from leaderboard.api.session import Session
+from leaderboard.backends.contract import (
+    CHUNK,
+    HIDDEN_PLAYERS,
+    Definition,
+    Scope,
+    Span,
+    Watch,
+    WatchLost,
+    WritesRefused,
+    unknown_board,
+)
+from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
+from leaderboard.backends.records import BATCH, PAUSE, PERIOD, TOKEN, UPKEEP, Record
+from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
+from leaderboard.rules.rows import KEY, Range, Row, after_row
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.values import Key, family
+
+ATTEMPTS = 10
+LONGEST_REST = 0.05  # seconds
+
+
+class Sink(Protocol):
+    async def begin(self, name: str, rules: Rules | None) -> None:
+        """Forget all that came for this board so far. With `rules`, it then comes anew."""
+
+    async def put(self, name: str, period: str, edit: Edit) -> None: ...
+
+
+class Pace:
+    """Leaves writers half of the time, for as long as there are any."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._since = time.monotonic()
+
+    async def rest(self, writers: bool) -> None:
+        if writers or self._session.on_loop:
+            await self._session.sleep(min(time.monotonic() - self._since, LONGEST_REST) * writers)
+        self._since = time.monotonic()
+
+
+def travels(record: Record, now: int) -> bool:
+    if record.kind in (TOKEN, BATCH) and record.value:
+        return (record.time or 0) > now
+    return record.kind not in (PAUSE, UPKEEP)
+
+
+async def pages(
+    session: Session, board: Definition, only: str | None = None
+) -> AsyncIterator[tuple[str, Edit]]:
+    """All of a board, or of its rows `only` one period's. What changes meanwhile may be missed."""
+    backend = session.backend
+    periods: list[Record] = []
+    records: list[Record] = []
+    async for page in backend.records(Scope(board, as_stored=True)):
+        periods += (each for each in page if each.kind == PERIOD and only in (None, each.item))
+        now = backend.now()
+        records += (each for each in page if each.kind != PERIOD and travels(each, now))
+        if len(records) >= CHUNK:
+            yield "", PutRecords(records[:CHUNK])
+            del records[:CHUNK]
+    if records:  # In one order, so that a small board's dump is the same from any store.
+        yield (
+            "",
+            PutRecords(sorted(records, key=lambda each: (each.kind, str(each.key), each.item))),
+        )
+    for period in sorted(periods, key=lambda each: (each.time, each.item)):
+        yield period.item, PutRecords([period])
+        scope = Scope(board, period.item, as_stored=True)
+        for segment in (None, HIDDEN_PLAYERS):
+            span = Span(CHUNK)
+            while rows := (await backend.slice(scope, segment, span)).rows:
+                yield period.item, PutRows(rows)
+                if len(rows) < CHUNK:
+                    break
+                span = Span(CHUNK, Range(after_row(rows[-1])))
+
+
+async def changes(
+    watch: Watch, count: int, boards: Sequence[Definition]
+) -> AsyncIterator[tuple[str, str, Edit]]:
+    """The next `count` changes, each with its board's name and its period."""
+    for start in range(0, count, CHUNK):
+        for change in _joined(await watch.read(min(CHUNK, count - start), boards)):
+            yield change
+
+
+def _joined(found: Iterable[tuple[Definition, str, Edit]]) -> Iterator[tuple[str, str, Edit]]:
+    """Fewer and larger edits with the same outcome."""
+    rows: defaultdict[tuple[str, str], dict[Key, Row | None]] = defaultdict(dict)
+    records: defaultdict[str, list[Record]] = defaultdict(list)
+    for board, period, edit in found:
+        if type(edit) is PutRows:
+            table = rows[board.name, period]
+            for row in edit.rows:
+                table[row[KEY]] = row
+            for key in edit.removed:
+                table[key] = None
+        elif type(edit) is PutRecords and edit.records[0].kind != PERIOD:
+            records[board.name] += (each for each in edit.records if travels(each, 0))
+        else:
+            yield from _row_edits(board.name, period, rows.pop((board.name, period), {}))
+            yield board.name, period, edit
+    yield from ((name, "", PutRecords(each)) for name, each in records.items() if each)
+    for (name, period), table in rows.items():
+        yield from _row_edits(name, period, table)
+
+
+def _row_edits(
+    name: str, period: str, rows: dict[Key, Row | None]
+) -> Iterator[tuple[str, str, Edit]]:
+    items = list(rows.items())
+    for start in range(0, len(items), CHUNK):
+        part = items[start : start + CHUNK]
+        removed = [key for key, row in part if row is None]
+        yield name, period, PutRows([row for _, row in part if row], removed)
+
+
+async def send_boards(
+    source: Session, names: Sequence[str] | None, sink: Sink, only: str | None = None
+) -> list[str]:
+    """Give the sink these boards or else all, each family as of one moment; return the names."""
+    families: defaultdict[str, list[str]] = defaultdict(list)
+    for name in sorted(await source.backend.names()) if names is None else names:
+        families[family(name)].append(name)
+    sent = []
+    for family_name, members in families.items():
+        for attempts_left in range(ATTEMPTS, -1, -1):
+            boards: dict[str, Definition | None] = {}
+            try:
+                await _send_family(source, family_name, names and members, boards, sink, only)
+                break
+            except (WatchLost, RulesMismatch, UnknownBoard) as error:
+                for name in filter(boards.get, boards):
+                    await sink.begin(name, None)
+                if not attempts_left:
+                    raise StoreError(
+                        f"the boards of {family_name!r} on {source.backend} kept changing, and "
+                        "could not be followed; that takes a server that accepts writes"
+                    ) from error
+        for name, board in boards.items():
+            if board:
+                sent.append(name)
+            elif names:
+                raise unknown_board(name)
+    return sorted(sent) if names is None else list(names)
+
+
+async def _send_family(
+    source: Session,
+    family_name: str,
+    names: Sequence[str] | None,
+    boards: dict[str, Definition | None],
+    sink: Sink,
+    only: str | None,
+) -> None:
+    backend, pace = source.backend, Pace(source)
+    async with AsyncExitStack() as stack:
+        watch, backlog, clocks = None, 0, {}
+        with suppress(WritesRefused):  # As by a replica. Then nothing may change meanwhile.
+            watch = await stack.enter_async_context(backend.watch(family_name, os.urandom(8).hex()))
+        # The copy is of the moment of the last backlog after which no board turns out to be new.
+        while new := [n for n in names or await backend.names(family_name) if n not in boards]:
+            for name in new:
+                if board := boards.setdefault(name, await backend.define(name)):
+                    clocks[board] = await backend.fetch(Scope(board, as_stored=True))
+                    await sink.begin(name, board.rules)
+                    async for period, edit in pages(source, board, only):
+                        await sink.put(name, period, edit)
+                        before, backlog = backlog, await watch.backlog() if watch else 0
+                        await pace.rest(backlog > before)
+            backlog = await watch.backlog() if watch else 0
+        # This also raises if a board has been altered or replaced.
+        last = {board: await backend.fetch(Scope(board, as_stored=True)) for board in clocks}
+        if watch:
+            async for name, period, edit in changes(watch, backlog, list(clocks)):
+                await sink.put(name, period, edit)
+                await pace.rest(True)
+        elif last != clocks:
+            raise WatchLost
+        for board, fetched in last.items():
+            await sink.put(board.name, "", PutStamp(fetched.stamp))

@@ -1,0 +1,41 @@
+"""One board of one moment, in this process's memory."""
+
+from leaderboard.api.copying import send_boards
+from leaderboard.api.session import Session
+from leaderboard.api.staging import staging
+from leaderboard.backends.contract import Backend, Definition, Fetched, Scope, unknown_board
+from leaderboard.backends.memory.backend import MemoryBackend
+from leaderboard.backends.memory.engine import Engine
+from leaderboard.rules.times import SECOND, Clock
+
+
+async def snapshot(
+    source: Session, name: str, clock: Clock, period: str | None = None
+) -> tuple[Session, Definition]:
+    backend = MemoryBackend(Engine(clock), on_loop=source.on_loop)
+    private = Session(backend, source.token_ttl, on_loop=source.on_loop)
+    async with staging(private) as stage:
+        await send_boards(source, [name], stage, period)
+        await stage.install(overwrite=False)
+    if (board := await backend.define(name)) is None:
+        raise unknown_board(name)
+    return private, board
+
+
+class PrivateCopy:
+    """A snapshot that is taken again when the board has changed."""
+
+    def __init__(self, source: Session, board: Definition) -> None:
+        self._source = source
+        self._board = board
+        self._held: tuple[Fetched, Backend, Definition] | None = None
+
+    async def current(self) -> tuple[Backend, Definition]:
+        source, held = self._source, self._held
+        state = await source.backend.fetch(Scope(self._board, as_stored=True))
+        if held is None or held[0] != state:
+            private, board = await snapshot(
+                source, self._board.name, lambda: source.backend.now() / SECOND
+            )
+            held = self._held = state, private.backend, board
+        return held[1:]

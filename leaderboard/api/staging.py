@@ -1,0 +1,109 @@
+"""Builds boards beside the store's own, out of sight, and then swaps them in whole."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from itertools import groupby
+
+from leaderboard.api.session import Session
+from leaderboard.backends.contract import (
+    CHUNK,
+    STAGED,
+    Definition,
+    GuardFailed,
+    Scope,
+    final_name,
+    staged_name,
+    unknown_board,
+)
+from leaderboard.backends.operations import Edit, PutRows
+from leaderboard.rules.errors import InvalidInput, LeaderboardError
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.values import family
+
+Progress = Callable[[int], object]
+
+
+class Staging:
+    def __init__(self, session: Session, builder: str, progress: Progress | None) -> None:
+        self.boards: dict[str, Definition] = {}
+        self.begun: set[str] = set()
+        self._session = session
+        self.builder = builder
+        self._progress = progress
+
+    async def begin(self, name: str, rules: Rules | None) -> None:
+        backend, staged = self._session.backend, staged_name(name, self.builder)
+        if self.boards.pop(name, None):
+            await backend.drop(staged)
+        if rules:
+            self.begun.add(staged)
+            if (board := await backend.define(staged, rules)) is None:
+                raise unknown_board(name)
+            self.boards[name] = board
+
+    async def put(self, name: str, period: str, edit: Edit) -> None:
+        await self._session.write([(Scope(self.boards[name], period, as_stored=True), edit)])
+        if self._progress and type(edit) is PutRows and edit.rows:
+            self._progress(len(edit.rows))
+
+    async def install(self, overwrite: bool) -> None:
+        """Swap all boards in: together where the store can, and otherwise a family at a time."""
+        backend = self._session.backend
+        together = (lambda name: "") if backend.local else family
+        for _, group in groupby(sorted(self.boards, key=together), together):
+            names = list(group)
+            size = len(names) if backend.local else CHUNK
+            for start in range(0, len(names), size):
+                await self._swap(names[start : start + size], overwrite)
+
+    async def _swap(self, names: list[str], overwrite: bool) -> None:
+        backend = self._session.backend
+        while True:
+            present = {name: await backend.define(name) for name in names}
+            if not overwrite:
+                refuse_taken(self._session, list(filter(present.get, names)))
+            with suppress(GuardFailed):
+                await backend.swap([(self.boards[name], present[name]) for name in names])
+                break
+            for name in names:
+                await backend.fetch(Scope(self.boards[name], as_stored=True))  # It may be gone.
+        for name in names:
+            await backend.define(name)
+
+
+def refuse_taken(target: Session, taken: list[str]) -> None:
+    if taken:
+        raise InvalidInput(
+            f"{target.backend} already has {', '.join(map(repr, sorted(taken)[:5]))}"
+            f"{' and more' if taken[5:] else ''}; nothing was written. Overwrite to replace"
+        )
+
+
+@asynccontextmanager
+async def staging(session: Session, progress: Progress | None = None) -> AsyncIterator[Staging]:
+    session.require_writable()
+    await clear_leftovers(session)
+    builder = os.urandom(8).hex()
+    async with session.backend.hold(f":{builder}"):
+        stage = Staging(session, builder, progress)
+        try:
+            yield stage
+        finally:
+            with suppress(LeaderboardError):  # Or whoever comes next clears them.
+                for name in stage.begun:
+                    await session.backend.drop(name)
+
+
+async def clear_leftovers(session: Session) -> None:
+    """Drop the staged boards whose builders have died."""
+
+    def builder_of(name: str) -> str:
+        return name.removeprefix(final_name(name)).strip(":{}")
+
+    backend = session.backend
+    for builder, names in groupby(sorted(await backend.names(STAGED), key=builder_of), builder_of):
+        async with backend.hold(f":{builder}") as dead:
+            for name in names if dead else ():
+                async with backend.watch(family(name), builder):
+                    await backend.drop(name)

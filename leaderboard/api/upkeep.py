@@ -1,0 +1,71 @@
+"""Deletes what has expired, now and then, ahead of a write.
+
+What has expired is hidden at once by the clock alone. It is deleted by the reading that the last
+upkeep noted, a minute or more before, so that a clock which is wrong for a moment destroys nothing.
+"""
+
+from leaderboard.api.session import Session
+from leaderboard.api.timeline import Timeline
+from leaderboard.backends.contract import FOREVER, Batch, Definition, Scope
+from leaderboard.backends.operations import ExpireRecords, ExpireSteps, PutRecords
+from leaderboard.backends.records import BATCH, FROZEN, PERIOD, SETTLED, TOKEN, UPKEEP, Record
+from leaderboard.rules.times import SECOND
+
+INTERVAL = 60 * SECOND
+AT_ONCE = 200  # Things that one write deletes, beside as many as it may itself add.
+
+
+class Upkeep:
+    def __init__(self, session: Session, board: Definition) -> None:
+        self.due_at = -FOREVER
+        self._session = session
+        self._board = board
+        self._scope = Scope(board, as_stored=True)
+
+    async def run_if_due(self, writes: int) -> None:
+        session, now = self._session, self._session.backend.now()
+        if self.due_at - INTERVAL <= now < self.due_at:
+            return
+        self.due_at = now + INTERVAL  # Other callers need not do the same.
+        then = (await session.record(self._scope, Record(UPKEEP))).value
+        if then is not None and then <= now:
+            if now < then + INTERVAL:
+                self.due_at = then + INTERVAL
+                return
+            for _ in range(1 + writes // AT_ONCE):
+                if await self.delete_some(then):
+                    break
+            else:
+                self.due_at = -FOREVER
+                return
+        await session.write([(self._scope, PutRecords([Record(UPKEEP, value=now)]))])
+
+    async def delete_some(self, then: int) -> bool:
+        """Delete some of what had expired by `then`, and say whether that was all."""
+        rules = self._board.rules
+        periods = await self._expired_periods(then) if rules.keep else []
+        batch = [(self._scope, ExpireRecords(kind, then + 1, AT_ONCE)) for kind in (TOKEN, BATCH)]
+        steps: Batch = []
+        if rules.window:
+            steps = [(Scope(self._board), ExpireSteps(rules.layout.oldest_step(then), AT_ONCE))]
+        counts = await self._session.write([*batch, *steps, *periods])
+        return max(len(periods), *counts) < AT_ONCE
+
+    async def _expired_periods(self, then: int) -> Batch:
+        backend, timeline = self._session.backend, Timeline(self._board, None)
+        keys: list[str] = []
+        kept_from = timeline.kept_from(timeline.present(then))
+        async for page in backend.records(self._scope, PERIOD, kept_from):
+            if self._board.rules.settles:
+                wanted = [Record(SETTLED, "", period.item) for period in page]
+                page = (await backend.fetch(self._scope, wanted)).records
+            keys += (record.item for record in page if record.value)
+            if len(keys) >= AT_ONCE:
+                break
+        return [
+            (
+                Scope(self._board, key),
+                PutRecords([Record(kind, "", key, None) for kind in (PERIOD, FROZEN, SETTLED)]),
+            )
+            for key in keys[:AT_ONCE]
+        ]

@@ -1,0 +1,148 @@
+"""Keeps the log bounded: restates the whole store at its end, and then deletes what came before.
+
+It goes a chunk with each write, between other processes' entries. That is sound because every
+change sets something outright, and each chunk says what holds at its own place in the log.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+
+from leaderboard.backends.file import entries, log
+from leaderboard.backends.file.log import Place
+from leaderboard.backends.memory.changes import (
+    STORE_NUMBER,
+    Change,
+    SetBoard,
+    SetClocks,
+    SetRecords,
+    SetRows,
+)
+from leaderboard.backends.memory.state import Board, State
+from leaderboard.rules.values import Key
+
+ROWS_AN_ENTRY = 250
+LEAST_ITEM_WEIGHT = 64
+SLACK = 2**21  # The log may weigh this much beyond twice the store.
+KEPT = 2**19  # Of what came before, for processes that are a little behind.
+
+
+def restate(state: State) -> Iterator[list[Change]]:
+    """Each part is worked out when it is asked for, so the state may change in between."""
+    part: list[Change] = []
+    size = 0
+    for number in list(state.numbered):
+        board = state.numbered.get(number)
+        for change in _restate_board(board) if board else ():
+            if state.numbered.get(number) is not board:
+                break
+            part.append(change)
+            size += len(change[-1] if type(change) is SetRecords else getattr(change, "rows", "."))
+            if size >= ROWS_AN_ENTRY:
+                yield part
+                part, size = [], 0
+    yield part
+
+
+def _restate_board(board: Board) -> Iterator[Change]:
+    number, (name, rules, born, _) = board.number, board.definition
+    if number != STORE_NUMBER:
+        yield SetBoard(number, name, rules.text, born)
+    yield SetClocks(number, board.version, board.stamp)
+    for records in list(board.records.values()):
+        shard = 0
+        while shard < len(records.by_key.shards):  # They only ever grow in number.
+            for keys in _chunks(list(records.by_key.shards[shard])):
+                yield SetRecords(number, [record for key in keys for record in records.of(key)])
+            shard += 1
+    for period in list(board.tables):
+        for keys in _player_chunks(board, period):
+            if table := board.tables.get(period):
+                yield SetRows(number, period, list(filter(None, map(table.stored, keys))))
+
+
+def _player_chunks(board: Board, period: str) -> Iterator[list[Key]]:
+    shard, arrangement = 0, None
+    while table := board.tables.get(period):
+        shards, window = table.rows.shards, table.window
+        present = (shards, window, window and window.restorations)
+        if arrangement is None or any(
+            a is not b for a, b in zip(arrangement, present, strict=True)
+        ):
+            shard, arrangement = 0, present  # Players may have moved to where it has been.
+        if shard > len(shards):
+            return
+        # Last come those whom only steps that are not yet forgotten keep.
+        last = window.unretired if window else {}
+        yield from _chunks(list(shards[shard] if shard < len(shards) else last))
+        shard += 1
+
+
+def _chunks(keys: list[Key]) -> Iterator[list[Key]]:
+    return (keys[start : start + ROWS_AN_ENTRY] for start in range(0, len(keys), ROWS_AN_ENTRY))
+
+
+def _items(state: State) -> int:
+    return sum(
+        1
+        + sum(len(table.rows) for table in board.tables.values())
+        + sum(records.size for records in board.records.values())
+        for board in state.numbered.values()
+    )
+
+
+class Compaction:
+    """One process's share of the work. After a commit that failed, it needs to be made anew."""
+
+    def __init__(self) -> None:
+        self.due_at = 0  # The position from which writes should call `step`.
+        self._parts: Iterator[list[Change]] | None = None
+        self._start = self._weight = 0
+
+    @property
+    def is_under_way(self) -> bool:
+        return self._parts is not None
+
+    def step(self, db: sqlite3.Connection, state: State, place: Place, weight: float) -> Place:
+        """Do about `weight` of what is due. The state is as of `place`, which is the log's end."""
+        position = place.position
+        if self._parts is None:
+            head = log.read_head(db)
+            if _delete_before(db, head.start - KEPT, weight):
+                return place
+            limit = 2 * _items(state) * max(head.item_weight, LEAST_ITEM_WEIGHT) + SLACK
+            # Another process may be at it. If that one rests, this one takes over.
+            others = place.restated + limit // 8 if place.restated > head.start else 0
+            if position < (due := max(head.start + limit, others)):
+                self.due_at = min(due, position + limit // 8)
+                return place
+            self.begin(state, position)
+        return self.carry_on(db, state, place, weight)
+
+    def begin(self, state: State, position: int) -> None:
+        self._parts, self._start, self._weight = restate(state), position, 0
+        self.due_at = 0
+
+    def carry_on(self, db: sqlite3.Connection, state: State, place: Place, weight: float) -> Place:
+        position = place.position
+        for part in self._parts or ():
+            body = entries.encode(part)
+            position = log.append(db, position, log.RESTATED, body)
+            self._weight += len(body)
+            if position - place.position > weight:
+                break
+        else:
+            self._parts, head = None, log.read_head(db)
+            start, item_weight = max(head.start, self._start), self._weight // _items(state)
+            log.change_head(db, head._replace(start=start, item_weight=item_weight))
+            _delete_before(db, start - KEPT, weight)
+        return place._replace(position=position)
+
+
+def _delete_before(db: sqlite3.Connection, end: int, weight: float) -> bool:
+    """Says whether more is left."""
+    first = db.execute("SELECT min(position) FROM log").fetchall()[0][0]
+    if first is None or first >= end:
+        return False
+    stop = min(end, first + 2**18 + 4 * weight)
+    db.execute("DELETE FROM log WHERE position < ?", (stop,))
+    return bool(stop < end)

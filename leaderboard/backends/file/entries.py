@@ -1,0 +1,151 @@
+"""Changes as the bytes of a log entry. docs/formats.md describes them."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from hashlib import sha256, shake_256
+from itertools import chain
+from typing import Any
+
+from leaderboard.backends.contract import CHUNK
+from leaderboard.backends.memory.changes import (
+    Change,
+    ClearRows,
+    DropBoard,
+    ErasePlayer,
+    SetBoard,
+    SetClocks,
+    SetRecords,
+    SetRows,
+)
+from leaderboard.backends.records import Record, tupled
+from leaderboard.rules.rows import DATA, KEY, SCORE, SEGMENTS, STEPS, Row
+from leaderboard.rules.values import Key
+
+_TAGS: dict[Any, str] = {
+    SetBoard: "board",
+    DropBoard: "drop",
+    SetClocks: "clocks",
+    SetRecords: "records",
+    ClearRows: "clear",
+    ErasePlayer: "erase",
+}
+_TYPES = {tag: kind for kind, tag in _TAGS.items()}
+
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+def encode(changes: Iterable[Change]) -> bytes:
+    return _to_json(list(map(_flat, changes))).encode()
+
+
+def _flat(change: Change) -> tuple[Any, ...]:
+    # Keys are spread out, so that every key in an entry follows a comma: see `spellings`.
+    if type(change) is not SetRows:
+        return _TAGS[type(change)], *change
+    board, period, rows, removed = change
+    if (
+        not removed
+        and len(rows) > 1
+        and max(map(len, rows)) == 3
+        and type(rows[0][SCORE]) is not tuple
+    ):
+        return "short", board, period, *chain.from_iterable(rows)  # Thrice as quick to load.
+    return "rows", board, period, rows, *removed
+
+
+def decode(bodies: Iterable[bytes]) -> Iterator[Change]:
+    """Small entries are parsed together, and their rows and clocks are joined."""
+    group: list[bytes] = []
+    size = 0
+    for body in bodies:
+        if len(body) > 2:
+            group.append(body[1:-1])
+            size += len(body)
+        if size > 2**15:
+            yield from _decode(group)
+            group, size = [], 0
+    yield from _decode(group)
+
+
+def _decode(group: list[bytes]) -> list[Change]:
+    changes: list[Change] = []
+    clocks: dict[int, list[Any]] = {}
+    for flat in json.loads((b"[%b]" % b",".join(group)).decode()):
+        tag, board = flat[0], flat[1]
+        if tag == "rows":
+            last = changes[-1] if changes else None
+            if (
+                type(last) is SetRows
+                and last[:2] == (board, flat[2])
+                and len(flat) == 4
+                and not last.removed
+            ):
+                last.rows.extend(map(_row, flat[3]))  # type: ignore[attr-defined]
+            else:
+                changes.append(SetRows(board, flat[2], list(map(_row, flat[3])), flat[4:]))
+        elif tag == "clocks":
+            clocks[board] = flat
+        elif tag == "short":
+            values = iter(flat[3:])
+            changes.append(SetRows(board, flat[2], list(zip(values, values, values, strict=True))))
+        elif tag == "records":
+            changes.append(SetRecords(board, [Record(*tupled(each)) for each in flat[2]]))
+        else:
+            if tag == "drop":
+                clocks.pop(board, None)
+            changes.append(_TYPES[tag](*flat[1:]))
+    return changes + [SetClocks(*flat[1:]) for flat in clocks.values()]
+
+
+def _row(values: list[Any]) -> Row:
+    if type(values[SCORE]) is list:
+        values[SCORE] = tuple(values[SCORE])
+    if len(values) > DATA:
+        values[SEGMENTS], values[STEPS] = tuple(values[SEGMENTS]), tupled(values[STEPS])
+    return tuple(values)
+
+
+def in_parts(changes: Sequence[Change]) -> Iterator[list[Change]]:
+    """The changes of one commit, cut so that no entry grows with the size of a batch."""
+    part: list[Change] = []
+    for change in changes:
+        if type(change) is SetRows and len(change.rows) > CHUNK:
+            for start in range(0, len(change.rows), CHUNK):
+                yield [*part, change._replace(rows=change.rows[start : start + CHUNK], removed=())]
+                part = []
+            change = change._replace(rows=())
+        elif type(change) is SetRecords and len(change.records) > CHUNK:
+            for start in range(0, len(change.records), CHUNK):
+                yield [*part, change._replace(records=change.records[start : start + CHUNK])]
+                part = []
+            continue
+        part.append(change)
+    yield part
+
+
+def spellings(key: Key) -> tuple[bytes, bytes]:
+    """An entry that holds the key holds one of these."""
+    text = _to_json(key).encode()
+    return b",%b," % text, b",%b]" % text
+
+
+def without(keys: Collection[Key], changes: Iterable[Change]) -> Iterator[Change]:
+    for change in changes:
+        if type(change) is SetRows:
+            rows = [row for row in change.rows if row[KEY] not in keys]
+            yield change._replace(rows=rows, removed=[k for k in change.removed if k not in keys])
+        elif type(change) is SetRecords:
+            yield change._replace(records=[each for each in change.records if each.key not in keys])
+        else:
+            yield change
+
+
+def seal(body: bytes, secret: bytes) -> tuple[bytes, bytes]:
+    """An entry sealed or unsealed with a secret, and the secret that then takes its place.
+
+    An erasure has to tell the other processes a key that the file must no longer hold. They know
+    the old secret, which the same commit overwrites.
+    """
+    pad = shake_256(secret).digest(len(body))
+    sealed = (int.from_bytes(body) ^ int.from_bytes(pad)).to_bytes(len(body))
+    return sealed, sha256(secret).digest()

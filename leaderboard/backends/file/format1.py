@@ -1,0 +1,48 @@
+"""Reads a file of format 1, which had a table for each kind of thing."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+
+from leaderboard.backends.format1 import period_records, token_record
+from leaderboard.backends.memory.changes import (
+    STORE_NUMBER,
+    Change,
+    SetBoard,
+    SetClocks,
+    SetRecords,
+    SetRows,
+)
+from leaderboard.backends.records import FROZEN, HIDDEN, PROFILE, Record, tupled
+from leaderboard.rules.ruleset import Rules
+
+TABLES = ("boards", "periods", "entries", "hidden", "tokens", "profiles")
+
+
+def read(db: sqlite3.Connection) -> Iterator[Change]:
+    now = time.time_ns() // 1000
+    layouts, stamps = {}, {}
+    for number, name, text, stamp, frozen in db.execute("SELECT * FROM boards"):
+        rules = Rules.from_text(text)
+        layouts[number], stamps[number] = rules.layout, stamp
+        yield SetBoard(number, name, rules.text, now)
+        yield SetRecords(number, [Record(FROZEN)] * frozen)
+    for number, key in db.execute("SELECT * FROM hidden"):
+        yield SetRecords(number, [Record(HIDDEN, key)])
+    for number, key, token, text in db.execute("SELECT * FROM tokens"):
+        yield SetRecords(number, [token_record(layouts[number], key, token, *json.loads(text))])
+    for key, text in db.execute("SELECT * FROM profiles"):
+        yield SetRecords(STORE_NUMBER, [Record(PROFILE, key, "", text)])
+    for period_id, number, period, *state in db.execute("SELECT * FROM periods"):
+        yield SetRecords(number, period_records(period, *state))
+        layout, rows = layouts[number], []
+        query = "SELECT key, head, at, extras, stamp FROM entries WHERE period = ?"
+        for key, score, at, extras, stamp in db.execute(query, (period_id,)):
+            score = score if layout.scalar else tuple(json.loads(score))
+            rows.append(layout.row(key, score, at, *tupled(json.loads(extras or "[]"))))
+            if stamp is not None and stamp > stamps[number]:
+                stamps[number] = stamp
+        yield SetRows(number, period, rows)
+    for number, stamp in stamps.items():
+        yield SetClocks(number, now, stamp)

@@ -1,0 +1,167 @@
+"""From a path to a store of today's format: refusing, creating, upgrading and backing up."""
+
+import gc
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from math import inf
+from pathlib import Path
+
+from leaderboard.backends.file import database, format1, locks, log
+from leaderboard.backends.file.compaction import Compaction
+from leaderboard.backends.file.database import Database
+from leaderboard.backends.memory.state import State
+from leaderboard.rules.errors import InvalidInput, StoreError
+
+
+def stored_format(db: sqlite3.Connection, path: str) -> int:
+    """0 for an empty file."""
+    ours, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchall()[0]
+    # SQLite takes a file of one byte for an empty database.
+    if ours != log.APPLICATION_ID and (ours or version or tables or os.path.getsize(path) == 1):
+        raise _foreign(path)
+    if version > log.FORMAT:
+        raise StoreError(
+            f"{path} has format {version}, newer than this release's {log.FORMAT}; "
+            "upgrade leaderboard-engine"
+        )
+    if ours and version < 1:
+        raise log.damaged("it names no format")
+    return int(version)
+
+
+def _foreign(path: str) -> StoreError:
+    return StoreError(f"{path} is not a leaderboard store; it was left untouched")
+
+
+@contextmanager
+def _existing(path: str) -> Iterator[sqlite3.Connection]:
+    if not os.path.isfile(path):
+        raise StoreError(f"there is no store at {path}")
+    # Each name has a -wal of its own, so two of them in use would corrupt the file.
+    lock = f"{path}-lock"
+    if os.stat(path).st_nlink > 1 and not (os.path.exists(lock) and os.stat(lock).st_nlink == 1):
+        raise StoreError(f"{path} is a hard link; open the store by its first name, or copy it")
+    try:
+        with database.reading_once(path) as db:
+            yield db
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
+            raise _foreign(path) from None
+        raise
+
+
+def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
+    """Everything in the file, as of one commit."""
+    state, place = State(), log.Place(0, b"")
+    collecting = gc.isenabled()
+    try:
+        gc.disable()  # It would walk the rows again and again, for a third of the time, in vain.
+        db.execute("SAVEPOINT loading")
+        if (version := stored_format(db, path)) == 1:
+            state.load(format1.read(db))
+        elif version:
+            state.load(whole := log.Whole(db))
+            place = whole.place
+    except (ValueError, TypeError, LookupError) as error:
+        raise log.damaged(repr(error)) from error
+    finally:
+        if collecting:
+            gc.enable()
+        if db.in_transaction:
+            db.execute("RELEASE loading")
+    return state, place
+
+
+def snapshot(path: str) -> State:
+    with _existing(path) as db:
+        return load(db, path)[0]
+
+
+def open_to_write(path: str) -> Database:
+    folder = os.path.dirname(path)
+    if not os.path.isdir(folder):
+        raise StoreError(f"cannot open {path}: the folder {folder} does not exist")
+    if os.path.isdir(path):
+        raise StoreError(f"cannot open {path}: it is a folder")
+    with database.opening:
+        opened = database.already_open(path) or _open_first(path)
+        opened.users += 1
+        return opened
+
+
+def _open_first(path: str) -> Database:
+    for _ in locks.attempts():
+        with locks.try_lock(f"{path}-opening") as held:
+            if not held:
+                continue
+            version = 0
+            if os.path.exists(path):
+                with _existing(path) as db:
+                    version = stored_format(db, path)
+            if not database.is_live(path):  # SQLite would replay another file's -wal onto it.
+                for suffix in ("-wal", "-shm"):
+                    Path(path + suffix).unlink(missing_ok=True)
+            if version < log.FORMAT:
+                _make_current(path, version)
+            return Database(path)
+    raise StoreError(f"{path}: another process has been opening it for too long")
+
+
+def _make_current(path: str, version: int) -> None:
+    """Create or upgrade, in one transaction."""
+    with closing(database.connect(path, "mode=rwc", 2)) as db:
+        # This is granted only if no other process has the file open, even at rest.
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        try:
+            db.execute("PRAGMA secure_delete = ON").execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if not locks.is_busy(error):
+                raise
+            raise StoreError(
+                f"{path} is open in a process of an earlier release. Stop that one first: "
+                "this release upgrades the file, which the earlier one then refuses"
+            ) from None
+        state, place = load(db, path)
+        for table in format1.TABLES if version else ():
+            db.execute(f"DROP TABLE {table}")
+        log.create(db)
+        compaction = Compaction()
+        compaction.begin(state, 0)
+        compaction.carry_on(db, state, place, inf)
+        db.execute("COMMIT")
+
+
+def back_up(source: Path, target: str) -> None:
+    """Copy the last commit to a new file, which appears only when it is whole."""
+    partial = f"{target}.{os.urandom(4).hex()}.partial"
+    with database.reporting(target):
+        try:
+            with _existing(str(source)) as db:
+                db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
+            with open(partial, "r+b") as file:
+                os.fsync(file.fileno())
+            if os.path.lexists(target):
+                raise InvalidInput(f"{target} exists; a backup never overwrites a file")
+            os.rename(partial, target)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(partial)
+
+
+def signature(path: Path) -> object:
+    """Something that differs after every write, by any process, found without opening the store."""
+    found: list[object] = []
+    with suppress(OSError):
+        status = path.stat()
+        found += status.st_ino, status.st_size, status.st_mtime_ns
+    with suppress(OSError):
+        status = os.stat(f"{path}-wal")
+        found += [status.st_size, status.st_mtime_ns] if status.st_size else []
+    with suppress(OSError):
+        found.append(Path(f"{path}-lock").read_bytes())
+    return found

@@ -1,0 +1,220 @@
+"""A plan's view of the store: the state, with the plan's own changes laid over it.
+
+A token's result is saved in the same commit as its score, so ranks are needed before anything is
+applied. They are the index's, corrected by the few rows that the draft takes out and puts in.
+"""
+
+import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sortedcontainers import SortedList
+
+from leaderboard.backends.contract import Scope
+from leaderboard.backends.memory.changes import Change, ClearRows, SetClocks, SetRecords, SetRows
+from leaderboard.backends.memory.ranking import DenseRanking
+from leaderboard.backends.memory.state import Board, State
+from leaderboard.backends.memory.table import Table
+from leaderboard.backends.records import HIDDEN, PERIOD, Record
+from leaderboard.rules import policy
+from leaderboard.rules.rows import KEY, SCORE, STEPS, Edge, Row, SortScore, before
+from leaderboard.rules.values import Key
+
+
+class Difference:
+    """How a draft's visible rows differ from the index's."""
+
+    def __init__(self, table: Table) -> None:
+        self.added, self.taken = SortedList(), SortedList()
+        self._dense = table.main if isinstance(table.main, DenseRanking) else None
+        self._players: Counter[SortScore] = Counter()
+        self.added_scores, self.taken_scores = SortedList(), SortedList()
+
+    def players(self, score: SortScore) -> int:
+        """How many have this score, on a board with dense ranks."""
+        return (self._dense.players.get(score) or 0) + self._players[score] if self._dense else 0
+
+    def note(self, row: Row, change: int) -> None:
+        _toggle(self.added, self.taken, row, change)
+        if self._dense:
+            was = self.players(row[SCORE])
+            self._players[row[SCORE]] += change
+            if not was or not was + change:
+                _toggle(self.added_scores, self.taken_scores, row[SCORE], change)
+
+
+def _toggle(added: SortedList, taken: SortedList, value: Any, change: int) -> None:
+    opposite, own = (taken, added) if change > 0 else (added, taken)
+    if value in opposite:
+        opposite.remove(value)
+    else:
+        own.add(value)
+
+
+class TableDraft:
+    __slots__ = ("_board", "_difference", "base", "cleared", "rows")
+
+    def __init__(self, board: "BoardDraft", base: Table | None, cleared: bool = False) -> None:
+        self._board = board
+        self.base = base or Table(board.rules, set())
+        self.cleared = cleared
+        self.rows: dict[Key, Row | None] = {}
+        self._difference: Difference | None = None  # Made only once a rank depends on it.
+
+    def get(self, key: Key) -> Row | None:
+        return self.rows[key] if key in self.rows else self.base.rows.get(key)
+
+    def put(self, key: Key, row: Row | None) -> None:
+        if self._difference:
+            self._note(self._difference, self.get(key), row, self._board.hides(key))
+        self.rows[key] = row
+
+    def rehide(self, key: Key) -> None:
+        """Follow a change in whether the player is hidden."""
+        self.rows.setdefault(key, self.base.rows.get(key))
+        self._difference = None
+
+    def _note(self, difference: Difference, old: Row | None, new: Row | None, hidden: bool) -> None:
+        if old and not hidden:
+            difference.note(old, -1)
+        if new and not hidden:
+            difference.note(new, 1)
+
+    def _differs(self) -> Difference | None:
+        if self.rows and not self._difference:
+            difference = self._difference = Difference(self.base)
+            for key, row in self.rows.items():
+                self._note(difference, self.base.rows.get(key), None, key in self.base.hidden)
+                self._note(difference, None, row, self._board.hides(key))
+        return self._difference
+
+    def position(self, edge: Edge) -> int:
+        position = self.base.main.index.position(edge)
+        if difference := self._differs():
+            position += difference.added.bisect_left(edge) - difference.taken.bisect_left(edge)
+        return position
+
+    def rank(self, row: Row | None, replacing: Row | None = None) -> int | None:
+        """The rank that a row has, or would have in place of another."""
+        if row is None or self._board.hides(row[KEY]):
+            return None
+        score, ranking = row[SCORE], self.base.main
+        if not isinstance(ranking, DenseRanking):
+            edge = row[:3] if self.base.rules.ranks == "ordinal" else before(score)
+            return self.position(edge) + 1 - bool(replacing and replacing[:3] < edge)
+        rank = ranking.rank(row, listed=False)
+        if difference := self._differs():
+            rank += difference.added_scores.bisect_left(score)
+            rank -= difference.taken_scores.bisect_left(score)
+        if replacing and (left := replacing[SCORE]) < score:
+            rank -= (difference.players(left) if difference else ranking.players.get(left)) == 1
+        return rank
+
+    def trim(self, cap: int) -> None:
+        """Remove the visible rows beyond the first `cap`."""
+        index, difference = self.base.main.index, self._differs()
+        while difference and len(index) + len(difference.added) - len(difference.taken) > cap:
+            # The last row that is still there: beyond it, the draft has taken all of them.
+            taken, size = difference.taken, len(index)
+            gone = bisect_left(
+                range(len(taken)),
+                True,
+                key=lambda back: index.position(taken[-1 - back]) != size - 1 - back,
+            )
+            candidates = index.rows(size - gone - 1, size - gone) if gone < size else []
+            self.put(max(candidates + difference.added[-1:])[KEY], None)
+
+    def changes(self, number: int, period: str) -> Iterator[Change]:
+        if self.cleared:
+            yield ClearRows(number, period)
+        if not self.rows:
+            return
+        rows = list(filter(None, self.rows.values()))
+        removed = []
+        if len(rows) < len(self.rows):
+            removed = [key for key, row in self.rows.items() if row is None]
+        if self.base.window and self.base.window.unretired:
+            rows = list(map(self._with_unforgotten_steps, rows))
+        yield SetRows(number, period, rows, removed)
+
+    def _with_unforgotten_steps(self, row: Row) -> Row:
+        rules, window = self.base.rules, self.base.window
+        if window is None or not (stored := window.unretired.get(row[KEY])):
+            return row
+        first = min(row[STEPS][0][0], window.retired_before)
+        expired = stored[STEPS][: bisect_left(stored[STEPS], (first,))]
+        return policy.unretire(rules.layout, rules.update, row, expired)
+
+
+class BoardDraft:
+    __slots__ = ("base", "last", "noticeable", "records", "rules", "stamp", "tables")
+
+    def __init__(self, base: Board) -> None:
+        self.base = base
+        self.rules = base.definition.rules
+        self.stamp = base.stamp
+        self.records: dict[tuple[str, Key, str], Record] = {}
+        self.tables: dict[str, TableDraft] = {}
+        self.last: list[Change] = []  # Changes that no later step of the plan reads.
+        self.noticeable = False  # Whether a reader could tell, rows aside.
+
+    def record(self, kind: str, key: Key = "", item: str = "") -> Record | None:
+        if self.records and (record := self.records.get((kind, key, item))):
+            return None if record.value is None else record
+        return self.base.record(kind, key, item)
+
+    def put_record(self, record: Record) -> None:
+        self.records[record[:3]] = record
+
+    def hides(self, key: Key) -> bool:
+        if self.records and (record := self.records.get((HIDDEN, key, ""))):
+            return record.value is not None
+        return key in self.base.hidden
+
+    def table(self, period: str) -> TableDraft:
+        if period not in self.tables:
+            self.tables[period] = TableDraft(self, self.base.tables.get(period))
+        return self.tables[period]
+
+    def changes(self) -> list[Change]:
+        base = self.base
+        changes: list[Change] = []
+        for period, table in self.tables.items():
+            if (table.rows or table.cleared) and self.record(PERIOD, "", period):
+                changes += table.changes(base.number, period)
+        # Following the time of day, a version still grows after a drop or a restore.
+        version = base.version
+        if changes or self.noticeable:
+            version = max(version + 1, time.time_ns() // 1000)
+        if self.records:
+            changes.insert(0, SetRecords(base.number, list(self.records.values())))
+        changes += self.last
+        if version != base.version or self.stamp != base.stamp:
+            changes.append(SetClocks(base.number, version, self.stamp))
+        return changes
+
+
+class Draft:
+    __slots__ = ("boards", "first", "now", "state")
+
+    def __init__(self, state: State, now: int) -> None:
+        self.state = state
+        self.now = now
+        self.first: list[Change] = []  # Changes to which boards there are.
+        self.boards: dict[int, BoardDraft] = {}
+
+    def board(self, scope: Scope) -> BoardDraft:
+        return self.of(self.state.board(scope))
+
+    def of(self, board: Board) -> BoardDraft:
+        if board.number not in self.boards:
+            self.boards[board.number] = BoardDraft(board)
+        return self.boards[board.number]
+
+    def changes(self) -> list[Change]:
+        changes = self.first.copy()
+        for board in self.boards.values():
+            changes += board.changes()
+        return changes

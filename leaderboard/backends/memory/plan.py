@@ -1,0 +1,249 @@
+"""Works out what a write changes, and changes nothing. Only here is a write refused.
+
+Twin: lua/write.lua.
+"""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from leaderboard.backends.contract import (
+    HIDDEN_PLAYERS,
+    STAGED,
+    STORE,
+    Batch,
+    ClockMoved,
+    Definition,
+    GuardFailed,
+    Paused,
+    Scope,
+    board_closed,
+    final_name,
+    token_reused,
+)
+from leaderboard.backends.memory.changes import DropBoard, ErasePlayer, SetBoard, SetRows
+from leaderboard.backends.memory.draft import BoardDraft, Draft, TableDraft
+from leaderboard.backends.memory.reads import positions
+from leaderboard.backends.memory.state import Board
+from leaderboard.backends.operations import (
+    Erase,
+    ExpireRecords,
+    ExpireSteps,
+    PutRecords,
+    PutRows,
+    PutStamp,
+    RemoveRange,
+    RequireRecord,
+    RequireRow,
+    Submit,
+    Write,
+)
+from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, SETTLED, TOKEN, Record
+from leaderboard.rules.policy import merge, moved, retire
+from leaderboard.rules.results import Result
+from leaderboard.rules.rows import KEY, SCORE, STEPS, Range
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.times import next_stamp
+from leaderboard.rules.values import Key
+
+
+def write(draft: Draft, batch: Batch, ranked: bool) -> list[Any]:
+    answers: list[Any] = []
+    for scope, operation in batch:
+        board = draft.board(scope)
+        if not scope.valid_from <= draft.now < scope.valid_until:
+            raise ClockMoved
+        if board.base.paused and not _passes_pause(operation):
+            raise Paused(scope)
+        match operation:
+            case Submit(writes=writes):
+                answers += _submit(board, scope, writes, ranked, draft.now)
+            case RequireRow(key=key, row=row):
+                if (None if scope.expired else board.table(scope.period).get(key)) != row:
+                    raise GuardFailed
+            case RequireRecord(record=record):
+                if (board.record(*record[:3]) or record.absent()).value != record.value:
+                    raise GuardFailed
+            case PutRows():
+                answers.append(0 if scope.expired else _put_rows(board, scope.period, operation))
+            case RemoveRange(within=within):
+                answers.append(0 if scope.expired else _remove_range(board, scope.period, within))
+            case PutRecords(records=records):
+                _put_records(board, records)
+            case PutStamp(stamp=stamp):
+                board.stamp, board.noticeable = stamp, True
+            case ExpireRecords(kind=kind, before=before, limit=limit):
+                held = board.base.records.get(kind)
+                expired = held.earliest(before, limit) if held else []
+                _put_records(board, [record.absent() for record in expired])
+                answers.append(len(expired))
+            case ExpireSteps(oldest=oldest, limit=limit):
+                answers.append(_expire_steps(board, oldest, limit))
+            case Erase(key=key):
+                _erase(board, key)
+    return answers
+
+
+def _passes_pause(operation: object) -> bool:
+    if isinstance(operation, PutRecords):
+        return all(record.kind == PAUSE for record in operation.records)
+    return isinstance(operation, RequireRecord)
+
+
+def _submit(
+    board: BoardDraft, scope: Scope, writes: Sequence[Write], ranked: bool, now: int
+) -> list[Result]:
+    rules, layout, period = board.rules, board.rules.layout, scope.period
+    update, cap, stamp = rules.update, rules.cap, board.stamp
+    table = board.table(period)
+    frozen = board.record(FROZEN) or (not scope.expired and board.record(FROZEN, "", period))
+    results, drafted, has_rows = [], table.rows, any(table.base.rows.shards)
+    # Past the first, the stamps of one batch need no more thought than to be distinct.
+    fresh_stamp = next_stamp(stamp, now)
+    for key, score, options in writes:
+        token = options and options.token
+        if token and (first := board.record(TOKEN, key, token)) and (first.time or 0) > now:
+            if first.value[0] != layout.score(score):
+                raise token_reused(key, token)
+            results.append(Result(*first.value[1]))
+            continue
+        if frozen:
+            raise board_closed(scope)
+        if options is None or options.at is None:
+            stamp = fresh_stamp
+            fresh_stamp += 1
+        old = new = None
+        if not scope.expired:
+            old = table.get(key) if has_rows or key in drafted else None
+            new = merge(layout, update, old, key, score, options, stamp, now)
+            if cap and new and not old and not board.hides(key) and table.position(new) >= cap:
+                new = None
+        if ranked or token:
+            previous_rank = table.rank(old)
+            result = Result(
+                previous_rank if new is old else table.rank(new, old),
+                new and layout.score(new[SCORE]),
+                previous_rank,
+                old and layout.score(old[SCORE]),
+                moved(layout, old, new),
+                period or None,
+            )
+            results.append(result)
+            if token and options:
+                receipt = (layout.score(score), result)
+                board.put_record(Record(TOKEN, key, token, receipt, now + options.token_ttl))
+        if new is not old:
+            table.put(key, new)
+            if cap and not old:
+                table.trim(cap)
+    board.stamp = stamp
+    if table.rows and not board.record(PERIOD, "", period):
+        board.put_record(Record(PERIOD, "", period, time=scope.start))
+    return results if ranked else []
+
+
+def _put_rows(board: BoardDraft, period: str, edit: PutRows) -> int:
+    if not board.record(PERIOD, "", period):
+        return 0
+    table, removed = board.table(period), 0
+    for row in edit.rows:
+        if table.get(row[KEY]) != row:
+            table.put(row[KEY], row)
+    for key in edit.removed:
+        removed += bool(table.get(key))
+        if table.get(key) or table.base.stored(key):
+            table.put(key, None)
+    return removed
+
+
+def _remove_range(board: BoardDraft, period: str, within: Range) -> int:
+    table = board.table(period).base
+    if within == Range():
+        if table.window or len(table.rows) or board.table(period).rows:
+            board.tables[period] = TableDraft(board, None, cleared=True)
+        return len(table.rows)
+    indexes = [each.index for each in (table.main, table.ranking(HIDDEN_PLAYERS)) if each]
+    keys = [row[KEY] for index in indexes for row in index.rows(*positions(index, within))]
+    return _put_rows(board, period, PutRows(removed=keys))
+
+
+def _put_records(board: BoardDraft, records: Sequence[Record]) -> None:
+    for record in records:
+        if (board.record(*record[:3]) or record.absent()) == record:
+            continue
+        board.put_record(record)
+        board.noticeable |= record.kind in (PERIOD, HIDDEN, FROZEN, SETTLED)
+        if record.kind == PERIOD and record.value is None:
+            board.tables[record.item] = TableDraft(board, None, cleared=True)
+        # A staged board may be over its cap for a while, as a copy catches up.
+        cap = STAGED not in board.base.definition.name and board.rules.cap
+        for period, table in board.base.tables.items() if cap and record.kind == HIDDEN else ():
+            if cap and table.rows.get(record.key):
+                board.table(period).rehide(record.key)
+                board.table(period).trim(cap)
+
+
+def _expire_steps(board: BoardDraft, oldest: int, limit: int) -> int:
+    rules, window = board.rules, board.table("").base.window
+    due = (row for row in window.unretired.values() if row[STEPS][0][0] < oldest) if window else ()
+    rows = {row[KEY]: retire(rules.layout, rules.update, row, oldest) for row in islice(due, limit)}
+    if rows:
+        removed = [key for key, row in rows.items() if row is None]
+        board.last.append(SetRows(board.base.number, "", [*filter(None, rows.values())], removed))
+    return len(rows)
+
+
+def _erase(board: BoardDraft, key: Key) -> None:
+    base = board.base
+    board.noticeable = key in base.hidden or any(each.stored(key) for each in base.tables.values())
+    # The store's own is always there, since a file's log may hold what no board does any more.
+    if board.noticeable or base.records_of(key) or base.definition is STORE:
+        board.last.append(ErasePlayer(base.number, key))
+
+
+def define(draft: Draft, name: str, rules: Rules, old: Definition | None) -> None:
+    state = draft.state
+    board = state.boards.get(name)
+    if old:
+        if board is None or board.definition != old:
+            raise GuardFailed
+        draft.first.append(SetBoard(board.number, name, rules.text, old.born))
+    elif board:
+        return
+    else:
+        board = Board(state.next_number, Definition(name, rules, time.time_ns() // 1000))
+        draft.first.append(SetBoard(board.number, name, rules.text, board.definition.born))
+        if STAGED not in name:
+            _hide_the_banned(draft, board)
+    draft.of(board).noticeable = True
+
+
+def _hide_the_banned(draft: Draft, board: Board) -> None:
+    for key in draft.state.boards[STORE.name].hidden:
+        if type(key) is board.definition.rules.keys:
+            draft.of(board).put_record(Record(HIDDEN, key))
+
+
+def drop(draft: Draft, name: str) -> bool:
+    if board := draft.state.boards.get(name):
+        draft.first.append(DropBoard(board.number))
+    return board is not None
+
+
+def swap(
+    draft: Draft, boards: Sequence[tuple[Definition, Definition | None]], pause: Record | None
+) -> None:
+    for staged, old in boards:
+        name = final_name(staged.name)
+        new, present = draft.state.board(Scope(staged)), draft.state.boards.get(name)
+        if (present and present.definition) != old:
+            raise GuardFailed
+        if pause and (present is None or present.record(PAUSE) != pause):
+            raise GuardFailed
+        drop(draft, name)
+        born = old.born if pause and old else staged.born
+        draft.first.append(SetBoard(new.number, name, staged.rules.text, born))
+        draft.of(new).noticeable = True
+        if not pause:
+            _hide_the_banned(draft, new)

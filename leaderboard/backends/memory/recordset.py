@@ -1,0 +1,77 @@
+"""A board's records of one kind: by player, and by time for those that have one."""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from sortedcontainers import SortedList
+
+from leaderboard.backends.memory.keymap import KeyMap
+from leaderboard.backends.records import Record
+from leaderboard.rules.values import Key
+
+
+class RecordSet:
+    __slots__ = ("_by_time", "by_key", "size")
+
+    def __init__(self) -> None:
+        # Most players have one record of a kind, and a dict for it would triple its size.
+        self.by_key: KeyMap[Key, Record | dict[str, Record]] = KeyMap()
+        self._by_time: SortedList | None = None
+        self.size = 0
+
+    def get(self, key: Key, item: str) -> Record | None:
+        held = self.by_key.get(key)
+        if isinstance(held, dict):
+            return held.get(item)
+        return held if held and held.item == item else None
+
+    def of(self, key: Key) -> list[Record]:
+        held = self.by_key.get(key)
+        return list(held.values()) if isinstance(held, dict) else [held] if held else []
+
+    def put(self, record: Record) -> None:
+        _, key, item, value, _ = record
+        held = self.by_key.get(key)
+        old = self.get(key, item)
+        if isinstance(held, dict):
+            if value is not None:
+                held[item] = record
+            elif old and held.pop(item) and not held:
+                self.by_key.put(key, None)
+        elif old or not held:
+            self.by_key.put(key, None if value is None else record)
+        elif value is not None:
+            self.by_key.put(key, {held.item: held, item: record})
+        if old:
+            self.size -= 1
+            if old.time is not None and self._by_time:
+                self._by_time.remove(_place(old))
+        if value is not None:
+            self._index(record)
+
+    def _index(self, record: Record) -> None:
+        self.size += 1
+        if record.time is not None:
+            if self._by_time is None:
+                self._by_time = SortedList()
+            self._by_time.add(_place(record))
+
+    def earliest(self, before: int, limit: int, after: Record | None = None) -> list[Record]:
+        if self._by_time is None:
+            return []
+        places = self._by_time.irange(after and _place(after), inclusive=(False, True))
+        due = takewhile(lambda place: place[0] < before, islice(places, limit))
+        return [record for _, key, item in due if (record := self.get(key, item))]
+
+    def __iter__(self) -> Iterator[Record]:
+        for held in self.by_key.values():
+            yield from held.values() if isinstance(held, dict) else (held,)
+
+    def reindex(self) -> None:
+        self._by_time, self.size = None, 0
+        for record in self:
+            self._index(record)
+
+
+def _place(record: Record) -> tuple[int | None, Key, str]:
+    return record.time, record.key, record.item

@@ -1,0 +1,80 @@
+"""What a batch is made of: guards first, and then operations. Each is plain, checked data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from leaderboard.backends.records import Record
+from leaderboard.rules.policy import Options
+from leaderboard.rules.rows import Range, Row, SortScore
+from leaderboard.rules.values import Key
+
+Write = tuple[Key, SortScore, Options | None]
+
+
+class RequireRow(NamedTuple):
+    """A guard: the player has exactly this row, or none."""
+
+    key: Key
+    row: Row | None
+
+
+class RequireRecord(NamedTuple):
+    """A guard: the record has exactly this value, or is absent."""
+
+    record: Record
+
+
+class Submit(NamedTuple):
+    """Apply scores in order, by the board's policy. In a ranked batch each answers a Result."""
+
+    writes: Sequence[Write]
+
+
+class PutRows(NamedTuple):
+    """Store and remove rows as they are, if the period exists. Answers how many it removed."""
+
+    rows: Sequence[Row] = ()
+    removed: Sequence[Key] = ()
+
+
+class RemoveRange(NamedTuple):
+    """Remove rows, hidden ones too. Answers how many; CHUNK exactly may mean that more are left."""
+
+    within: Range = Range()
+
+
+class PutRecords(NamedTuple):
+    """Store records, and remove the absent ones. One of a PERIOD needs that period's scope."""
+
+    records: Sequence[Record]
+
+
+class PutStamp(NamedTuple):
+    """Set the time after which the board's next undated score comes."""
+
+    stamp: int
+
+
+class ExpireRecords(NamedTuple):
+    """Remove up to `limit` records of a kind with a time before `before`. Answers how many."""
+
+    kind: str
+    before: int
+    limit: int
+
+
+class ExpireSteps(NamedTuple):
+    """Forget the steps before `oldest`, of up to `limit` players. Answers of how many."""
+
+    oldest: int
+    limit: int
+
+
+class Erase(NamedTuple):
+    """Remove a player's rows in all periods and records of all kinds, leaving no copy."""
+
+    key: Key
+
+
+Edit = PutRows | RemoveRange | PutRecords | PutStamp  # What a copy of a board is made of.
+Operation = RequireRow | RequireRecord | Submit | Edit | ExpireRecords | ExpireSteps | Erase

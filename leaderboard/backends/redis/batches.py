@@ -1,0 +1,123 @@
+"""A batch as the arguments of lua/write.lua, and its reply as answers."""
+
+from struct import Struct
+from typing import Any
+
+from leaderboard.backends.contract import STAGED, Batch, Scope
+from leaderboard.backends.operations import (
+    Erase,
+    ExpireRecords,
+    ExpireSteps,
+    Operation,
+    PutRecords,
+    PutRows,
+    PutStamp,
+    RemoveRange,
+    RequireRecord,
+    RequireRow,
+    Submit,
+    Write,
+)
+from leaderboard.backends.records import BATCH, PROFILE, Record
+from leaderboard.backends.redis import codec
+from leaderboard.backends.redis.codec import initial, key_bytes, score_bytes, sized
+from leaderboard.rules.rows import KEY, Layout
+
+_OPTIONS = Struct(">ccBBdd")
+_EXPIRY = Struct(">cdd")
+NUMBER = Struct(">d")
+
+
+def arguments(batch: Batch) -> tuple[list[Scope], list[bytes]]:
+    numbers: dict[Scope, bytes] = {}
+    texts: list[bytes] = []
+    for scope, operation in batch:
+        number = numbers.setdefault(scope, (len(numbers) + 1).to_bytes(2))
+        layout = scope.board.rules.layout
+        if type(operation) is Submit:
+            for write in operation.writes:
+                texts.append(_submit(number, layout, write))
+        else:
+            texts += (letter + number + text for letter, text in _parts(layout, operation))
+    return list(numbers), texts
+
+
+def _submit(number: bytes, layout: Layout, write: Write) -> bytes:
+    key, score, options = write
+    raw_key, raw_score = key_bytes(key), score_bytes(score)
+    plain = b"S%b%b%b%c%b" % (number, len(raw_key).to_bytes(2), raw_key, len(raw_score), raw_score)
+    if options is None:
+        return plain
+    update, at, data, segments, only, token, ttl = options
+    sent = score_bytes(layout.score(score)) if token else b""
+    changes = "".join("=\0" if new is None else f"+{new}\0" for new in segments or ())
+    return b"%b%b%b%c%b%b%b" % (
+        plain,
+        _OPTIONS.pack(
+            initial(update), initial(only), at is not None, data is not None, at or 0, ttl
+        ),
+        sized(b"=T%b%b" % (sized(raw_key), token.encode()) if token else b""),
+        len(sent),
+        sent,
+        sized(changes.encode()),
+        sized((data or "").encode()),
+    )
+
+
+def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:
+    match operation:
+        case RequireRow(key=key, row=row):
+            return [(b"p", sized(key_bytes(key)) + (codec.row_bytes(layout, row) if row else b""))]
+        case RequireRecord(record=record):
+            return [(b"r", _record(record))]
+        case PutRows(rows=rows, removed=removed):
+            puts = [
+                (b"P", sized(key_bytes(row[KEY])) + codec.row_bytes(layout, row)) for row in rows
+            ]
+            return [*puts, (b"D", b"".join(sized(key_bytes(key)) for key in removed))]
+        case RemoveRange(within=within):
+            return [(b"X", b"".join(map(sized, codec.edges(layout, within))))]
+        case PutRecords(records=records):
+            return [(b"R", _record(record)) for record in records]
+        case PutStamp(stamp=stamp):
+            return [(b"T", NUMBER.pack(stamp))]
+        case ExpireRecords(kind=kind, before=before, limit=limit):
+            return [(b"E", _EXPIRY.pack(kind.encode(), before, limit))]
+        case Erase(key=key):
+            return [(b"Z", key_bytes(key))]
+    return []  # Steps are forgotten here as soon as they expire.
+
+
+def _record(record: Record) -> bytes:
+    return sized(codec.field(record)) + codec.record_bytes(record)
+
+
+def grows(batch: Batch) -> bool:
+    """Whether a server that is out of memory should refuse it. Moderation still has to work."""
+    for scope, operation in batch:
+        if type(operation) is Submit or (type(operation) is PutRows and operation.rows):
+            return True
+        if type(operation) is PutRecords and any(
+            record.value is not None
+            and (record.kind in (PROFILE, BATCH) or STAGED in scope.board.name)
+            for record in operation.records
+        ):
+            return True
+    return False
+
+
+def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
+    """An Erase answers too: how many records it removed."""
+    found: list[Any] = []
+    start = 0
+    for scope, operation in batch:
+        if type(operation) is Submit:
+            for _ in operation.writes if ranked else ():
+                result, start = codec.read_result(scope.board.rules.layout, reply, start)
+                found.append(result)
+        elif type(operation) is ExpireSteps:
+            found.append(0)
+        elif type(operation) in (PutRows, RemoveRange, ExpireRecords, Erase):
+            found.append(int(NUMBER.unpack_from(reply, start)[0]))
+            start += NUMBER.size
+    return found

@@ -1,0 +1,286 @@
+"""Stores of format 1: reading one as it is, and upgrading it.
+
+Its tables are today's. Its other fields become records, a page at a time, so that an upgrade which
+is cut short is finished by whoever comes next.
+"""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from struct import Struct
+from typing import Any
+
+from leaderboard.backends.contract import (
+    CHUNK,
+    STORE,
+    Definition,
+    Fetched,
+    Scope,
+    WritesRefused,
+    listed_under,
+)
+from leaderboard.backends.format1 import period_records, token_record
+from leaderboard.backends.operations import PutRecords
+from leaderboard.backends.records import FROZEN, HIDDEN, PERIOD, PROFILE, SETTLED, Record
+from leaderboard.backends.redis import codec, scripts
+from leaderboard.backends.redis.backend import LISTED, NEW, RedisBackend, RedisWatch, listing
+from leaderboard.backends.redis.keyspace import Handle
+from leaderboard.backends.redis.link import Argument
+from leaderboard.rules.errors import StoreError
+from leaderboard.rules.rows import Layout
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.times import SECOND
+
+QUIET = 2 * SECOND  # For this long no process of the earlier release may have written.
+
+_STATE = Struct(">ddB")  # version, stamp, frozen
+_PERIOD = Struct(">dBBB")  # start, frozen, settled, whether any row is long
+_OUTCOME = Struct(">ddBBBH")  # rank, previous rank, changed, and the lengths of what follows
+_STORE_KEYS = {HIDDEN: "hidden", PROFILE: "profiles", LISTED: "boards"}
+
+
+class UpgradingBackend(RedisBackend):
+    async def prepare(self, version: int, upgrading: bool) -> None:
+        """Bring the store up to date, if this one may write."""
+        if self._space.readonly:
+            if upgrading:
+                raise self._unfinished()
+        elif not version:
+            with suppress(WritesRefused):
+                await self._space.store_format(record=True)
+        elif upgrading or version == 1:
+            async with self._alone():
+                await self._upgrade_store()
+
+    def _unfinished(self) -> StoreError:
+        return StoreError(f"{self} is being upgraded; opening it for writing finishes that")
+
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        while True:
+            async with self.hold(":upgrade") as held:
+                if held:
+                    yield
+                    return
+            await self._space.sleep(0.1)
+
+    async def _command(self, command: bytes, key: bytes, *arguments: Argument) -> Any:
+        writes = command in (b"HSET", b"HDEL", b"ZREM", b"ZREMRANGEBYLEX", b"UNLINK")
+        script = scripts.WRITE_COMMAND if writes else scripts.READ_COMMAND
+        return await self._space.link.run(script, [key], (b"", command, key, *arguments))
+
+    async def _upgrade_store(self) -> None:
+        space = self._space
+        version, upgrading = await space.store_format()
+        if version > 1 and not upgrading:
+            return
+        names = [each.item async for page in self._store_records(LISTED) for each in page]
+        if version == 1:
+            await self._require_quiet(names)
+            await space.store_format(record=True)
+        for name in names:
+            await self._fence(name)
+        for kind in _STORE_KEYS:
+            async for page in self._store_records(kind):
+                await self.write([(Scope(STORE), PutRecords(page))])
+        for name in names:
+            await self._upgrade_board(name)
+        for what in (*_STORE_KEYS.values(), "upgrading"):
+            await self._command(b"UNLINK", space.key(STORE.name, what))
+
+    async def _require_quiet(self, names: list[str]) -> None:
+        """Redis cannot say who is connected to a store, but it shows who writes or settles."""
+        busy = StoreError(
+            f"a process of an earlier release is writing to {self}. Stop those first: "
+            "this release upgrades the store, which the earlier one then refuses"
+        )
+        metas = [self._space.board_keys(name)[0] for name in names]
+        states = [await self._command(b"HGET", meta, b"state") for meta in metas]
+        now = self._space.server_clock.readings()[0]
+        times = [time for state in states if state for time in _STATE.unpack(state)[:2]]
+        if recent := [time for time in times if now - QUIET < time < now + SECOND]:
+            await self._space.sleep((max(recent) + QUIET - now) / SECOND)
+            if states != [await self._command(b"HGET", meta, b"state") for meta in metas]:
+                raise busy
+        for name, meta in zip(names, metas, strict=True):
+            async for members, _ in self._fields(name, b"P"):
+                holds = [b"S" + member[8:] for member in members]
+                for channel in filter(None, await self._command(b"HMGET", meta, *holds)):
+                    asking = (b"", b"PUBSUB", b"SHARDNUMSUB", channel)
+                    if (await self._space.link.run(scripts.READ_COMMAND, [meta], asking))[1]:
+                        raise busy
+
+    async def _fence(self, name: str) -> None:
+        """From here on every call of the earlier release on this board fails."""
+        meta = self._space.board_keys(name)[0]
+        if await self._command(b"HGET", meta, b"format") == b"1":
+            fields = (b"format", codec.FORMAT, b"id", os.urandom(8), b"upgrading", 1)
+            await self._command(b"HSET", meta, *fields)
+
+    async def _upgrade_board(self, name: str) -> None:
+        meta, lists = self._space.board_keys(name)
+        wanted = (b"upgrading", b"rules", b"id", b"state", b"new")
+        upgrading, text, board_id, state, new = await self._command(b"HMGET", meta, *wanted)
+        if not upgrading:
+            return
+        board = Definition(name, Rules.from_text(text), 0, Handle(board_id, ""))
+        whole = Scope(
+            board, "\0", as_stored=True
+        )  # No table's, so that damage to one is no obstacle.
+        if await self._command(b"EXISTS", lists):  # Or it is damaged, and can only be dropped.
+            # The first write rewrites the state, so it has to carry what that said.
+            flags = [Record(FROZEN)] * (state[16:] == b"\1") + [NEW] * bool(new)
+            await self.write([(whole, PutRecords(flags))])
+            for kind in (b"H", b"T", b"P"):
+                async for members, texts in self._fields(name, kind):
+                    await self._convert(whole, members, texts)
+            for kind in (b"E", b"X"):
+                await self._command(b"ZREMRANGEBYLEX", lists, b"[" + kind, b"(%b\xff" % kind)
+        await self._command(b"HDEL", meta, b"upgrading", b"new", b"current")
+
+    async def _convert(self, whole: Scope, members: list[bytes], texts: list[bytes]) -> None:
+        name, layout = whole.board.name, whole.board.rules.layout
+        meta, lists = self._space.board_keys(name)
+        await self.write([(whole, PutRecords(_records(layout, members, texts)))])
+        fields = list(map(_field, members))
+        for member, text in zip(members, texts, strict=True):
+            if member.startswith(b"P"):
+                fields.append(b"S" + member[8:])
+                rows = self._space.table_keys(name, "", member[8:].decode())[0]
+                if text and not text[-1] and await self._command(b"EXISTS", rows):
+                    await self._command(b"HSET", rows, b"", b"short")
+        await self._command(b"HDEL", meta, *fields)
+        await self._command(b"ZREM", lists, *members)
+
+    async def _fields(
+        self, name: str, kind: bytes
+    ) -> AsyncIterator[tuple[list[bytes], list[bytes]]]:
+        meta, lists = self._space.board_keys(name)
+        last, stop = kind, b"(%b\xff" % kind
+        while members := await self._command(
+            b"ZRANGEBYLEX", lists, b"(" + last, stop, b"LIMIT", 0, CHUNK
+        ):
+            yield members, await self._command(b"HMGET", meta, *map(_field, members))
+            last = members[-1]
+
+    async def _store_records(self, kind: str) -> AsyncIterator[list[Record]]:
+        key, cursor = self._space.key(STORE.name, _STORE_KEYS[kind]), None
+        while cursor != b"0":
+            command = b"HSCAN" if kind == PROFILE else b"SSCAN"
+            cursor, found = await self._command(command, key, cursor or b"0", b"COUNT", CHUNK // 2)
+            if kind == PROFILE:
+                pairs = zip(found[::2], found[1::2], strict=True)
+                page = [Record(kind, codec.read_key(raw), "", text.decode()) for raw, text in pairs]
+            elif kind == HIDDEN:
+                page = [Record(kind, codec.read_key(raw)) for raw in found]
+            else:
+                page = [listing(raw.decode()) for raw in found]
+            for start in range(0, len(page), CHUNK):
+                yield page[start : start + CHUNK]
+
+    async def _outdated(self, board: Definition, upgrading: bool) -> tuple[Definition | None, bool]:
+        if self._space.readonly:
+            if upgrading:
+                raise self._unfinished()
+            return board, False
+        async with self._alone():  # The earlier release was creating it during the upgrade.
+            await self._fence(board.name)
+            await self._upgrade_board(board.name)
+        return await self._define(scripts.FIND, board.name, b"find")
+
+
+class Format1Reader(UpgradingBackend):
+    """A read-only store that was of format 1 when it was opened. It follows an upgrade."""
+
+    async def _is_old(self, scope: Scope) -> bool:
+        if scope.board is not STORE:
+            return bool(scope.board.handle.format == 1)
+        version, upgrading = await self._space.store_format()
+        if upgrading:
+            raise self._unfinished()
+        return version == 1
+
+    async def names(self, under: str | None = None) -> list[str]:
+        if not await self._is_old(Scope(STORE)):
+            return await super().names(under)
+        names = {each.item async for page in self._store_records(LISTED) for each in page}
+        return [name for name in names if under in (None, listed_under(name))]
+
+    async def fetch(self, scope: Scope, wanted: Sequence[Record] = ()) -> Fetched:
+        found = await super().fetch(scope, wanted)
+        if not wanted or not await self._is_old(scope):
+            return found
+        if scope.board is STORE:
+            key, records = self._space.key(STORE.name, "profiles"), []
+            for each in wanted:
+                text = await self._command(b"HGET", key, codec.key_bytes(each.key))
+                records.append(each._replace(value=text and text.decode()))
+        else:
+            held = {
+                each[:3]: each
+                async for page in self.records(scope, PERIOD + FROZEN + SETTLED)
+                for each in page
+            }
+            records = [held.get(each[:3], each.absent()) for each in wanted]
+        return found._replace(records=records)
+
+    async def records(
+        self, scope: Scope, kind: str = "", before: int | None = None
+    ) -> AsyncIterator[list[Record]]:
+        if not await self._is_old(scope):
+            pages = super().records(scope, kind, before)
+        elif scope.board is STORE:
+            pages = self._store_records(kind)
+        else:
+            pages = self._board_records(scope, kind)
+        async for page in pages:
+            timely = [each for each in page if before is None or (each.time or 0) < before]
+            yield [each for each in timely if not kind or each.kind in kind]
+
+    async def _board_records(self, scope: Scope, kinds: str) -> AsyncIterator[list[Record]]:
+        name, layout = scope.board.name, scope.board.rules.layout
+        state = await self._command(b"HGET", self._space.board_keys(name)[0], b"state")
+        yield [Record(FROZEN)] * (state[16:] == b"\1" if state else 0)
+        for kind in (b"H", b"T", b"P"):
+            if not kinds or kind.decode() in kinds or kind == b"P":
+                async for members, texts in self._fields(name, kind):
+                    yield _records(layout, members, texts)
+        await super().fetch(scope)  # Raises if it was upgraded meanwhile.
+
+    def watch(self, family: str, watcher: str) -> RedisWatch:
+        raise WritesRefused("the earlier release tells no watcher what it changes")
+
+
+def _field(member: bytes) -> bytes:
+    return b"P" + member[8:] if member.startswith(b"P") else member
+
+
+def _records(layout: Layout, members: list[bytes], texts: list[bytes]) -> list[Record]:
+    records: list[Record] = []
+    for member, text in zip(members, texts, strict=True):
+        if text is None:  # Converted by an upgrade that was then cut short.
+            continue
+        if member.startswith(b"H"):
+            records.append(Record(HIDDEN, codec.read_key(member[1:])))
+        elif member.startswith(b"P"):
+            start, frozen, settled, _ = _PERIOD.unpack(text)
+            records += period_records(member[8:].decode(), int(start), frozen, settled)
+        else:
+            records.append(_token(layout, member, text))
+    return records
+
+
+def _token(layout: Layout, field: bytes, text: bytes) -> Record:
+    key, token_start = codec.read_sized(field, 1)
+    start = 7 + codec.width(layout)
+    sent = codec.read_score(layout, text[7:start])
+    rank, previous_rank, changed, new, old, _ = _OUTCOME.unpack_from(text, start)
+    rest = text[start + _OUTCOME.size :]
+    score, previous = (
+        codec.read_score(layout, raw) if raw else None
+        for raw in (rest[:new], rest[new : new + old])
+    )
+    period = rest[new + old :].decode()
+    outcome = int(rank) or None, score, int(previous_rank) or None, previous, changed, period
+    token, expires = field[token_start:].decode(), codec.read_time(text[:7])
+    return token_record(layout, codec.read_key(key), token, expires, sent, outcome)

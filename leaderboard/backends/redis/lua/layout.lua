@@ -1,0 +1,17 @@
+-- The packed forms that several scripts read. Twin: codec.py.
+-- id, width, tie sign, valid from, valid until, expired, step, steps, as stored, ranks, update,
+-- signs, staged, cap, start; then the period
+local SCOPE = '>c8BbddBddBc1c1BBdd'
+-- A board's version and stamp.
+local CLOCKS = '>dd'
+-- signs, rank, previous rank, changed, score, previous score, period
+local RESULT = '>BddBBc0Bc0I2c0'
+-- The start of a change, for watchers: what changed, board id, period, key or field.
+local CHANGE = '>c1c8I2c0I2c0'
+-- The start of a rolling row's step: number, score, at, only zeros, data
+local STEP = '>dBc0dBI2c0'
+-- The starts of fields in the meta hash. Two NULs are the empty key.
+local HIDDEN, FROZEN, PERIOD, PAUSE = '=H', '=F\0\0', '=P\0\0', '=W\0\0'
+local NEW = '=N\0\0' -- Until the board is listed, and has the store's HIDDEN records.
+local TRUE = '\255\255\255\255\255\255\255true' -- A record's text: no time, and that value.
+local MAX_AHEAD = 300000000

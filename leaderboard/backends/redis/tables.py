@@ -1,0 +1,155 @@
+"""The contract's reads and writes of rows and records, over Redis."""
+
+from collections.abc import AsyncIterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from leaderboard.backends.contract import (
+    CHUNK,
+    Batch,
+    Definition,
+    Fetched,
+    Scope,
+    Segment,
+    Slice,
+    Span,
+    token_reused,
+)
+from leaderboard.backends.operations import Erase, PutRecords, PutRows, Submit
+from leaderboard.backends.records import HIDDEN, PERIOD, Record
+from leaderboard.backends.redis import batches, codec, scripts
+from leaderboard.backends.redis.keyspace import Keyspace
+from leaderboard.backends.redis.link import Refusal
+from leaderboard.rules.rows import Range, Row, segments_of
+from leaderboard.rules.values import Key, family
+
+PERIODS_A_CALL = 200
+
+
+class RedisTables:
+    def __init__(self, space: Keyspace) -> None:
+        self._space = space
+        self._run = space.run
+
+    async def write(self, batch: Batch, ranked: bool = False) -> list[Any]:
+        if ranked:  # Those are submits, to one family.
+            return await self._write(batch, True)
+        answers = []
+        for _, run in groupby(batch, lambda step: family(step[0].board.name)):
+            answers += await self._write(part := list(run), False)
+            await self._reach_all_periods(part)
+        return answers
+
+    async def _write(self, batch: Batch, ranked: bool) -> list[Any]:
+        scopes, texts = batches.arguments(batch)
+        script = scripts.WRITE if ranked or batches.grows(batch) else scripts.WRITE_FREEING
+        try:
+            reply = await self._run(script, scopes, b"1" if ranked else b"", *texts)
+        except Refusal as refusal:
+            # Guards come first, and are one argument each.
+            writes = [
+                write
+                for _, operation in batch
+                for write in (operation.writes if type(operation) is Submit else [None])
+            ]
+            key, _, options = writes[refusal.detail - 1] or ("", 0, None)
+            raise token_reused(key, options and options.token) from None
+        return batches.answers(batch, reply, ranked)
+
+    async def _reach_all_periods(self, batch: Batch) -> None:
+        """Finish what one script cannot: hiding and erasing span any number of periods."""
+        for scope, operation in batch:
+            if type(operation) is Erase:
+                while await self._write([(scope, operation)], False) == [CHUNK]:
+                    pass
+                async for tables in self._periods(scope.board, PERIODS_A_CALL):
+                    await self._write(
+                        [(each, PutRows((), [operation.key])) for each in tables], False
+                    )
+            elif type(operation) is PutRecords and (
+                keys := [
+                    codec.key_bytes(each.key) for each in operation.records if each.kind == HIDDEN
+                ]
+            ):
+                async for tables in self._periods(scope.board, max(1, PERIODS_A_CALL // len(keys))):
+                    numbers = range(1, len(tables) + 1)
+                    refiles = [b"H%b%b" % (n.to_bytes(2), key) for n in numbers for key in keys]
+                    await self._run(scripts.WRITE_FREEING, tables, b"", *refiles)
+
+    async def _periods(self, board: Definition, size: int) -> AsyncIterator[list[Scope]]:
+        if board.rules.cycle:
+            async for page in self.records(Scope(board), PERIOD):
+                for start in range(0, len(page), size):
+                    yield [Scope(board, record.item) for record in page[start : start + size]]
+
+    async def lookup(
+        self, scope: Scope, segment: Segment, keys: Sequence[Key], ranks: str
+    ) -> tuple[list[tuple[Row, int | None]], int]:
+        view, kind = codec.view(segment) if segment else b"A", codec.initial(ranks)
+        reply = await self._run(scripts.LOOKUP, [scope], view, kind, *map(codec.key_bytes, keys))
+        found = []
+        for number, key in enumerate(keys):
+            if text := reply[2 * number + 1]:
+                row = codec.read_row(scope.board.rules.layout, key, text)
+                if not segment or segment in enumerate(segments_of(row)):
+                    found.append((row, reply[2 * number + 2] or None))
+        return found, reply[0]
+
+    async def slice(self, scope: Scope, segment: Segment, span: Span) -> Slice:
+        layout, view = scope.board.rules.layout, codec.view(segment)
+        position, rank, total, members, texts = await self._run(
+            scripts.SLICE,
+            [scope],
+            view,
+            *codec.edges(layout, span.within),
+            span.limit,
+            span.offset,
+            int(span.reverse),
+            b"" if span.around is None else codec.key_bytes(span.around),
+            b"" if span.newcomer is None else codec.score_bytes(span.newcomer),
+        )
+        return Slice(codec.read_members(layout, len(view), members, texts), position, rank, total)
+
+    async def count(self, scope: Scope, segment: Segment, within: Range) -> int:
+        edges = codec.edges(scope.board.rules.layout, within)
+        return int(await self._run(scripts.COUNT, [scope], codec.view(segment), *edges))
+
+    async def segment_values(self, scope: Scope, column: int) -> list[str]:
+        values = page = await self._run(scripts.VALUES, [scope], column, b"")
+        while len(page) == CHUNK:
+            page = await self._run(scripts.VALUES, [scope], column, page[-1])
+            values = values + page
+        return [value.decode() for value in values]
+
+    async def fetch(self, scope: Scope, wanted: Sequence[Record] = ()) -> Fetched:
+        layout = scope.board.rules.layout
+        records: list[Record] = []
+        for start in range(0, len(wanted) or 1, CHUNK):
+            fields = list(map(codec.field, wanted[start : start + CHUNK]))
+            clocks, *texts = await self._run(scripts.FETCH, [scope], *fields)
+            records += (
+                codec.read_record(layout, *each) for each in zip(fields, texts, strict=True)
+            )
+        version, stamp = codec.CLOCKS.unpack_from(clocks)
+        return Fetched(int(version), int(stamp), records)
+
+    def records(
+        self, scope: Scope, kind: str = "", before: int | None = None
+    ) -> AsyncIterator[list[Record]]:
+        if before is None:
+            return self._listed(scope, b"=" + kind.encode(), codec.LAST, 1, b"=")
+        timed = b"@" + kind.encode()
+        return self._listed(scope, timed, codec.time_bytes(before), 9, b"=" + kind.encode())
+
+    async def _listed(
+        self, scope: Scope, prefix: bytes, stop: bytes, cut: int, field_start: bytes
+    ) -> AsyncIterator[list[Record]]:
+        last, layout = prefix, scope.board.rules.layout
+        while flat := await self._run(scripts.LIST, [scope], last, prefix + stop, field_start, cut):
+            pairs = zip(flat[::2], flat[1::2], strict=True)
+            yield [
+                codec.read_record(layout, field_start + name[cut:], text) for name, text in pairs
+            ]
+            if len(flat) < 2 * CHUNK:
+                return
+            last = flat[-2]

@@ -1,0 +1,57 @@
+"""What a change of rules does to the rows that a board already has."""
+
+from collections.abc import Sequence
+from math import inf
+
+from leaderboard.rules.policy import fold_steps
+from leaderboard.rules.rows import KEY, Row, SortScore
+from leaderboard.rules.ruleset import MAX_SEGMENTS, Rules
+
+
+def rows_fit(old: Rules, new: Rules) -> bool:
+    """Whether the rows and their indexes can stay as they are."""
+    return (
+        (old.order, old.ties, old.ranks == "dense") == (new.order, new.ties, new.ranks == "dense")
+        and new.segments[: len(old.segments)] == old.segments
+        and (new.cap or inf) >= (old.cap or inf)
+        and (not old.window or old.update == new.update)
+    )
+
+
+def revives_expired(old: Rules, new: Rules) -> bool:
+    """Whether something that has expired, but is not yet deleted, would be seen again."""
+    if old.window and new.window:
+        return new.window > old.window or not rows_fit(old, new)
+    return bool(old.keep) and ((new.keep or inf) > (old.keep or 0) or new.settles > old.settles)
+
+
+def refit(old: Rules, new: Rules, rows: Sequence[Row]) -> list[Row]:
+    before, after = old.layout, new.layout
+    columns = [
+        old.segments.index(name) if name in old.segments else MAX_SEGMENTS for name in new.segments
+    ]
+    refolds = old.update != new.update or (new.update == "best" and old.order != new.order)
+
+    def turned(score: SortScore) -> SortScore:
+        return after.score(before.score(score))
+
+    def fitted(row: Row) -> Row:
+        score, at, data, segments, only_zeros, steps = before.fields(row)
+        score = turned(score)
+        if segments:
+            segments = tuple(segments[n] if n < len(segments) else "" for n in columns)
+            segments = segments if any(segments) else ()
+        if steps:
+            steps = tuple((number, turned(part), *rest) for number, part, *rest in steps)  # type: ignore[misc]
+        if steps and refolds:
+            if "replace" in (old.update, new.update):  # One score stands for all of its steps.
+                steps = ((steps[-1][0], score, at, False, ""),)
+            if old.update != new.update:
+                own = data if new.update == "best" else ""
+                steps = tuple(
+                    (number, part, when, False, own) for number, part, when, _, _ in steps
+                )
+            score, at, only_zeros, data = fold_steps(new.update, steps, data)
+        return after.row(row[KEY], score, at, data, segments, only_zeros, steps)
+
+    return list(map(fitted, rows))
