@@ -1,17 +1,30 @@
 """Exact live ranks: in memory, in a file, or on Redis."""
 
 from leaderboard import aio
-from leaderboard.api.blocking import Board, Leaderboard, PeriodicBoard, Store, View, connect
+from leaderboard.api.blocking import (
+    Board,
+    Cohort,
+    Leaderboard,
+    League,
+    LeaguePeriod,
+    PeriodicBoard,
+    Store,
+    View,
+    connect,
+)
+from leaderboard.rules.display import Column, Display
 from leaderboard.rules.errors import (
     BatchError,
     BoardClosed,
+    Conflict,
     InvalidInput,
     LeaderboardError,
+    OutOfAttempts,
     RulesMismatch,
     StoreError,
     UnknownBoard,
 )
-from leaderboard.rules.results import Entry, Page, Result, Submission
+from leaderboard.rules.results import Entry, Page, PastSubmit, Result, Seat, Submission
 from leaderboard.rules.ruleset import Rules
 
 __version__ = "0.2.0"
@@ -20,15 +33,24 @@ __all__ = [
     "BatchError",
     "Board",
     "BoardClosed",
+    "Cohort",
+    "Column",
+    "Conflict",
+    "Display",
     "Entry",
     "InvalidInput",
     "Leaderboard",
     "LeaderboardError",
+    "League",
+    "LeaguePeriod",
+    "OutOfAttempts",
     "Page",
+    "PastSubmit",
     "PeriodicBoard",
     "Result",
     "Rules",
     "RulesMismatch",
+    "Seat",
     "Store",
     "StoreError",
     "Submission",

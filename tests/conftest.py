@@ -3,7 +3,7 @@ from contextlib import ExitStack
 from uuid import uuid4
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import leaderboard
 from leaderboard.backends.memory import keymap
@@ -20,6 +20,7 @@ settings.register_profile(
 settings.register_profile(
     "deep", settings.get_profile("quick"), derandomize=False, max_examples=2000
 )
+settings.register_profile("no-shrinking", settings.get_profile("quick"), phases=[Phase.generate])
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # A new back end joins the whole contract suite here.

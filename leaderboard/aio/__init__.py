@@ -5,11 +5,22 @@ from typing import Any, Unpack
 
 from leaderboard.api.blocking import Store
 from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.leagues import AsyncCohort, AsyncLeague, AsyncLeaguePeriod
 from leaderboard.api.periods import AsyncPeriodicBoard
 from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
 from leaderboard.api.views import AsyncView
 
-__all__ = ["AsyncBoard", "AsyncPeriodicBoard", "AsyncStore", "AsyncView", "connect", "wrap"]
+__all__ = [
+    "AsyncBoard",
+    "AsyncCohort",
+    "AsyncLeague",
+    "AsyncLeaguePeriod",
+    "AsyncPeriodicBoard",
+    "AsyncStore",
+    "AsyncView",
+    "connect",
+    "wrap",
+]
 
 
 async def connect(target: Any, **options: Unpack[StoreOptions]) -> AsyncStore:

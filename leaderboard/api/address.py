@@ -12,6 +12,7 @@ from leaderboard.api.snapshots import PrivateCopy
 from leaderboard.api.timeline import Timeline
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends.contract import (
+    TEAMS,
     Backend,
     ClockMoved,
     Definition,
@@ -39,26 +40,32 @@ class Address:
         self.session = session
         self.backend = session.backend
         self.board = board
-        self.rules = board.rules
+        self.rules = rules = board.rules  # For its teams, theirs.
         self.layout = board.rules.layout
         self.segment: Segment = None
         self.whole = Scope(board)
         self.stored = Scope(board, as_stored=True)  # For records, which no window concerns.
         self.upkeep = Upkeep(session, board)
-        self.expires = bool(board.rules.keep or board.rules.window)
+        self.expires = bool(rules.keep or rules.window or rules.history)
+        self.has_conditions = bool(rules.opens or rules.closes or rules.attempts or rules.tiers)
         self._private = PrivateCopy(session, board) if board.rules.window else None
 
-    def within(self, name: str, value: str) -> Self:
+    def narrowed(self, segment: Segment) -> Self:
         narrower = copy(self)
-        narrower.segment = self.layout.segment_column(name), value
+        narrower.segment = segment
+        if segment == TEAMS:
+            if not self.rules.teams:
+                raise InvalidInput(f"board {self.board.name!r} has no teams; give it teams=")
+            narrower.rules = self.rules.of_teams
+            narrower.layout = narrower.rules.layout
         return narrower
 
     def moved(self, session: Session, board: Definition) -> "Address":
         """The same period and segment of another definition."""
-        address = self._unsegmented(session, board)
-        if self.segment:
-            return address.within(self.rules.segments[self.segment[0]], self.segment[1])
-        return address
+        address, segment = self._unsegmented(session, board), self.segment
+        if segment and segment != TEAMS and (name := self.layout.segment_names[segment[0]]):
+            segment = address.layout.segment_column(name), segment[1]
+        return address.narrowed(segment) if segment else address
 
     def _unsegmented(self, session: Session, board: Definition) -> "Address":
         return Address(session, board)
@@ -80,12 +87,19 @@ class Address:
         return (board != self.board and self._following(board)) or self
 
     def _following(self, board: Definition | None) -> "Address | None":
-        if board and (board.born == self.board.born or board.rules == self.rules):
+        if board and (board.born == self.board.born or board.rules == self.board.rules):
             return self.moved(self.session, board)
         return None
 
     def scope(self, at: int | None = None) -> Scope:
         """The scope for a call now, or for a submit dated `at`."""
+        return self.whole
+
+    def scopes(self, times: Iterable[int | None]) -> list[Scope]:
+        return [self.whole for _ in times]
+
+    async def of_period(self, key: str) -> Scope:
+        """As `readable`, for the period with this key."""
         return self.whole
 
     def present(self) -> Scope:
@@ -114,7 +128,7 @@ class Address:
 
     async def status(self) -> tuple[int, bool]:
         """The version, and whether submits are refused."""
-        if not (step := self.layout.step):
+        if not (step := self.board.rules.layout.step):
             return await self._status(self.whole, 0)
         began = self.backend.now() // step * step
         scope = Scope(self.board, valid_from=began, valid_until=began + step, as_stored=True)
@@ -161,9 +175,12 @@ class PeriodAddress(Address):
             return self.timeline.present(self.backend.now())
         return self.scopes([at])[0]
 
+    async def of_period(self, key: str) -> Scope:
+        return await self.pin(self.timeline.calendar.named(key, self.backend.now())).readable()
+
     async def readable(self) -> Scope:
         scope = self.scope()
-        if scope.expired and self.rules.settles:  # It is kept until it is settled.
+        if scope.expired and self.board.rules.settles:  # It is kept until it is settled.
             settled = await self.session.record(scope, Record(SETTLED, "", scope.period))
             return replace(scope, expired=bool(settled.value), memo=None)
         return scope

@@ -1,6 +1,5 @@
 """Changes the rules of a board in use: in place, or by building it anew beside itself."""
 
-import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 
@@ -18,8 +17,8 @@ from leaderboard.backends.contract import (
     WatchLost,
     unknown_board,
 )
-from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
-from leaderboard.backends.records import PAUSE, Record
+from leaderboard.backends.operations import Edit, PutRows, PutStamp
+from leaderboard.backends.records import Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
 from leaderboard.rules.rows import KEY
@@ -37,9 +36,7 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
             return
         with suppress(GuardFailed, RulesMismatch, WatchLost):  # Another alter came between.
             if revives_expired(old.rules, rules):
-                upkeep, now = Upkeep(session, old), backend.now()
-                while not await upkeep.delete_some(now):
-                    pass
+                await Upkeep(session, old).delete_all(backend.now())
             if rows_fit(old.rules, rules):
                 await backend.define(name, rules, old)
                 return
@@ -110,12 +107,8 @@ class Rebuild:
 
     @asynccontextmanager
     async def _paused(self) -> AsyncIterator[Record]:
-        pause = Record(PAUSE, value=os.urandom(8).hex())
+        pause = await self._session.pause(self._scope)
         try:
-            # Putting no rows makes it wait, as any write does, for another's pause to end.
-            await self._session.write(
-                [(self._scope, PutRows()), (self._scope, PutRecords([pause]))]
-            )
             yield pause
         finally:
             with suppress(StoreError):

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import blake2b
-from itertools import groupby
-from operator import itemgetter
 
+from leaderboard.api import submitting
 from leaderboard.api.address import (
     ATTEMPTS,
     Address,
@@ -15,7 +14,7 @@ from leaderboard.api.address import (
 )
 from leaderboard.api.writes import Items, check_batch, rereadable, time_of, token_ttl
 from leaderboard.backends.contract import CHUNK, Batch, ClockMoved, GuardFailed, WritesRefused
-from leaderboard.backends.operations import PutRecords, RequireRecord, Submit, Write
+from leaderboard.backends.operations import PutRecords, RequireRecord, Write
 from leaderboard.backends.records import BATCH, Record
 from leaderboard.rules.errors import BatchError, InvalidInput, LeaderboardError, StoreError, shown
 from leaderboard.rules.values import check_text
@@ -51,12 +50,6 @@ class BatchJob:
             address.scopes(map(time_of, writes))  # Refuses a time outside the period.
         digest = _digest(address, writes) if self._token else ""
         receipt = await self._resume(digest)
-        if (
-            address.expires
-            or self._token
-            or any(each.token for each in filter(None, map(itemgetter(2), writes)))
-        ):
-            await address.upkeep.run_if_due(len(writes))
         while self._applied < len(writes):
             part = writes[self._applied : self._applied + limit]
             steps: Batch = []
@@ -92,16 +85,9 @@ class BatchJob:
 
 
 async def _submit(address: Address, first: Batch, writes: Sequence[Write]) -> None:
-    if not isinstance(address, PeriodAddress):
-        await address.session.write([*first, (address.whole, Submit(writes))])
-        return
     for _ in range(ATTEMPTS):
         with suppress(ClockMoved):
-            runs = groupby(
-                zip(address.scopes(map(time_of, writes)), writes, strict=True), itemgetter(0)
-            )
-            submits = [(scope, Submit(list(map(itemgetter(1), run)))) for scope, run in runs]
-            await address.session.write([*first, *submits])
+            await submitting.submit(address.session, [(address, writes)], False, first)
             return
     raise period_kept_changing()
 

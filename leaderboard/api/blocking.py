@@ -2,23 +2,33 @@
 
 import inspect
 import os
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.leagues import AsyncCohort, AsyncLeague, AsyncLeaguePeriod
+from leaderboard.api.matches import Rate
 from leaderboard.api.periods import DEFAULT_GRACE, AsyncPeriodicBoard
 from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
 from leaderboard.api.transfer import TransferOptions
 from leaderboard.api.views import AsyncView, Scan, Where
 from leaderboard.api.writes import check_options
-from leaderboard.backends.contract import FOREVER, NO_FAST_PATH
+from leaderboard.backends.contract import NO_FAST_PATH
 from leaderboard.backends.waiting import finish
+from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, UnknownBoard
 from leaderboard.rules.results import Entry, Result, SubmitOptions
-from leaderboard.rules.ruleset import AnyRules, PeriodicRules, RankingRules, RollingRules, Rules
+from leaderboard.rules.ruleset import (
+    AnyRules,
+    LeagueRules,
+    PeriodicRules,
+    RankingRules,
+    RollingRules,
+    Rules,
+)
 from leaderboard.rules.times import Clock, Duration
 from leaderboard.rules.values import Key, Number, Score
 
@@ -26,7 +36,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
 
-_EXTRAS = {"data", "segments"}
+_EXTRAS = {"data", "segments", "token"}
 
 
 def _blocking(
@@ -72,8 +82,9 @@ class View:
         result = finish(call)
         address = self._core._address
         if address.backend.local:
-            until = address.upkeep.due_at if address.expires else FOREVER
-            scope = address.scope()
+            scope, until = address.scope(), address.upkeep.due_at
+            if address.rules.tiers and scope.start != scope.valid_from:
+                return result  # Another period of a league takes no submits.
             self._fast = address.backend.fast_path(scope, address.segment, self._fast, until)
         return result
 
@@ -141,6 +152,11 @@ class View:
     def frozen(self) -> bool:
         return finish(self._core.frozen())
 
+    @property
+    @_documented(AsyncView.display)
+    def display(self) -> Display:
+        return finish(self._core.display())
+
     def __iter__(self) -> Iterator[Entry]:
         return self.scan()
 
@@ -183,6 +199,36 @@ class Board(View):
     unhide = _blocking(AsyncBoard.unhide)
     freeze = _blocking(AsyncBoard.freeze)
     unfreeze = _blocking(AsyncBoard.unfreeze)
+    set_score = _blocking(AsyncBoard.set_score)
+    history = _blocking(AsyncBoard.history)
+    void = _blocking(AsyncBoard.void)
+    unvoid = _blocking(AsyncBoard.unvoid)
+    attempts_left = _blocking(AsyncBoard.attempts_left)
+    grant_attempts = _blocking(AsyncBoard.grant_attempts)
+    describe = _blocking(AsyncBoard.describe)
+    teams = _converted(AsyncBoard.teams, View)
+
+    @_documented(AsyncBoard.revise)
+    def revise(
+        self, keys: Iterable[Key], fn: Rate, *, token: str | None = None
+    ) -> dict[Key, Result]:
+        return finish(self._core.revise(keys, _plain_function(fn), token=token))
+
+    @_documented(AsyncBoard.settle)
+    def settle(self, fn: Callable[[str, Any], object], *, grace: Duration = 0) -> list[str]:
+        _plain_function(fn)
+        return finish(self._core.settle(lambda key, board: fn(key, _board(board)), grace=grace))
+
+    @property
+    @_documented(AsyncBoard.settled)
+    def settled(self) -> bool:
+        return finish(self._core.settled())
+
+
+def _plain_function(fn: F) -> F:
+    if not callable(fn) or inspect.iscoroutinefunction(fn):
+        raise InvalidInput("fn must be a plain function; an async one needs leaderboard.aio")
+    return fn
 
 
 class PeriodicBoard(Board):
@@ -204,14 +250,58 @@ class PeriodicBoard(Board):
 
     @_documented(AsyncPeriodicBoard.settle)
     def settle(
-        self, fn: Callable[[str, Board], object], *, grace: Duration = DEFAULT_GRACE
+        self, fn: Callable[[str, Any], object], *, grace: Duration = DEFAULT_GRACE
     ) -> list[str]:
-        if not callable(fn) or inspect.iscoroutinefunction(fn):
-            raise InvalidInput("fn must be a plain function; an async one needs leaderboard.aio")
-        return finish(self._core.settle(lambda key, board: fn(key, Board(board)), grace=grace))
+        return super().settle(fn, grace=grace)
+
+
+class Cohort(View):
+    """The players who compete with each other in one period of a league."""
+
+    _core: AsyncCohort
+
+    @property
+    @_documented(AsyncCohort.id)
+    def id(self) -> str:
+        return self._core.id
+
+    @property
+    def tier(self) -> str:
+        return self._core.tier
+
+
+class LeaguePeriod(Board):
+    """One period of a league."""
+
+    _core: AsyncLeaguePeriod
+
+    seat = _blocking(AsyncLeaguePeriod.seat)
+
+    @_documented(AsyncLeaguePeriod.cohort)
+    def cohort(self, key: Key) -> Cohort:
+        return Cohort(finish(self._core.cohort(key)))
+
+    @_documented(AsyncLeaguePeriod.cohorts)
+    def cohorts(self) -> list[Cohort]:
+        return list(map(Cohort, finish(self._core.cohorts())))
+
+
+class League(LeaguePeriod, PeriodicBoard):
+    """A submit's ranks are those in the player's cohort. Other reads span the whole league."""
+
+    _core: AsyncLeague
+
+    current = _converted(AsyncLeague.current, LeaguePeriod)
+    previous = _converted(AsyncLeague.previous, LeaguePeriod)
+    at = _converted(AsyncLeague.at, LeaguePeriod)
+    period = _converted(AsyncLeague.period, LeaguePeriod)
+    tier = _blocking(AsyncLeague.tier)
+    place = _blocking(AsyncLeague.place)
 
 
 def _board(core: AsyncBoard) -> Board:
+    if isinstance(core, AsyncLeaguePeriod):
+        return League(core) if isinstance(core, AsyncLeague) else LeaguePeriod(core)
     return PeriodicBoard(core) if isinstance(core, AsyncPeriodicBoard) else Board(core)
 
 
@@ -248,6 +338,10 @@ class Store:
     def periodic(self, name: str, **rules: Unpack[PeriodicRules]) -> PeriodicBoard:
         return PeriodicBoard(finish(self._core.periodic(name, **rules)))
 
+    @_documented(AsyncStore.league)
+    def league(self, name: str, **rules: Unpack[LeagueRules]) -> League:
+        return League(finish(self._core.league(name, **rules)))
+
     @_documented(AsyncStore.rolling)
     def rolling(self, name: str, **rules: Unpack[RollingRules]) -> Board:
         return Board(finish(self._core.rolling(name, **rules)))
@@ -275,6 +369,10 @@ class Store:
     boards = _blocking(AsyncStore.boards)
     drop = _blocking(AsyncStore.drop)
     submit = _blocking(AsyncStore.submit)
+    commit = _blocking(AsyncStore.commit)
+    void = _blocking(AsyncStore.void)
+    unvoid = _blocking(AsyncStore.unvoid)
+    find = _blocking(AsyncStore.find)
     set_profile = _blocking(AsyncStore.set_profile)
     profiles = _blocking(AsyncStore.profiles)
     hide = _blocking(AsyncStore.hide)

@@ -1,14 +1,17 @@
 """A board: the reads of a view, and every write."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Unpack
 
+from leaderboard.api import attempts, matches, submitting, undoing
 from leaderboard.api.address import following
 from leaderboard.api.batches import BatchJob
-from leaderboard.api.views import AsyncView
-from leaderboard.api.writes import Items, check_options, time_of
-from leaderboard.backends.contract import CHUNK, GuardFailed, Scope
+from leaderboard.api.settling import Settling
+from leaderboard.api.views import AsyncView, Pending
+from leaderboard.api.writes import Items, check_options, check_submit, time_of
+from leaderboard.backends.contract import CHUNK, TEAMS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import (
     Operation,
     PutRecords,
@@ -18,12 +21,15 @@ from leaderboard.backends.operations import (
     RequireRow,
     Submit,
 )
-from leaderboard.backends.records import FROZEN, HIDDEN, PERIOD, SETTLED, Record
+from leaderboard.backends.records import DISPLAY, FROZEN, HIDDEN, PERIOD, SETTLED, Record
 from leaderboard.rules import policy
-from leaderboard.rules.results import KEEP, Result, SegmentValues, SubmitOptions
+from leaderboard.rules.display import Display, check_columns
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.results import KEEP, PastSubmit, Result, SegmentValues, SubmitOptions
 from leaderboard.rules.rows import Range
 from leaderboard.rules.ruleset import Update
-from leaderboard.rules.values import Key, Number, Score
+from leaderboard.rules.times import Duration, When, check_duration
+from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
 
 
 class AsyncBoard(AsyncView):
@@ -39,16 +45,141 @@ class AsyncBoard(AsyncView):
         segments: values to merge into the player's; None removes one.
         token: makes the submit apply once. A repeat returns the first result.
         only: "new" or "existing" players.
+        expect: raise Conflict unless this is the player's score; None if they must have none.
+        overtaken: how many of the entries just passed to put in the Result; up to 100.
         """
         address = self._address
         address.session.require_writable()
-        checked = check_options(address, **options) if options else None
-        write = address.layout.check_key(key), address.layout.sort_score(score), checked
-        if address.expires or (checked and checked.token):
-            await address.upkeep.run_if_due(1)
-        batch = [(address.scope(time_of(write)), Submit([write]))]
-        result: Result = (await address.session.write(batch, True))[0]
+        write = check_submit(address, key, score, options)
+        return (await submitting.submit(address.session, [(address, [write])], True))[0]
+
+    async def revise(
+        self, keys: Iterable[Key], fn: matches.Rate, *, token: str | None = None
+    ) -> dict[Key, Result]:
+        """Set the scores that `fn({key: Entry | None})` returns, as if no other write came between.
+
+        `fn` returns {key: score or Submission}, and is called again after a conflict. A repeated
+        `token` returns the first results without calling it.
+        """
+        self._address.session.require_writable()
+        players = check_keys(keys, self._address.layout.check_key)
+        if len(players) > CHUNK or not callable(fn):
+            raise InvalidInput(f"revise takes up to {CHUNK:,} keys and a function, not {shown(fn)}")
+        return await self._revise(
+            players, fn, None if token is None else check_text(token, "token")
+        )
+
+    @following
+    async def _revise(
+        self, keys: list[Key], fn: matches.Rate, token: str | None
+    ) -> dict[Key, Result]:
+        return await matches.revise(self._address, keys, fn, token)
+
+    @following
+    async def set_score(
+        self, key: Key, score: Score, *, at: When | None = None, data: Any = KEEP
+    ) -> Result:
+        """Set a score outright, whatever the policy, also on a board that takes no submits."""
+        address = self._address
+        address.session.require_writable()
+        write = check_submit(address, key, score, {"at": at, "data": data}, policy.CORRECT)
+        scope = address.scope(time_of(write))
+        if scope.expired:
+            scope = await address.of_period(scope.period)
+        elif address.rules.tiers and scope.start == scope.valid_from:
+            return (await submitting.submit(address.session, [(address, [write])], True))[0]
+        try:
+            result: Result = (await address.session.write([(scope, Submit([write]))], True))[0]
+        except GuardFailed:
+            raise InvalidInput(f"{shown(key)} has no seat in period {scope.period}") from None
         return result
+
+    @following
+    async def history(self, key: Key, limit: int = 100) -> list[PastSubmit]:
+        """The player's submits that are still kept, newest first, across periods."""
+        address, limit = self._address, check_count(limit, "limit")
+        history = await undoing.PlayerHistory.read(address, address.layout.check_key(key))
+        return [past for past, _, _ in history.submits()[:limit]]
+
+    async def void(self, key: Key, id: str | None = None, *, token: str | None = None) -> Result:
+        """Make the entry what it would be had a submit never come. O(the player's history)."""
+        return await self._void(key, id, token, True)
+
+    async def unvoid(self, key: Key, id: str | None = None, *, token: str | None = None) -> Result:
+        """Let a voided submit count again."""
+        return await self._void(key, id, token, False)
+
+    @following
+    async def _void(self, key: Key, id: str | None, token: str | None, voided: bool) -> Result:
+        address = self._address
+        address.session.require_writable()
+        chosen, missing = undoing.choice(id, token)
+        if not (
+            results := await undoing.void([address], address.layout.check_key(key), chosen, voided)
+        ):
+            raise missing
+        return results[self.name]
+
+    @following
+    async def attempts_left(self, key: Key) -> int:
+        """How many more submits the board takes from this player; if periodic, in this period."""
+        return await attempts.left(self._address, key)
+
+    @following
+    async def grant_attempts(self, key: Key, count: int = 1) -> int:
+        """Give a player more attempts, and return how many they then have left."""
+        self._address.session.require_writable()
+        return await attempts.grant(self._address, key, check_count(count, "count"))
+
+    async def settle(self, fn: Callable[[str, Any], object], *, grace: Duration = 0) -> list[str]:
+        """Once the board closed `grace` ago, hand it to `fn(name, board)` once; return [name].
+
+        It is frozen, handed over and marked settled. If `fn` raises or its process dies, it is
+        offered again. While another process is at it, this returns [] at once.
+        """
+        if self._address.rules.cycle:
+            raise InvalidInput("call settle on the periodic board, not on one of its periods")
+        settling = Settling(self._address, check_duration(grace, "grace", 0))
+        return await settling.run(fn, lambda _: self)
+
+    @property
+    def settled(self) -> Pending[bool]:
+        """Whether the board or period has been settled."""
+        return Pending(self._settled)
+
+    @following
+    async def _settled(self) -> bool:
+        address = self._address
+        scope = await address.readable()
+        return bool((await address.session.record(scope, Record(SETTLED, "", scope.period))).value)
+
+    def teams(self) -> AsyncView:
+        """The ranking of the teams, whose keys are the values of the `teams` segment."""
+        address = self._address
+        if not address.rules.teams:
+            address = self._address = address.renewed_now()
+        return AsyncView(address.narrowed(TEAMS))
+
+    @following
+    async def describe(self, *, title: Any = KEEP, columns: Any = KEEP) -> None:
+        """Say how the board is shown: its `title`, and `columns`, a Column for each of a score's.
+
+        What is left out stays, and None takes it away.
+        """
+        address = self._address
+        address.session.require_writable()
+        changes: dict[str, Any] = {}
+        if title is not KEEP:
+            changes["title"] = None if title is None else check_text(title, "title")
+        if columns is not KEEP:
+            changes["columns"] = check_columns(columns or (), len(address.layout.signs))
+        while True:
+            old = await address.session.record(address.stored, Record(DISPLAY))
+            new = old._replace(value=replace(Display.from_stored(old.value), **changes).stored())
+            if await address.session.try_write(
+                address.stored, RequireRecord(old), PutRecords([new])
+            ):
+                return
 
     async def submit_many(
         self, items: Items, *, update: Update | None = None, token: str | None = None
@@ -82,10 +213,12 @@ class AsyncBoard(AsyncView):
                 return False
             old = found[0][0]
             new = policy.amend(address.layout, rules.update, old, options)
+            noting: Batch = []
+            if rules.history and options.data is not None:
+                noting = await undoing.noting_amendment(address, scope, key, old, options.data)
             with suppress(GuardFailed):
-                await address.session.write(
-                    [(scope, RequireRow(key, old)), (scope, PutRows([new]))]
-                )
+                steps = [(scope, RequireRow(key, old)), *noting, (scope, PutRows([new]))]
+                await address.session.write(steps)
                 return True
 
     @following
@@ -136,14 +269,14 @@ class AsyncBoard(AsyncView):
 
     @following
     async def unfreeze(self) -> None:
-        """Take submits again. A settled period stays frozen."""
+        """Take submits again. What is settled cannot: it raises BoardClosed."""
         address = self._address
         address.session.require_writable()
         scope = await self._freezable()
         unsettled = RequireRecord(Record(SETTLED, "", scope.period, None))
         reopen = PutRecords([Record(FROZEN, "", scope.period, None)])
-        with suppress(GuardFailed):
-            await address.session.write([(scope, unsettled), (scope, reopen)])
+        if not await address.session.try_write(scope, unsettled, reopen):
+            raise board_closed(replace(scope, closed="is settled"))
 
     async def _freezable(self) -> Scope:
         return await self._address.readable()

@@ -23,7 +23,7 @@ from leaderboard.backends.contract import (
     WritesRefused,
     unknown_board,
 )
-from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
+from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import BATCH, PAUSE, PERIOD, TOKEN, UPKEEP, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.rows import KEY, Range, Row, after_row
@@ -113,6 +113,11 @@ def _joined(found: Iterable[tuple[Definition, str, Edit]]) -> Iterator[tuple[str
                 table[key] = None
         elif type(edit) is PutRecords and edit.records[0].kind != PERIOD:
             records[board.name] += (each for each in edit.records if travels(each, 0))
+        elif type(edit) is Erase:
+            for table in (table for (name, _), table in rows.items() if name == board.name):
+                table.pop(edit.key, None)
+            records[board.name] = [each for each in records[board.name] if each.key != edit.key]
+            yield board.name, period, edit
         else:
             yield from _row_edits(board.name, period, rows.pop((board.name, period), {}))
             yield board.name, period, edit

@@ -4,7 +4,7 @@ import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from hashlib import blake2b
 
-from leaderboard.backends.contract import Scope, Segment
+from leaderboard.backends.contract import Scope, Segment, rules_of
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.rows import Edge, Row, after_row
 from leaderboard.rules.values import check_int_key, check_number
@@ -26,7 +26,7 @@ def encode(scope: Scope, segment: Segment, row: Row, *, after: bool, backwards: 
 
 def decode(scope: Scope, segment: Segment, cursor: object) -> tuple[Row, bool, bool]:
     """The row, `after` and `backwards`. The seal is no secret, so the contents are checked too."""
-    layout = scope.board.rules.layout
+    layout = rules_of(scope, segment).layout
     try:
         if isinstance(cursor, str) and len(cursor) < _LONGEST:
             raw = urlsafe_b64decode(cursor + "==")

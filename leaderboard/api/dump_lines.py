@@ -6,21 +6,23 @@ from typing import IO, Any
 
 from leaderboard.backends.contract import CHUNK
 from leaderboard.backends.format1 import period_records, token_record
-from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp, RemoveRange
+from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, PutStamp, RemoveRange
 from leaderboard.backends.records import (
     FROZEN,
     HIDDEN,
+    HISTORY,
     PAUSE,
     PERIOD,
     PROFILE,
     TOKEN,
     Record,
-    tupled,
 )
-from leaderboard.rules.errors import InvalidInput
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.replay import Page
 from leaderboard.rules.rows import KEY, Layout, Row, SortScore
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import (
+    MAX_TEXT_BYTES,
     check_any_key,
     check_board_name,
     check_int_key,
@@ -28,6 +30,7 @@ from leaderboard.rules.values import (
     check_text,
     decode_data,
     encode_data,
+    tupled,
 )
 
 NAME = "leaderboard-dump"
@@ -42,6 +45,8 @@ def line_of(name: str, period: str, edit: Edit, layout: Layout) -> Line:
     if type(edit) is PutRows:
         rows = [(row[KEY], *layout.fields(row)) for row in edit.rows]
         return {"board": name, "period": period, "rows": rows, "removed": edit.removed}
+    if type(edit) is Erase:
+        return {"board": name, "erased": edit.key}
     if type(edit) is RemoveRange:
         return {"board": name, "period": period, "cleared": True}
     return {"board": name, **edit._asdict()}
@@ -124,6 +129,8 @@ def _parts(line: Line, boards: dict[str, Rules], unfinished: set[str]) -> list[P
     if "stamp" in line:
         unfinished.remove(name)
         return [(name, "", PutStamp(_whole(line["stamp"])))]
+    if "erased" in line:
+        return [(name, "", Erase(layout.check_key(line["erased"])))]
     if "records" in line:
         records = [_record(boards[name], *each) for each in line["records"]]
         others = [record for record in records if record.kind != PERIOD]
@@ -152,15 +159,28 @@ def _record(rules: Rules | None, kind: Any, key: Any, item: Any, value: Any, tim
         key = rules.layout.check_key(key) if rules else check_any_key(key)
     value = tupled(value)
     if value is not None:
-        if kind in (PERIOD, TOKEN):
+        if kind in (PERIOD, TOKEN, HISTORY):
             _whole(time)
         if kind == PROFILE:
             value = _data(value) or None
         elif kind == TOKEN and rules:
             value = _receipt(rules.layout, *value)
-        else:
-            encode_data(value, "a record")
-    return Record(kind, key, _item(item), value, None if time is None else _whole(time))
+        elif kind == HISTORY and rules:
+            value = _page(rules.layout, key, item, *value)
+    return Record(kind, key, _record_item(item), value, None if time is None else _whole(time))
+
+
+def _page(
+    layout: Layout, key: Any, item: Any, number: Any, negated: Any, base: Any, text: Any
+) -> Any:
+    value = (
+        _whole(number),
+        _whole(negated) & 255,
+        base and layout.fields(_row(layout, key, *base)),
+        text,
+    )
+    Page(item, value)  # Reads its lines.
+    return value
 
 
 def _receipt(layout: Layout, sent: Any, result: Any) -> Any:
@@ -197,6 +217,13 @@ def _score(layout: Layout, score: Any) -> SortScore:
 
 def _item(text: Any) -> str:
     return "" if text == "" else check_text(text, "a name")
+
+
+def _record_item(item: Any) -> str:
+    """A period or a token, perhaps with a few characters after it."""
+    if not isinstance(item, str) or "\0" in item or len(item.encode()) > 2 * MAX_TEXT_BYTES:
+        raise ValueError(f"{shown(item)} cannot name a record")
+    return item
 
 
 def _whole(value: Any) -> int:

@@ -68,8 +68,9 @@ async def dump(
     with ExitStack() as stack:
         writer = _Writer(source, await _io(source, stack.enter_context, _new_file(file)), progress)
         await writer.write({dump_lines.NAME: dump_lines.FORMAT})
+        own = await transfer.store_records(source)
         names = await send_boards(source, wanted, writer)
-        async for records in transfer.store_records(source):
+        async for records in own:
             await writer.write({"board": None, "records": records})
         await writer.write({"lines": writer.lines})
         await writer.write({"end": True})

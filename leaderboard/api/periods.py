@@ -1,16 +1,16 @@
 """Periodic boards: one board for each day, week or season, under one name."""
 
-import inspect
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from typing import Any
 
 from leaderboard.api.address import PeriodAddress, following
 from leaderboard.api.boards import AsyncBoard
-from leaderboard.backends.contract import FOREVER, ClockMoved, GuardFailed, Scope
-from leaderboard.backends.operations import PutRecords, RequireRecord
-from leaderboard.backends.records import FROZEN, PERIOD, SETTLED, Record
+from leaderboard.api.settling import Settling, unsettled
+from leaderboard.backends.contract import FOREVER, Scope, before_time
+from leaderboard.backends.records import PERIOD
 from leaderboard.rules.calendars import Period
-from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.errors import InvalidInput
 from leaderboard.rules.results import Entry
 from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.times import Duration, When, check_duration, check_time, to_datetime
@@ -26,7 +26,7 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     def current(self) -> AsyncBoard:
         """The period that is current now. It stays that period when the next begins."""
-        return AsyncBoard(self._address.fixed())
+        return self._board(self._period_at(None))
 
     def previous(self) -> AsyncBoard:
         """The period before the current one."""
@@ -56,18 +56,11 @@ class AsyncPeriodicBoard(AsyncBoard):
         """The periods that were written to and are still kept, oldest first."""
         address = self._address
         present = address.present()
-        periods = await address.session.records(present, PERIOD, FOREVER)
+        periods = await address.session.records(present, PERIOD, before_time(FOREVER))
         kept_from = address.timeline.kept_from(present)
         expired = [period for period in periods if (period.time or 0) < kept_from]
-        waiting = await self._unsettled(expired) if address.rules.settles else []
+        waiting = await unsettled(address, expired) if address.rules.settles else []
         return [period.item for period in waiting + periods[len(expired) :]]
-
-    @following
-    async def _unsettled(self, periods: list[Record]) -> list[Record]:
-        address = self._address
-        wanted = [Record(SETTLED, "", period.item) for period in periods]
-        settled = (await address.backend.fetch(address.whole, wanted)).records if wanted else []
-        return [period for period, record in zip(periods, settled, strict=True) if not record.value]
 
     async def previous_ranks(self, players: Iterable[Entry | Key]) -> dict[Key, int | None]:
         """Each player's rank in the previous period, or None; in one call to the store."""
@@ -77,65 +70,17 @@ class AsyncPeriodicBoard(AsyncBoard):
         return {key: ranks.get(key) for key in keys}
 
     async def settle(
-        self, fn: Callable[[str, AsyncBoard], object], *, grace: Duration = DEFAULT_GRACE
+        self, fn: Callable[[str, Any], object], *, grace: Duration = DEFAULT_GRACE
     ) -> list[str]:
         """Hand each period that ended over `grace` ago to `fn(key, board)` once; return the keys.
 
         Oldest first, each is frozen, handed over and marked settled. If `fn` raises or its process
         dies, the period is offered again. If another process holds the oldest, that one carries on.
         """
-        if not callable(fn):
-            raise InvalidInput(f"fn must be a function of a key and a board, not {shown(fn)}")
-        wait = check_duration(grace, "grace", 0)
-        self._address.session.require_writable()
-        settled: list[str] = []
-        if await self._due(wait):
-            async with self._address.backend.hold(self.name) as held:
-                for period in await self._due(wait) if held else ():
-                    if not await self._close(period, wait):
-                        break
-                    if inspect.isawaitable(result := fn(period.key, self._board(period))):
-                        await result
-                    if await self._mark_settled(period):
-                        settled.append(period.key)
-        return settled
-
-    @following
-    async def _due(self, wait: int) -> list[Period]:
-        address = self._address
-        if not address.rules.settles:
-            raise InvalidInput(f"board {self.name!r} was not made with settles=True")
-        calendar, present = address.timeline.calendar, address.present()
-        before = calendar.at(address.backend.now() - wait).start
-        ended = await self._unsettled(await address.session.records(present, PERIOD, before))
-        return [calendar.at(period.time or 0) for period in ended]
-
-    @following
-    async def _close(self, period: Period, wait: int) -> bool:
-        """Freeze a period, unless it is not over by the store's own clock."""
-        scope = Scope(self._address.board, period.key, valid_from=period.end + wait)
-        try:
-            await self._address.session.write(
-                [(scope, PutRecords([Record(FROZEN, "", period.key)]))]
-            )
-        except ClockMoved:
-            return False
-        return True
-
-    @following
-    async def _mark_settled(self, period: Period) -> bool:
-        """Says whether this call did it. If a hold was lost, another may have come first."""
-        scope, key = Scope(self._address.board, period.key), period.key
-        steps = (
-            RequireRecord(Record(PERIOD, "", key, time=period.start)),
-            RequireRecord(Record(SETTLED, "", key, None)),
-            PutRecords([Record(SETTLED, "", key), Record(FROZEN, "", key)]),
+        settling = Settling(self._address, check_duration(grace, "grace", 0))
+        return await settling.run(
+            fn, lambda period: self._board(self._address.timeline.calendar.at(period.start))
         )
-        try:
-            await self._address.session.write([(scope, step) for step in steps])
-        except GuardFailed:
-            return False
-        return True
 
     async def _freezable(self) -> Scope:
         return self._address.whole

@@ -1,18 +1,18 @@
 """A store: named boards, profiles, and what applies to all boards at once."""
 
 import os
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, Self, TypedDict, Unpack
+from itertools import islice
+from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from leaderboard.api import altering, dumps, everywhere, transfer
+from leaderboard.api import altering, dumps, everywhere, matches, profiles, transfer, undoing
 from leaderboard.api.address import ATTEMPTS, Address, address_of, period_kept_changing
 from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.leagues import AsyncLeague
 from leaderboard.api.periods import AsyncPeriodicBoard
 from leaderboard.api.session import Session, open_session
 from leaderboard.api.staging import Progress, clear_leftovers
-from leaderboard.api.writes import check_submission, time_of
 from leaderboard.backends.contract import (
     CHUNK,
     STORE,
@@ -21,14 +21,14 @@ from leaderboard.backends.contract import (
     Scope,
     unknown_board,
 )
-from leaderboard.backends.operations import PutRecords, Submit, Write
 from leaderboard.backends.records import HIDDEN, PROFILE, Record
 from leaderboard.rules.calendars import KeyFunction
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError, UnknownBoard, shown
-from leaderboard.rules.results import KEEP, Result, Submission, SubmitOptions
+from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
 from leaderboard.rules.ruleset import (
     AnyRules,
     Kind,
+    LeagueRules,
     PeriodicRules,
     RankingRules,
     RollingRules,
@@ -40,11 +40,14 @@ from leaderboard.rules.values import (
     Score,
     check_any_key,
     check_board_name,
+    check_count,
     check_keys,
     decode_data,
     encode_data,
     family,
 )
+
+T = TypeVar("T")
 
 
 class StoreOptions(TypedDict, total=False):
@@ -85,6 +88,18 @@ class AsyncStore:
         """Create or open a board that starts afresh with each period of its `cycle`."""
         return AsyncPeriodicBoard(await self._open(name, "periodic", rules))
 
+    async def league(self, name: str, **rules: Unpack[LeagueRules]) -> AsyncLeague:
+        """Create or open a periodic board whose players meet in cohorts, and move between tiers."""
+        wanted: dict[str, object] = dict(rules)
+        if await self._backend.define(check_board_name(name)) is None:
+            if not rules.get("tiers"):
+                raise InvalidInput("a new league needs cycle=, tiers= and size=")
+            wanted.setdefault("update", "add")
+        address = await self._open(name, "periodic", wanted)
+        if not address.rules.tiers:
+            raise RulesMismatch(f"board {name!r} is a periodic board, not a league")
+        return AsyncLeague(address)
+
     async def rolling(self, name: str, **rules: Unpack[RollingRules]) -> AsyncBoard:
         """Create or open a board that counts the last `window` of time, moving a `step` at once."""
         return AsyncBoard(await self._open(name, "rolling", rules))
@@ -95,6 +110,8 @@ class AsyncStore:
     async def open(self, name: str) -> AsyncBoard:
         """Open a board of whatever kind, or raise UnknownBoard. `store[name]` is the same."""
         address = await self._find(name)
+        if address.rules.tiers:
+            return AsyncLeague(address)
         return AsyncPeriodicBoard(address) if address.rules.cycle else AsyncBoard(address)
 
     async def _find(self, name: str) -> Address:
@@ -163,23 +180,89 @@ class AsyncStore:
         self._session.require_writable()
         if not isinstance(scores, Mapping) or len(scores) > CHUNK:
             raise InvalidInput(f"scores must map up to {CHUNK} boards to scores: {shown(scores)}")
+        values = list(scores.values())
+        results = await self._on_boards(
+            list(scores),
+            lambda boards: matches.send(
+                boards, matches.writes_for_one(boards, key, values, options)
+            ),
+        )
+        return dict(zip(scores, results or (), strict=True))
+
+    async def commit(
+        self, submissions: Iterable[Submission], *, token: str | None = None
+    ) -> list[Result]:
+        """Apply up to 1,000 Submissions, each naming its `board` of one family: all or none.
+
+        The ranks are those before and after the whole commit. It is one round trip on Redis.
+        """
+        self._session.require_writable()
+        items = (
+            list(islice(submissions, CHUNK + 1)) if isinstance(submissions, Iterable) else [None]
+        )
+        named = [each for each in items if isinstance(each, Submission) and each.board is not None]
+        if len(named) < len(items) or len(items) > CHUNK:
+            raise InvalidInput(f"commit takes up to {CHUNK:,} Submissions, each with its board=")
+        results = await self._on_boards(
+            [each.board for each in named],
+            lambda boards: matches.send(boards, matches.writes_of_commit(boards, named, token)),
+        )
+        return results or []
+
+    async def void(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
+        """Void a submit on every board of a family that has it in its history, atomically."""
+        return await self._void(family, key, token, True)
+
+    async def unvoid(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
+        """Let a voided submit count again on every board of a family."""
+        return await self._void(family, key, token, False)
+
+    async def _void(self, name: str, key: Key, token: str, voided: bool) -> dict[str, Result]:
+        self._session.require_writable()
+        key, (chosen, missing) = check_any_key(key), undoing.choice(None, token)
+        boards = [
+            await self._backend.define(each)
+            for each in await self._backend.names(family(check_board_name(name)))
+        ]
+        names = [
+            each.name
+            for each in boards
+            if each and each.rules.history and each.rules.keys is type(key)
+        ]
+        results = await self._on_boards(
+            sorted(names), lambda found: undoing.void(found, key, chosen, voided)
+        )
+        if not results:
+            raise missing
+        return results
+
+    async def _on_boards(
+        self, names: list[Any], act: Callable[[list[Address]], Awaitable[T]]
+    ) -> T | None:
+        """Act on boards of one family, and again if they or the period changed meanwhile."""
         known = self._addresses
-        families = {family(name if name in known else check_board_name(name)) for name in scores}
+        families = {
+            family(name if type(name) is str and name in known else check_board_name(name))
+            for name in names
+        }
         if len(families) > 1:
             raise InvalidInput(
                 "boards submitted to together must share a name up to the first ':', "
                 f"as 'arena:all' and 'arena:weekly' do; these have {shown(sorted(families))}"
             )
-        addresses = [known.get(name) or await self._find(name) for name in scores]
+        if not names:
+            return None
+        addresses = [known.get(name) or await self._find(name) for name in names]
         for attempts_left in range(ATTEMPTS, -1, -1):
             try:
-                return await self._submit(addresses, key, scores, options)
+                return await act(addresses)
             except ClockMoved:
                 pass
             except (RulesMismatch, UnknownBoard, InvalidInput):
                 # Another process may have altered or replaced a board, or the time was misjudged.
                 before, now = [each.board for each in addresses], self._backend.now()
-                addresses = [await self._find(name) for name in scores]
+                found = {name: await self._find(name) for name in set(names)}
+                addresses = [found[name] for name in names]
                 same_time = abs(self._backend.now() - now) < 2 * SECOND
                 if not attempts_left or (
                     same_time and before == [each.board for each in addresses]
@@ -187,36 +270,29 @@ class AsyncStore:
                     raise
         raise period_kept_changing()
 
-    async def _submit(
-        self,
-        addresses: list[Address],
-        key: Key,
-        scores: Mapping[str, Score | Submission],
-        options: SubmitOptions,
-    ) -> dict[str, Result]:
-        if not addresses:
-            return {}
-        segments = options.get("segments")
-        for name in segments if segments and isinstance(segments, Mapping) else ():
-            if not any(name in address.rules.segments for address in addresses):
-                raise InvalidInput(f"none of these boards has the segment {shown(name)}")
-        writes = [_write_for(each, key, scores[each.board.name], options) for each in addresses]
-        batch = []
-        for address, write in zip(addresses, writes, strict=True):
-            if address.expires or (write[2] and write[2].token):
-                await address.upkeep.run_if_due(1)
-            batch.append((address.scope(time_of(write)), Submit([write])))
-        return dict(zip(scores, await self._session.write(batch, True), strict=True))
-
     async def set_profile(self, key: Key, profile: Any) -> None:
         """Keep JSON about a player, once for all boards. None removes it."""
         self._session.require_writable()
-        record = Record(PROFILE, check_any_key(key), "", encode_data(profile, "profile") or None)
-        await self._session.write([(Scope(STORE), PutRecords([record]))])
+        await profiles.put(self._session, {check_any_key(key): encode_data(profile, "profile")})
 
-    async def profiles(self, keys: Iterable[Key]) -> dict[Key, Any]:
+    async def find(self, text: str, limit: int = 20) -> list[Key]:
+        """Players whose profile's `name` or `display_name` has a word that starts with the text.
+
+        Whole names come first. Letter case and accents do not matter. O(log n + limit).
+        """
+        if not isinstance(text, str):
+            raise InvalidInput(f"find takes text, not {shown(text)}")
+        plain = text[:1000].encode(errors="replace").decode()
+        return await profiles.find(self._session, plain, check_count(limit, "limit"))
+
+    async def profiles(self, keys: Iterable[Key | Entry]) -> dict[Key, Any]:
         """The profiles of those players that have one."""
-        wanted = [Record(PROFILE, key) for key in check_keys(keys, check_any_key)]
+        wanted = [
+            Record(PROFILE, key)
+            for key in check_keys(
+                keys, lambda one: check_any_key(one.key if isinstance(one, Entry) else one)
+            )
+        ]
         found = (await self._backend.fetch(Scope(STORE), wanted)).records
         return {record.key: decode_data(record.value) for record in found if record.value}
 
@@ -287,22 +363,3 @@ _WRONG_KIND = {
     "periodic": "a new periodic board needs a cycle, such as cycle='weekly'",
     "rolling": "a new rolling board needs window= and step=, each a timedelta",
 }
-
-
-def _write_for(
-    address: Address, key: Key, value: Score | Submission, shared: SubmitOptions
-) -> Write:
-    if not shared and not isinstance(value, Submission):
-        return address.layout.check_key(key), address.layout.sort_score(value), None
-    own = value if isinstance(value, Submission) else Submission(score=value)
-    if own.key not in (None, key):
-        raise InvalidInput(f"the Submission for {address.board.name!r} is for another player")
-    taken: dict[str, Any] = {
-        name: option
-        for name, option in shared.items()
-        if getattr(own, name, None) is (KEEP if name == "data" else None)
-    }
-    if isinstance(segments := taken.get("segments"), Mapping):
-        names = address.rules.segments
-        taken["segments"] = {name: segments[name] for name in names if name in segments}
-    return check_submission(address, replace(own, key=key, **taken))

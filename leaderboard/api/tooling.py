@@ -10,7 +10,7 @@ from leaderboard.api.staging import staging
 from leaderboard.api.views import AsyncView
 from leaderboard.backends.contract import Scope
 from leaderboard.backends.operations import PutRecords
-from leaderboard.backends.records import HIDDEN, TOKEN
+from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, StoreError
 from leaderboard.rules.ruleset import Rules
@@ -27,7 +27,7 @@ def build_whole(
         async with staging(session) as stage:
             await stage.begin(name, rules)
             if old := replace and await session.backend.define(name):
-                for kind in (HIDDEN, TOKEN):
+                for kind in (HIDDEN, TOKEN, DISPLAY, ATTEMPTS):
                     async for page in session.backend.records(Scope(old, as_stored=True), kind):
                         await stage.put(name, "", PutRecords(page))
             try:

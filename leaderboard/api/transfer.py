@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypedDict
 
-from leaderboard.api import everywhere
+from leaderboard.api import everywhere, profiles
 from leaderboard.api.copying import Sink, send_boards
 from leaderboard.api.session import Session, open_session
 from leaderboard.api.staging import Progress, refuse_taken, staging
@@ -37,9 +37,16 @@ async def require_boards(source: Session, names: list[str] | None) -> None:
 
 
 async def store_records(source: Session) -> AsyncIterator[Sequence[Record]]:
-    for kind in (HIDDEN, PROFILE):
-        async for page in source.backend.records(Scope(STORE), kind):
+    """Ask before reading the boards, each of which then has at least these hidden players."""
+    hidden = [page async for page in source.backend.records(Scope(STORE), HIDDEN)]
+
+    async def pages() -> AsyncIterator[Sequence[Record]]:
+        for page in hidden:
             yield page
+        async for page in source.backend.records(Scope(STORE), PROFILE):
+            yield page
+
+    return pages()
 
 
 async def receive(
@@ -60,12 +67,8 @@ async def receive(
     async for page in records:
         if hidden := [record for record in page if record.kind == HIDDEN]:
             await everywhere.put_hidden(target, hidden, skip=names)  # Those have brought their own.
-        page = [record for record in page if record.kind != HIDDEN]
-        if page and not overwrite:
-            held = (await target.backend.fetch(Scope(STORE), page)).records
-            page = [new for new, old in zip(page, held, strict=True) if old.value is None]
-        if page:
-            await target.write([(Scope(STORE), PutRecords(page))])
+        if texts := {record.key: record.value for record in page if record.kind == PROFILE}:
+            await profiles.put(target, texts, overwrite)
     return names
 
 
@@ -87,7 +90,7 @@ async def copy(
         target,
         expected,
         lambda sink: send_boards(source, names, sink),
-        store_records(source),
+        await store_records(source),
         overwrite,
         progress,
     )

@@ -4,12 +4,23 @@ What has expired is hidden at once by the clock alone. It is deleted by the read
 upkeep noted, a minute or more before, so that a clock which is wrong for a moment destroys nothing.
 """
 
+from leaderboard.api import seating
 from leaderboard.api.session import Session
 from leaderboard.api.timeline import Timeline
-from leaderboard.backends.contract import FOREVER, Batch, Definition, Scope
+from leaderboard.backends.contract import FOREVER, Batch, Definition, Scope, before_time
 from leaderboard.backends.operations import ExpireRecords, ExpireSteps, PutRecords
-from leaderboard.backends.records import BATCH, FROZEN, PERIOD, SETTLED, TOKEN, UPKEEP, Record
-from leaderboard.rules.times import SECOND
+from leaderboard.backends.records import (
+    ATTEMPTS,
+    BATCH,
+    FROZEN,
+    HISTORY,
+    PERIOD,
+    SETTLED,
+    TOKEN,
+    UPKEEP,
+    Record,
+)
+from leaderboard.rules.times import MICROSECOND, SECOND
 
 INTERVAL = 60 * SECOND
 AT_ONCE = 200  # Things that one write deletes, beside as many as it may itself add.
@@ -45,17 +56,32 @@ class Upkeep:
         rules = self._board.rules
         periods = await self._expired_periods(then) if rules.keep else []
         batch = [(self._scope, ExpireRecords(kind, then + 1, AT_ONCE)) for kind in (TOKEN, BATCH)]
+        # Without the rule, what is left of an earlier history has all expired.
+        kept = then - rules.history // MICROSECOND if rules.history else FOREVER
+        batch.append((self._scope, ExpireRecords(HISTORY, kept + 1, AT_ONCE)))
+        if rules.keep:
+            batch.append((self._scope, ExpireRecords(ATTEMPTS, self._kept_from(then), AT_ONCE)))
+        for scope, _ in periods if rules.tiers else ():
+            if not await seating.wind_up(self._session, self._board, scope.period, AT_ONCE):
+                return False
         steps: Batch = []
         if rules.window:
             steps = [(Scope(self._board), ExpireSteps(rules.layout.oldest_step(then), AT_ONCE))]
         counts = await self._session.write([*batch, *steps, *periods])
         return max(len(periods), *counts) < AT_ONCE
 
+    async def delete_all(self, then: int) -> None:
+        while not await self.delete_some(then):
+            pass
+
+    def _kept_from(self, then: int) -> int:
+        timeline = Timeline(self._board, None)
+        return timeline.kept_from(timeline.present(then))
+
     async def _expired_periods(self, then: int) -> Batch:
-        backend, timeline = self._session.backend, Timeline(self._board, None)
+        backend = self._session.backend
         keys: list[str] = []
-        kept_from = timeline.kept_from(timeline.present(then))
-        async for page in backend.records(self._scope, PERIOD, kept_from):
+        async for page in backend.records(self._scope, PERIOD, before_time(self._kept_from(then))):
             if self._board.rules.settles:
                 wanted = [Record(SETTLED, "", period.item) for period in page]
                 page = (await backend.fetch(self._scope, wanted)).records

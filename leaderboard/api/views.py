@@ -15,8 +15,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from leaderboard.api import cursors
 from leaderboard.api.address import Address, following
-from leaderboard.backends.contract import CHUNK, Backend, Scope, Slice, Span
-from leaderboard.backends.records import HIDDEN
+from leaderboard.backends.contract import CHUNK, TEAMS, Backend, Scope, Slice, Span
+from leaderboard.backends.records import DISPLAY, HIDDEN, Record
+from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, Page
@@ -194,6 +195,8 @@ class AsyncView:
     async def hidden(self) -> list[Key]:
         """The keys that are marked hidden on this board, in order."""
         address = self._address
+        if address.segment == TEAMS:
+            return []
         return sorted(each.key for each in await address.session.records(address.stored, HIDDEN))
 
     @following
@@ -218,6 +221,18 @@ class AsyncView:
 
         return Pending(fetch)
 
+    @property
+    def display(self) -> Pending[Display]:
+        """How the board is shown: what `describe` has set."""
+        return Pending(self._display)
+
+    @following
+    async def _display(self) -> Display:
+        address = self._address
+        return Display.from_stored(
+            (await address.session.record(address.stored, Record(DISPLAY))).value
+        )
+
     def segment(self, /, **one: str) -> "AsyncView":
         """The players with one segment value, as in `segment(country="tr")`, ranked among them."""
         address = self._address
@@ -229,7 +244,11 @@ class AsyncView:
         ((name, value),) = one.items()
         if name not in address.rules.segments:
             address = self._address = address.renewed_now()
-        return AsyncView(address.within(name, check_text(value, f"segment {name!r}")))
+        return AsyncView(
+            address.narrowed(
+                (address.layout.segment_column(name), check_text(value, f"segment {name!r}"))
+            )
+        )
 
     @following
     async def segment_values(self, name: str) -> list[str]:

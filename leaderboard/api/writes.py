@@ -4,15 +4,31 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from leaderboard.api.address import Address
+from leaderboard.backends.contract import final_name
 from leaderboard.backends.operations import Write
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
-from leaderboard.rules.ruleset import UPDATES
+from leaderboard.rules.rows import SortScore
+from leaderboard.rules.ruleset import UPDATES, Rules
 from leaderboard.rules.times import MICROSECOND, check_submit_time
-from leaderboard.rules.values import MAX_SCORE, Key, Score, check_choice, check_text, encode_data
+from leaderboard.rules.values import (
+    MAX_SCORE,
+    Key,
+    Score,
+    check_choice,
+    check_count,
+    check_text,
+    encode_data,
+)
 
 Items = Mapping[Any, Score] | Iterable[tuple[Key, Score] | Submission]
+
+MOST_OVERTAKEN = 100
+_UNSET = dict.fromkeys(("update", "at", "segments", "token", "only")) | {
+    "data": KEEP,
+    "expect": KEEP,
+}
 
 
 def check_options(
@@ -23,6 +39,8 @@ def check_options(
     segments: object = None,
     token: object = None,
     only: object = None,
+    expect: object = KEEP,
+    overtaken: object = 0,
     **unknown: object,
 ) -> Options | None:
     if unknown:
@@ -36,6 +54,10 @@ def check_options(
         None if only is None else check_choice(only, "only", ("new", "existing")),
         None if token is None else check_text(token, "token"),
         0 if token is None else token_ttl(address),
+        None
+        if expect is KEEP
+        else (None if expect is None else address.layout.sort_score(expect),),
+        _check_overtaken(overtaken) if overtaken != 0 else 0,
     )
     return None if options == NO_OPTIONS else options
 
@@ -52,14 +74,45 @@ def _check_update(address: Address, update: object) -> str | None:
     return policy
 
 
-def check_submission(address: Address, item: Submission, update: object = None) -> Write:
-    layout = address.layout
-    update = update if item.update is None else item.update
-    return (
-        layout.check_key(item.key),
-        layout.sort_score(item.score),
-        check_options(address, update, item.at, item.data, item.segments, item.token, item.only),
-    )
+def _check_overtaken(count: object) -> int:
+    if check_count(count, "overtaken") > MOST_OVERTAKEN:
+        raise InvalidInput(f"overtaken must be at most {MOST_OVERTAKEN}, not {shown(count)}")
+    return check_count(count, "overtaken")
+
+
+def _check_bounds(rules: Rules, score: SortScore) -> None:
+    first = (score if rules.layout.scalar else score[0]) * rules.layout.sign
+    if rules.min_score is not None and first < rules.min_score:
+        raise InvalidInput(f"score {first} is below this board's min_score, {rules.min_score}")
+    if rules.max_score is not None and first > rules.max_score:
+        raise InvalidInput(f"score {first} is above this board's max_score, {rules.max_score}")
+
+
+def check_submit(
+    address: Address, key: object, score: object, given: Mapping[str, Any], outright: str = ""
+) -> Write:
+    """`outright` is a policy that sets the score, which is then no submit's and has no bounds."""
+    options = check_options(address, **given) if given else None
+    rules, checked_key = address.rules, address.layout.check_key(key)
+    sort_score = address.layout.sort_score(score)
+    if outright:
+        options = (options or NO_OPTIONS)._replace(update=outright)
+    elif rules.min_score is not None or rules.max_score is not None:
+        _check_bounds(rules, sort_score)
+    return checked_key, sort_score, options
+
+
+def check_submission(
+    address: Address, item: Submission, shared: Mapping[str, Any], outright: str = ""
+) -> Write:
+    """A Submission's own options come before the `shared` ones."""
+    if item.board not in (None, final_name(address.board.name)):
+        raise InvalidInput(f"the Submission is for another board, {shown(item.board)}")
+    given = dict(shared)
+    for name, unset in _UNSET.items():
+        if (value := getattr(item, name)) is not unset:
+            given[name] = value
+    return check_submit(address, item.key, item.score, given, outright)
 
 
 def rereadable(items: Items) -> Items:
@@ -71,6 +124,8 @@ def rereadable(items: Items) -> Items:
 def check_batch(address: Address, items: Items, update: object) -> list[Write]:
     check_key, to_sort_score = address.layout.check_key, address.layout.sort_score
     options = check_options(address, update)
+    shared = {} if update is None else {"update": update}
+    bounded = address.rules.min_score is not None or address.rules.max_score is not None
     sign = address.layout.scalar and address.layout.sign
     writes: list[Write] = []
     item: Any
@@ -80,9 +135,11 @@ def check_batch(address: Address, items: Items, update: object) -> list[Write]:
                 key, score = item
                 whole = type(score) is int and sign and -MAX_SCORE <= score <= MAX_SCORE
                 score = score * sign if whole else to_sort_score(score)
+                if bounded:
+                    _check_bounds(address.rules, score)
                 writes.append((check_key(key), score, options))
             elif isinstance(item, Submission):
-                writes.append(check_submission(address, item, update))
+                writes.append(check_submission(address, item, shared))
             else:
                 raise InvalidInput(f"{shown(item)} is not a (key, score) pair or a Submission")
         except InvalidInput as error:

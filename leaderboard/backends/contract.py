@@ -14,6 +14,7 @@ from leaderboard.backends.operations import Edit, Operation
 from leaderboard.backends.records import Record
 from leaderboard.rules.errors import (
     BoardClosed,
+    Conflict,
     InvalidInput,
     RulesMismatch,
     StoreError,
@@ -89,11 +90,13 @@ class Scope:
     valid_from: int = -FOREVER  # The caller chose the fields above for a time within these two.
     valid_until: int = FOREVER
     as_stored: bool = False  # Rows are then whole, and may still hold expired steps.
+    closed: str = ""  # Why it refuses submits as if it were frozen, if it does.
     memo: Any = None  # For the back end: what it derived from the fields above.
 
 
 Segment = tuple[int, str] | None  # A segment's column and value, or None for all ranked players.
 HIDDEN_PLAYERS = (-1, "")  # As a segment, for slices.
+TEAMS = (-2, "")  # As a segment, whose rows and keys are those of `rules.of_teams`.
 Batch = Sequence[tuple[Scope, Operation]]
 
 
@@ -117,6 +120,18 @@ class Slice(NamedTuple):
     position: int  # Of the first row, from 0.
     rank: int  # Of the first row.
     total: int
+
+
+class Between(NamedTuple):
+    """Records in the order of time, item and key: from one time and item up to another."""
+
+    stop: tuple[int, str]
+    start: tuple[int, str] = (-FOREVER, "")
+    page: int = CHUNK
+
+
+def before_time(time: int) -> Between:
+    return Between((time, ""))
 
 
 class Fetched(NamedTuple):
@@ -144,7 +159,7 @@ class FastPath:
     rules: Rules  # Those of the rows that it gives and takes.
 
     def submit(self, key: Any, score: Any, extras: Options | None = None) -> Result | None:
-        """`extras` has at most data and segments."""
+        """`extras` has at most data, segments and a token."""
         return None
 
     def rank(self, key: Any) -> int | None:
@@ -218,9 +233,9 @@ class Backend(Protocol):
         """The board's state, and the records with the names of those `wanted`, absent or not."""
 
     def records(
-        self, scope: Scope, kind: str = "", before: int | None = None
+        self, scope: Scope, kind: str = "", which: Key | Between | None = None
     ) -> AsyncIterator[list[Record]]:
-        """Pages of all records, of one kind, or of its earliest in the order of their times."""
+        """Pages of all records, or of one kind: all, a player's, or some in order."""
 
     def hold(self, name: str) -> AbstractAsyncContextManager[bool]:
         """Try for a lock that all processes share. It ends with its holder, however that ends."""
@@ -241,7 +256,16 @@ def rules_changed(name: str) -> RulesMismatch:
 
 def board_closed(scope: Scope) -> BoardClosed:
     period = f"period {scope.period} of " if scope.period else ""
-    return BoardClosed(f"{period}board {scope.board.name!r} is frozen and takes no submits")
+    state = scope.closed or "is frozen"
+    return BoardClosed(f"{period}board {scope.board.name!r} {state} and takes no submits")
+
+
+def unexpected(key: Key) -> Conflict:
+    return Conflict(f"the score of {shown(key)} is not the one that was expected")
+
+
+def rules_of(scope: Scope, segment: Segment) -> Rules:
+    return scope.board.rules.of_teams if segment == TEAMS else scope.board.rules
 
 
 def token_reused(key: Key, token: str | None) -> InvalidInput:

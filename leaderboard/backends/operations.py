@@ -19,13 +19,17 @@ class RequireRow(NamedTuple):
 
 
 class RequireRecord(NamedTuple):
-    """A guard: the record has exactly this value, or is absent."""
+    """A guard: the record has exactly this value, or is absent, as an expired TOKEN is."""
 
     record: Record
 
 
 class Submit(NamedTuple):
-    """Apply scores in order, by the board's policy. In a ranked batch each answers a Result."""
+    """Apply scores in order, by the board's policy.
+
+    In a ranked batch each answers a Result, with the ranks before and after the whole batch.
+    On a league it is also a guard: that the player has a cohort, or is given one.
+    """
 
     writes: Sequence[Write]
 
@@ -76,5 +80,5 @@ class Erase(NamedTuple):
     key: Key
 
 
-Edit = PutRows | RemoveRange | PutRecords | PutStamp  # What a copy of a board is made of.
-Operation = RequireRow | RequireRecord | Submit | Edit | ExpireRecords | ExpireSteps | Erase
+Edit = PutRows | RemoveRange | PutRecords | PutStamp | Erase  # What a copy of a board is made of.
+Operation = RequireRow | RequireRecord | Submit | Edit | ExpireRecords | ExpireSteps

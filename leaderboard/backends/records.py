@@ -1,23 +1,30 @@
 """Records: all that a board holds beside its ranked rows.
 
 Back ends store, list, expire, copy and erase records of any kind alike, so a new kind is one more
-letter here. They give a meaning of their own only to the first five.
+letter here. They give a meaning of their own only to the first six.
 """
 
 from typing import Any, NamedTuple
 
-from leaderboard.rules.values import Key
+from leaderboard.rules.names import search_terms
+from leaderboard.rules.values import Key, decode_data
 
 # fmt: off
 PERIOD = "P"   # item: its key, or "" without a cycle. time: its start. Its rows go with it.
 HIDDEN = "H"   # key: a player who is left out of all rankings.
 FROZEN = "F"   # item: a period that takes no submits, or "" for the whole board.
 TOKEN = "T"    # key, item: a player and a token. time: its expiry. value: the score and the Result.
-PAUSE = "W"    # value: who makes all other writes wait.
+PAUSE = "W"    # value: who makes all other writes wait, and for how many ms at most.
+HISTORY = "Y"  # A page of a player's submits: see history.py.
 SETTLED = "S"  # item: a period.
 BATCH = "A"    # item: a token. time: its expiry. value: a digest of the batch, and how much is in.
 UPKEEP = "U"   # value: the clock's reading at the last upkeep.
 PROFILE = "I"  # key: a player. value: JSON text. Of the store, as are HIDDEN ones for all boards.
+NAME = "M"     # Of the store. key: a player. item: their name, time 0; or from a later word on, 1.
+DISPLAY = "D"  # value: the board's title and columns.
+ATTEMPTS = "C" # key, item: a player and a period. time: its start. value: used, and granted.
+SEAT = "L"     # key: a player. value: see api/seating.py.
+COHORTS = "O"  # item: a period and a tier. value: how many cohorts, and players in the last.
 # fmt: on
 
 
@@ -34,6 +41,10 @@ class Record(NamedTuple):
         return Record(self.kind, self.key, self.item, None)
 
 
-def tupled(value: Any) -> Any:
-    """From JSON's lists back to the tuples that rows and records are made of."""
-    return tuple(map(tupled, value)) if type(value) is list else value
+def profile_records(key: Key, text: str) -> list[Record]:
+    """A profile, and the records by which its names are found."""
+    terms = search_terms(decode_data(text))
+    return [
+        Record(PROFILE, key, "", text),
+        *(Record(NAME, key, t, time=n) for t, n in terms.items()),
+    ]

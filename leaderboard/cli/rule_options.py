@@ -96,6 +96,9 @@ def _read(typed: Any, rule: Rule, option: str, tz: str, present: object) -> obje
             return columns if len(columns) > 1 or isinstance(present, tuple) else columns[0]
         case "names":
             return _listed(typed)
+        case "counts":
+            counts = [read_number(part, option) for part in _listed([typed])]
+            return counts if len(counts) > 1 else counts[0]
         case "cycle" if typed not in rule.form.choices:
             if typed[:1].isdigit():
                 return read_duration(typed, option)

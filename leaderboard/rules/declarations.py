@@ -13,7 +13,17 @@ Kind = Literal["plain", "periodic", "rolling"]
 
 # HTTP and the command line each have one spelling for every shape, and none for a single rule.
 Shape = Literal[
-    "choice", "columns", "count", "cycle", "duration", "flag", "names", "number", "text", "time"
+    "choice",
+    "columns",
+    "count",
+    "counts",
+    "cycle",
+    "duration",
+    "flag",
+    "names",
+    "number",
+    "text",
+    "time",
 ]
 
 

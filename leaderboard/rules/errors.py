@@ -16,7 +16,15 @@ class RulesMismatch(LeaderboardError):
 
 
 class BoardClosed(LeaderboardError):
-    """The board or period is frozen and takes no submits."""
+    """The board or period takes no submits: it is frozen, not yet open, or over."""
+
+
+class OutOfAttempts(BoardClosed):
+    """The player has used all of their attempts."""
+
+
+class Conflict(LeaderboardError):
+    """The player's score is not the one that was expected. Nothing changed."""
 
 
 class UnknownBoard(LeaderboardError):

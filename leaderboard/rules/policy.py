@@ -24,9 +24,14 @@ class Options(NamedTuple):
     only: str | None = None
     token: str | None = None
     token_ttl: int = 0
+    expect: tuple[SortScore | None] | None = None
+    overtaken: int = 0
 
 
 NO_OPTIONS = Options()
+
+# Two more policies, which set a score outright. A correction also passes a frozen board.
+SET, CORRECT = "set", "correct"
 
 
 def next_standing(
@@ -53,8 +58,12 @@ def next_standing(
         wins = score < held_score or (dated and score == held_score and at < held_at)
         return (score, at, False) if wins else None
     if dated:
-        return (score, at, False) if at >= held_at else None
+        return (score, at, False) if at >= held_at or update != "replace" else None
     return held if score == held_score else (score, at, False)
+
+
+def keeps_off(only: str | None, old: Row | None) -> bool:
+    return bool(only) and (only == "new") != (old is None)
 
 
 def merge(
@@ -80,10 +89,10 @@ def merge(
             total, at, _ = next_standing(update, (held_score, held_at, False), score, stamp, False)  # type: ignore[misc]
             return old if total == held_score else (total, at, key)
 
-    override, given_at, new_data, new_segments, only, _, _ = options or NO_OPTIONS
-    if only and (only == "new") != (old is None):
+    override, given_at, new_data, new_segments, only = (options or NO_OPTIONS)[:5]
+    if only and keeps_off(only, old):
         return old
-    update = override or update
+    folding, update = update, override or update
     dated = given_at is not None
     at = stamp if given_at is None else given_at
     held: Standing | None = None
@@ -99,7 +108,15 @@ def merge(
         number = (at if dated else now) // layout.step
         if dated and number < layout.oldest_step(now):
             return old
-        if update == "replace":
+        if standing and update in (SET, CORRECT):
+            own = "" if folding != "best" else data if new_data is None else new_data
+            standing = (
+                score,
+                at,
+                folding == "add" and not (any(score) if type(score) is tuple else score),
+            )
+            steps = ((number, *standing, own),)
+        elif update == "replace":
             if dated and steps and number < steps[-1][0]:
                 standing = None
             elif standing and standing is not held:

@@ -5,7 +5,7 @@ from math import inf
 
 from leaderboard.rules.policy import fold_steps
 from leaderboard.rules.rows import KEY, Row, SortScore
-from leaderboard.rules.ruleset import MAX_SEGMENTS, Rules
+from leaderboard.rules.ruleset import Rules
 
 
 def rows_fit(old: Rules, new: Rules) -> bool:
@@ -13,6 +13,7 @@ def rows_fit(old: Rules, new: Rules) -> bool:
     return (
         (old.order, old.ties, old.ranks == "dense") == (new.order, new.ties, new.ranks == "dense")
         and new.segments[: len(old.segments)] == old.segments
+        and (old.teams, old.team_best) == (new.teams, new.team_best)
         and (new.cap or inf) >= (old.cap or inf)
         and (not old.window or old.update == new.update)
     )
@@ -20,6 +21,8 @@ def rows_fit(old: Rules, new: Rules) -> bool:
 
 def revives_expired(old: Rules, new: Rules) -> bool:
     """Whether something that has expired, but is not yet deleted, would be seen again."""
+    if new.history and (not old.history or new.history > old.history):
+        return True
     if old.window and new.window:
         return new.window > old.window or not rows_fit(old, new)
     return bool(old.keep) and ((new.keep or inf) > (old.keep or 0) or new.settles > old.settles)
@@ -27,9 +30,8 @@ def revives_expired(old: Rules, new: Rules) -> bool:
 
 def refit(old: Rules, new: Rules, rows: Sequence[Row]) -> list[Row]:
     before, after = old.layout, new.layout
-    columns = [
-        old.segments.index(name) if name in old.segments else MAX_SEGMENTS for name in new.segments
-    ]
+    names = before.segment_names
+    columns = [names.index(name) if name in names else len(names) for name in after.segment_names]
     refolds = old.update != new.update or (new.update == "best" and old.order != new.order)
 
     def turned(score: SortScore) -> SortScore:

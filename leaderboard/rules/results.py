@@ -1,6 +1,6 @@
 """The values that callers hand in and get back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from enum import Enum
@@ -19,7 +19,7 @@ class _Keep(Enum):
         return "KEEP"
 
 
-KEEP = _Keep.KEEP  # The default of `data`, where None means "clear it".
+KEEP = _Keep.KEEP  # The default of `data` and `expect`, for which None has a meaning.
 
 Only = Literal["new", "existing"]
 SegmentValues = Mapping[str, str | None]
@@ -32,13 +32,15 @@ class SubmitOptions(TypedDict, total=False):
     segments: SegmentValues | None
     token: str | None
     only: Only | None
+    expect: Score | None
+    overtaken: int
 
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """The arguments of one `submit`, for `submit_many` and `store.submit`.
+    """The arguments of one `submit`, for `submit_many`, `revise`, `store.submit` and `commit`.
 
-    In `store.submit` the key may be left out.
+    The key may be left out where the call gives it. Only `commit` takes a `board`.
     """
 
     key: Key | None = None
@@ -50,20 +52,74 @@ class Submission:
     segments: SegmentValues | None = None
     token: str | None = None
     only: Only | None = None
+    expect: Score | Literal[_Keep.KEEP] | None = KEEP
+    board: str | None = None
 
 
-class Result(NamedTuple):
-    """What a submit did. `changed` says whether the score or its time changed.
-
-    A rank is None while the player is hidden or off the board; a score is None while off it.
-    """
-
+class _Outcome(NamedTuple):
     rank: int | None
     score: Score | None
     previous_rank: int | None
     previous_score: Score | None
     changed: bool
     period: str | None = None
+
+
+class Result(_Outcome):
+    """What a submit did. `changed` says whether the score or its time changed.
+
+    A rank is None while the player is hidden or off the board; a score is None while off it.
+    `overtaken` and `replayed` are no part of the tuple, so a replay equals the first result.
+    """
+
+    replayed = False
+    _overtaken: Sequence["Entry"] = ()
+
+    @property
+    def overtaken(self) -> list["Entry"]:
+        """The entries just passed, best first, if the submit asked for them."""
+        return list(self._overtaken)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields, and `overtaken` and `replayed` if they are set."""
+        return self._asdict() | self._extras(Entry.as_dict)
+
+    def _extras(self, show: Callable[["Entry"], object]) -> dict[str, Any]:
+        extras = {"overtaken": list(map(show, self._overtaken)), "replayed": self.replayed}
+        return {name: value for name, value in extras.items() if value}
+
+    def __repr__(self) -> str:
+        fields = self._asdict() | self._extras(lambda entry: entry)
+        return f"Result({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
+
+
+def replay_of(fields: Sequence[Any]) -> Result:
+    result = Result(*fields)
+    result.replayed = True
+    return result
+
+
+@dataclass(frozen=True, slots=True)
+class PastSubmit:
+    """One submit in a player's history."""
+
+    id: str
+    score: Score
+    at: datetime
+    token: str | None
+    data: Any
+    period: str | None
+    voided: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """A player's place in a league. `move` is +1, 0 or -1, were the period to end now."""
+
+    tier: str
+    cohort: str
+    rank: int | None
+    move: int
 
 
 class Entry:
@@ -105,7 +161,7 @@ class Entry:
     @property
     def segments(self) -> dict[str, str]:
         pairs = zip(self._layout.segment_names, segments_of(self._row), strict=False)
-        return {name: value for name, value in pairs if value}
+        return {name: value for name, value in pairs if name and value}
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__match_args__}

@@ -36,6 +36,7 @@ Step = tuple[int, SortScore, int, bool, str]  # step number, sort score, at, onl
 Fields = tuple[SortScore, int, str, tuple[str, ...], bool, tuple[Step, ...]]
 
 SCORE, TIE, KEY, AT, DATA, SEGMENTS, ONLY_ZEROS, STEPS = range(8)
+COHORT = ""  # The name of a league's first segment, which only the library sets.
 
 
 class Range(NamedTuple):
@@ -79,6 +80,7 @@ class Layout:
         columns = (order,) if isinstance(order, str) else order
         self.signs = tuple(-1 if column == "high" else 1 for column in columns)
         self.sign = self.signs[0]
+        self.negated = sum(1 << column for column, sign in enumerate(self.signs) if sign < 0)
         self.tie_sign = {"earliest": 1, "latest": -1, "key": 0}[ties]
         self.check_key: Callable[[object], Key] = check_int_key if keys is int else check_str_key
         self.segment_names = segments
@@ -147,8 +149,8 @@ class Layout:
         return now // self.step - self.steps + 1
 
     def segment_column(self, name: object) -> int:
-        if name not in self.segment_names:
-            known = ", ".join(map(repr, self.segment_names)) or "none"
+        if name == COHORT or name not in self.segment_names:
+            known = ", ".join(map(repr, filter(None, self.segment_names))) or "none"
             raise InvalidInput(f"unknown segment {shown(name)}; this board has {known}")
         return self.segment_names.index(name)
 

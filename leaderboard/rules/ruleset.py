@@ -19,6 +19,7 @@ from leaderboard.rules import calendars, zones
 from leaderboard.rules.declarations import (
     COUNT,
     FLAG,
+    NUMBER,
     TIME,
     Fixed,
     Form,
@@ -29,9 +30,9 @@ from leaderboard.rules.declarations import (
 )
 from leaderboard.rules.declarations import Kind as Kind
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
-from leaderboard.rules.rows import Layout
+from leaderboard.rules.rows import COHORT, Layout
 from leaderboard.rules.times import MICROSECOND, SECOND, Duration, When, check_time
-from leaderboard.rules.values import check_choice, check_count, check_text
+from leaderboard.rules.values import Number, check_choice, check_count, check_text
 
 Direction = Literal["high", "low"]
 Update = Literal["best", "replace", "add"]
@@ -47,6 +48,8 @@ FUNCTION = "function"  # What is stored in place of a cycle function.
 MAX_COLUMNS = MAX_SEGMENTS = 8
 MAX_KEEP = 100_000
 MAX_STEPS = 20_000
+MAX_TIERS = MAX_TEAM_BEST = 100
+MAX_COHORT = 1000
 
 
 class RankingRules(TypedDict, total=False):
@@ -60,6 +63,15 @@ class RankingRules(TypedDict, total=False):
     segments: Sequence[str]
     cap: int | None
     token_ttl: Duration | None
+    history: Duration | None
+    min_score: Number | None
+    max_score: Number | None
+    opens: When | None
+    closes: When | None
+    attempts: int | None
+    settles: bool
+    teams: str | None
+    team_best: int | None
 
 
 class PeriodicRules(RankingRules, total=False):
@@ -68,7 +80,13 @@ class PeriodicRules(RankingRules, total=False):
     week_start: str
     start: When | None
     keep: int | None
-    settles: bool
+
+
+class LeagueRules(PeriodicRules, total=False):
+    tiers: Sequence[str]
+    size: int | Sequence[int] | None
+    promote: int | Sequence[int] | None
+    demote: int | Sequence[int] | None
 
 
 class RollingRules(RankingRules, total=False):
@@ -76,7 +94,7 @@ class RollingRules(RankingRules, total=False):
     step: Duration
 
 
-class AnyRules(PeriodicRules, RollingRules, total=False):
+class AnyRules(LeagueRules, RollingRules, total=False):
     """The keyword arguments of all kinds of board."""
 
 
@@ -125,6 +143,26 @@ def _check_keep(keep: object, name: str) -> int:
     return periods
 
 
+def _check_tiers(tiers: object, name: str) -> tuple[str, ...]:
+    if not isinstance(tiers, tuple | list) or len(tiers) > MAX_TIERS:
+        raise InvalidInput(
+            f"{name} must be a tuple of up to {MAX_TIERS} names, lowest first, not {shown(tiers)}"
+        )
+    checked = tuple(check_text(tier, "tier") for tier in tiers)
+    if len(set(checked)) < len(checked) or any(len(tier.encode()) > 64 for tier in checked):
+        raise InvalidInput(f"{name} must be distinct names of up to 64 bytes: {shown(checked)}")
+    return checked
+
+
+def _for_each_tier(least: int) -> Form:
+    def check(counts: object, name: str) -> object:
+        if isinstance(counts, tuple | list):
+            return tuple(check_count(count, name, least) for count in counts)
+        return check_count(counts, name, least)
+
+    return Form("counts", check)
+
+
 _CALENDAR = Fixed("the board's calendar")
 
 
@@ -161,6 +199,21 @@ class Rules:
     )
     cap: int | None = rule(None, COUNT, "Keep only the best N.")
     token_ttl: timedelta | None = rule(None, duration(), "How long tokens last. By default 24h.")
+    history: timedelta | None = rule(
+        None, duration(SECOND), "Keep each submit this long, so that it can be voided."
+    )
+    min_score: Number | None = rule(None, NUMBER, "Refuse a submit below this.")
+    max_score: Number | None = rule(None, NUMBER, "Refuse a submit above this.")
+    opens: datetime | None = rule(None, TIME, "Take no submits before this.")
+    closes: datetime | None = rule(None, TIME, "Take no submits from this time on.")
+    attempts: int | None = rule(None, COUNT, "Take N submits from a player, in each period.")
+    settles: bool = rule(
+        False, FLAG, "The game will settle it when it closes, or each period, which waits for that."
+    )
+    teams: str | None = rule(
+        None, Form("text", check_text), "Also rank this segment's values.", metavar="SEGMENT"
+    )
+    team_best: int | None = rule(None, COUNT, "Count only each team's best N players.")
     cycle: str | timedelta | None = rule(
         None,
         Form("cycle", _check_cycle, calendars.CYCLES),
@@ -190,8 +243,22 @@ class Rules:
     keep: int | None = rule(
         None, Form("count", _check_keep), "Keep the last N periods.", kind="periodic"
     )
-    settles: bool = rule(
-        False, FLAG, "Keep each period until the game has settled it.", kind="periodic"
+    tiers: tuple[str, ...] = rule(
+        (),
+        Form("names", _check_tiers),
+        "A league's tiers, from the lowest. Repeatable.",
+        kind="periodic",
+        fixed=Fixed("whether the board is a league", bool),
+        singular="tier",
+    )
+    size: int | tuple[int, ...] | None = rule(
+        None, _for_each_tier(1), "Players in a cohort; or one for each tier.", kind="periodic"
+    )
+    promote: int | tuple[int, ...] | None = rule(
+        None, _for_each_tier(0), "How many of a full cohort go up.", kind="periodic"
+    )
+    demote: int | tuple[int, ...] | None = rule(
+        None, _for_each_tier(0), "How many of a full cohort go down.", kind="periodic"
     )
     window: timedelta | None = rule(
         None,
@@ -226,9 +293,37 @@ class Rules:
             ),
             (self.cycle and window, "a board has a cycle or a window, not both"),
             (
-                not self.cycle and (seasonal or self.tz != "UTC"),
-                "tz, keep and settles need a cycle",
+                not self.cycle and (self.keep or self.tz != "UTC"),
+                "tz and keep need a cycle",
             ),
+            (window and self.settles, "a rolling board never stands still, so it cannot settle"),
+            (
+                self.cap and self.history,
+                "history cannot go with cap: a void could not bring back whom the cap dropped",
+            ),
+            (
+                self.min_score is not None
+                and self.max_score is not None
+                and self.min_score > self.max_score,
+                "min_score must not be above max_score",
+            ),
+            (
+                self.opens and self.closes and self.opens > self.closes,
+                "opens must not be after closes",
+            ),
+            (
+                self.teams and self.teams not in self.segments,
+                f"teams must name one of the board's segments, not {shown(self.teams)}",
+            ),
+            (
+                self.team_best and (not self.teams or self.team_best > MAX_TEAM_BEST),
+                f"team_best needs teams, and is at most {MAX_TEAM_BEST}",
+            ),
+            (
+                self.teams and not self.team_best and self.layout.sign > 0,
+                "where lower wins, teams needs team_best: otherwise the smallest team would win",
+            ),
+            *self._league_conflicts(),
             (
                 self.week_start != "monday" and self.cycle != "weekly",
                 "week_start needs cycle='weekly'",
@@ -244,6 +339,41 @@ class Rules:
                 f"window must be a whole number of steps, at most {MAX_STEPS:,}",
             ),
         ]
+
+    def _league_conflicts(self) -> list[tuple[object, str]]:
+        counts = self.size, self.promote, self.demote
+        if not self.tiers:
+            return [(counts != (None,) * 3, "size, promote and demote need tiers")]
+        if any(isinstance(each, tuple) and len(each) != len(self.tiers) for each in counts):
+            return [(True, "size, promote and demote are each a number, or one for each tier")]
+        quotas = list(map(self.quota, self.tiers))
+        return [
+            (
+                self.cycle in (None, FUNCTION) or self.cap,
+                "a league needs a calendar cycle, and no cap",
+            ),
+            (
+                not all(0 < size <= MAX_COHORT for size, _, _ in quotas),
+                f"a league needs a size, of at most {MAX_COHORT:,}",
+            ),
+            (
+                any(up + down > size for size, up, down in quotas),
+                "promote and demote together must not be more than size",
+            ),
+        ]
+
+    def quota(self, tier: str) -> tuple[int, int, int]:
+        """The size of a tier's cohorts, and how many of a full one go up and down."""
+        size, promote, demote = (
+            each[self.tiers.index(tier)] if isinstance(each, tuple) else each or 0
+            for each in (self.size, self.promote, self.demote)
+        )
+        return size, promote, demote
+
+    @cached_property
+    def of_teams(self) -> "Rules":
+        """The rules of the ranking of this board's teams."""
+        return _shared({"order": self.order, "ties": "key", "ranks": self.ranks})
 
     def __eq__(self, other: object) -> bool:
         return self.text == other.text if isinstance(other, Rules) else NotImplemented
@@ -269,6 +399,8 @@ class Rules:
                     f"{name} cannot change from {_plain(present)!r} to {_plain(value)!r}: "
                     f"what is stored depends on {fixed.meaning}"
                 )
+        if lost := set(self.tiers) - set(checked.get("tiers", self.tiers)):
+            raise InvalidInput(f"tiers cannot lose {min(lost)!r}: players may be in it")
         return _shared(self._values() | checked)
 
     @property
@@ -281,7 +413,7 @@ class Rules:
             self.order,
             self.ties,
             self.keys,
-            self.segments,
+            (COHORT, *self.segments) if self.tiers else self.segments,
             step=self.step // MICROSECOND if self.step else 0,
             steps=self.window // self.step if self.window and self.step else 0,
         )

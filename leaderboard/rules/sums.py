@@ -6,14 +6,14 @@ from leaderboard.rules.values import MAX_SCORE, Number, Score
 OUT_OF_RANGE = "the sum would leave the range of scores, ±2**53"
 
 
-def _exponent(number: Number) -> int:
+def exponent_of(number: Number) -> int:
     return int(f"{number:.14e}".partition("e")[2])
 
 
 def add_numbers(a: Number, b: Number, *, saturate: bool = False) -> Number:
     total = a + b
     if type(total) is float:
-        total = round(total, max(0, 14 - _exponent(max(abs(a), abs(b), abs(total)))))
+        total = round(total, max(0, 14 - exponent_of(max(abs(a), abs(b), abs(total)))))
         if total.is_integer():
             total = int(total)
     if -MAX_SCORE <= total <= MAX_SCORE:
@@ -38,4 +38,4 @@ def take_back(total: Score, part: Score) -> Score | None:
     if largest >= 1e15:
         return None
     rest = add_numbers(total, -part)  # type: ignore[arg-type,operator]
-    return rest if _exponent(rest) >= _exponent(largest) else None
+    return rest if exponent_of(rest) >= exponent_of(largest) else None

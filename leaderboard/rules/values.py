@@ -138,6 +138,11 @@ def decode_data(text: str) -> Any:
     return json.loads(text) if text else None
 
 
+def tupled(value: Any) -> Any:
+    """From JSON's lists back to the tuples that rows and records are made of."""
+    return tuple(map(tupled, value)) if type(value) is list else value
+
+
 def _check_json(value: Any, what: str, levels: int, room: int) -> int:
     """Return the room left after `value`, so that huge or cyclic input is refused early."""
     room -= len(value) if isinstance(value, str) and value else 1

@@ -134,6 +134,7 @@ def _rule_type(rule: Rule) -> Any:
     with_choices = {
         "choice": choice,
         "columns": choice | GenericAlias(tuple, (choice, ...)),
+        "counts": int | tuple[int, ...],
         "cycle": choice | Seconds,
     }
     sent = (_RULE_TYPES | with_choices)[rule.form.shape] | UnsetType

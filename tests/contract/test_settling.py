@@ -56,7 +56,8 @@ def test_no_submit_changes_a_period_once_fn_has_seen_it(store, clock):
             daily.submit("b", 2, at=clock.ago(days=1))
 
     assert daily.settle(submit_late) == ["2026-12-30"]
-    daily.previous().unfreeze()
+    with pytest.raises(BoardClosed, match="is settled"):
+        daily.previous().unfreeze()
     submit_late()
 
 

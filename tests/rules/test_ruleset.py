@@ -4,7 +4,7 @@ from datetime import UTC, timedelta
 import pytest
 
 from leaderboard import InvalidInput, Leaderboard, Rules, connect
-from leaderboard.rules.ruleset import RULES, AnyRules, PeriodicRules, RankingRules, RollingRules
+from leaderboard.rules.ruleset import RULES, AnyRules, LeagueRules, RankingRules, RollingRules
 from tests.support.helpers import utc
 
 DAY = timedelta(days=1)
@@ -74,7 +74,7 @@ def test_rules_compare_by_value():
     ("keywords", "kinds"),
     [
         (RankingRules, {None}),
-        (PeriodicRules, {None, "periodic"}),
+        (LeagueRules, {None, "periodic"}),
         (RollingRules, {None, "rolling"}),
         (AnyRules, {None, "periodic", "rolling"}),
     ],

@@ -6,6 +6,7 @@ change sets something outright, and each chunk says what holds at its own place 
 
 import sqlite3
 from collections.abc import Iterator
+from math import inf
 
 from leaderboard.backends.file import entries, log
 from leaderboard.backends.file.log import Place
@@ -109,13 +110,17 @@ class Compaction:
             head = log.read_head(db)
             if _delete_before(db, head.start - KEPT, weight):
                 return place
-            limit = 2 * _items(state) * max(head.item_weight, LEAST_ITEM_WEIGHT) + SLACK
+            items = _items(state)
+            measured = head.weight * min(items, head.items) // head.items
+            limit = 2 * max(measured, items * LEAST_ITEM_WEIGHT) + SLACK
             # Another process may be at it. If that one rests, this one takes over.
             others = place.restated + limit // 8 if place.restated > head.start else 0
             if position < (due := max(head.start + limit, others)):
                 self.due_at = min(due, position + limit // 8)
                 return place
             self.begin(state, position)
+            if position > head.start + 2 * limit:  # Others began, but did not live to finish.
+                weight = inf
         return self.carry_on(db, state, place, weight)
 
     def begin(self, state: State, position: int) -> None:
@@ -132,8 +137,10 @@ class Compaction:
                 break
         else:
             self._parts, head = None, log.read_head(db)
-            start, item_weight = max(head.start, self._start), self._weight // _items(state)
-            log.change_head(db, head._replace(start=start, item_weight=item_weight))
+            start = max(head.start, self._start)
+            log.change_head(
+                db, head._replace(start=start, weight=self._weight, items=_items(state))
+            )
             _delete_before(db, start - KEPT, weight)
         return place._replace(position=position)
 

@@ -15,13 +15,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
+from zlib import crc32
 
 from leaderboard.backends.file import locks
 from leaderboard.backends.file.locks import identity
 from leaderboard.rules.errors import StoreError
 
 TRUST_SECONDS = 0.1  # For how long a reader relies on the -lock file being the one that it mapped.
-ANNOUNCED, LAST_OPENER = 0, 1  # The two numbers in the -lock file.
+ANNOUNCED, LAST_OPENER, OWN_NAME = range(3)  # The numbers in the -lock file.
 
 _SETTINGS = ("secure_delete = ON", "journal_size_limit = 4194304", "fullfsync = ON")
 
@@ -54,6 +55,14 @@ def is_live(path: str) -> bool:
         return True
     with suppress(FileNotFoundError), open(path, "rb") as file:
         return file.read(20)[18:] == b"\2\2"
+    return False
+
+
+def is_own_name(path: str) -> bool:
+    """Whether the store was last opened by this name."""
+    with suppress(FileNotFoundError), open(f"{path}-lock", "rb") as file:
+        numbers = memoryview(file.read(24)).cast("q")
+        return not numbers or numbers[OWN_NAME] == crc32(os.fsencode(path))
     return False
 
 
@@ -100,10 +109,11 @@ class Database:
     def _map_notices(self) -> None:
         path = f"{self.path}-lock"
         with open(path, "a+b") as file:
-            if created := file.tell() < 16:
-                file.truncate(16)
-            self.notices = memoryview(mmap.mmap(file.fileno(), 16)).cast("q")
+            if created := file.tell() < 24:
+                file.truncate(24)
+            self.notices = memoryview(mmap.mmap(file.fileno(), 24)).cast("q")
             status = os.fstat(file.fileno())
+        self.notices[OWN_NAME] = crc32(os.fsencode(self.path))
         self._notices_file = status.st_ino, status.st_dev
         if created and os.path.exists(self._wal_path):
             time.sleep(TRUST_SECONDS * 1.5)  # Others may still watch one that was deleted.

@@ -21,12 +21,13 @@ from leaderboard.backends.file import entries, locks, log, opening
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import ANNOUNCED, TRUST_SECONDS, reporting
 from leaderboard.backends.file.queue import Ticket, WriteQueue
-from leaderboard.backends.memory.changes import Change, SetClocks, SetRows
+from leaderboard.backends.memory.changes import Change, SetClocks, SetRecords, SetRows
 from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.engine import Engine, Plan
 from leaderboard.backends.memory.state import Board
 from leaderboard.backends.memory.table import Ranks
 from leaderboard.backends.operations import PutRows
+from leaderboard.backends.records import Record
 from leaderboard.rules.errors import StoreError
 from leaderboard.rules.rows import KEY, Row
 from leaderboard.rules.times import Clock
@@ -244,12 +245,18 @@ class FileEngine(Engine):
         )
 
     def commit_row(
-        self, board: Board, period: str, row: Row, stamp: int, epoch: int
+        self,
+        board: Board,
+        period: str,
+        row: Row,
+        records: list[Record] | None,
+        stamp: int,
+        epoch: int,
     ) -> Ranks | None:
         db, before = self._db, self._place
         version = max(board.version + 1, time.time_ns() // 1000)
         changes = SetRows(board.number, period, [row]), SetClocks(board.number, version, stamp)
-        body = entries.encode(changes)
+        body = entries.encode((*changes, SetRecords(board.number, records)) if records else changes)
         try:
             with self.changing:
                 if self.epoch != epoch or not db.seems_sound() or not db.try_begin(self._sync):
@@ -264,6 +271,8 @@ class FileEngine(Engine):
                 board.version, board.stamp = version, stamp
                 if board.watchers:
                     board.tell_watchers(period, PutRows([row]))
+                if records:
+                    self.state.set_records(board, records)
                 self.epoch = epoch + 1
                 self._place = log.Place(position, before.secret, before.restated)
                 return ranks

@@ -1,8 +1,8 @@
 """Changes as the bytes of a log entry. docs/formats.md describes them."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from hashlib import sha256, shake_256
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import shake_256
 from itertools import chain
 from typing import Any
 
@@ -17,9 +17,9 @@ from leaderboard.backends.memory.changes import (
     SetRecords,
     SetRows,
 )
-from leaderboard.backends.records import Record, tupled
+from leaderboard.backends.records import Record
 from leaderboard.rules.rows import DATA, KEY, SCORE, SEGMENTS, STEPS, Row
-from leaderboard.rules.values import Key
+from leaderboard.rules.values import Key, tupled
 
 _TAGS: dict[Any, str] = {
     SetBoard: "board",
@@ -129,23 +129,23 @@ def spellings(key: Key) -> tuple[bytes, bytes]:
     return b",%b," % text, b",%b]" % text
 
 
-def without(keys: Collection[Key], changes: Iterable[Change]) -> Iterator[Change]:
-    for change in changes:
-        if type(change) is SetRows:
-            rows = [row for row in change.rows if row[KEY] not in keys]
-            yield change._replace(rows=rows, removed=[k for k in change.removed if k not in keys])
-        elif type(change) is SetRecords:
-            yield change._replace(records=[each for each in change.records if each.key not in keys])
-        else:
-            yield change
+def without(key: Key, change: Change) -> Change:
+    if type(change) is SetRows:
+        rows = [row for row in change.rows if row[KEY] != key]
+        removed = (
+            [each for each in change.removed if each != key] if change.removed else change.removed
+        )
+        return change._replace(rows=rows, removed=removed)
+    if type(change) is SetRecords:
+        return change._replace(records=[each for each in change.records if each.key != key])
+    return change
 
 
-def seal(body: bytes, secret: bytes) -> tuple[bytes, bytes]:
-    """An entry sealed or unsealed with a secret, and the secret that then takes its place.
+def seal(body: bytes, secret: bytes) -> bytes:
+    """Seal or unseal an entry.
 
     An erasure has to tell the other processes a key that the file must no longer hold. They know
-    the old secret, which the same commit overwrites.
+    the old secret, which the same commit overwrites; the entry tells them the new one.
     """
     pad = shake_256(secret).digest(len(body))
-    sealed = (int.from_bytes(body) ^ int.from_bytes(pad)).to_bytes(len(body))
-    return sealed, sha256(secret).digest()
+    return (int.from_bytes(body) ^ int.from_bytes(pad)).to_bytes(len(body))

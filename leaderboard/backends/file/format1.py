@@ -14,8 +14,9 @@ from leaderboard.backends.memory.changes import (
     SetRecords,
     SetRows,
 )
-from leaderboard.backends.records import FROZEN, HIDDEN, PROFILE, Record, tupled
+from leaderboard.backends.records import FROZEN, HIDDEN, Record, profile_records
 from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.values import tupled
 
 TABLES = ("boards", "periods", "entries", "hidden", "tokens", "profiles")
 
@@ -33,7 +34,7 @@ def read(db: sqlite3.Connection) -> Iterator[Change]:
     for number, key, token, text in db.execute("SELECT * FROM tokens"):
         yield SetRecords(number, [token_record(layouts[number], key, token, *json.loads(text))])
     for key, text in db.execute("SELECT * FROM profiles"):
-        yield SetRecords(STORE_NUMBER, [Record(PROFILE, key, "", text)])
+        yield SetRecords(STORE_NUMBER, profile_records(key, text))
     for period_id, number, period, *state in db.execute("SELECT * FROM periods"):
         yield SetRecords(number, period_records(period, *state))
         layout, rows = layouts[number], []

@@ -6,18 +6,18 @@ An entry's position is the one before plus its weight, which is about what it co
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
 from leaderboard.backends.file import entries
-from leaderboard.backends.memory.changes import Change, ErasePlayer
-from leaderboard.rules.values import Key
+from leaderboard.backends.memory.changes import STORE_NUMBER, Change, ErasePlayer
 
 APPLICATION_ID = 0x4C445242  # "LDRB"
 FORMAT = 2
 
 CHANGED, RESTATED, SEALED = range(3)  # Kinds of entry.
+SECRET = 32  # bytes
 ENTRY_WEIGHT = 200  # Beside its bytes.
 
 _SCHEMA = (
@@ -41,7 +41,8 @@ class FellBehind(Exception):
 
 class Head(NamedTuple):
     start: int = 0  # The entries after this position make up the whole store.
-    item_weight: int = 0  # Of a row or record, on average, when last restated.
+    weight: int = 0  # Of the store when it was last restated,
+    items: int = 1  # and how many rows and records it then had.
     secret: str = ""
     vacuum: bool = False  # Whether an erased key may linger in the unused part of a page.
 
@@ -69,7 +70,7 @@ def change_head(db: sqlite3.Connection, head: Head) -> None:
 def create(db: sqlite3.Connection) -> None:
     for statement in _SCHEMA:
         db.execute(statement)
-    change_head(db, Head(secret=os.urandom(32).hex()))
+    change_head(db, Head(secret=os.urandom(SECRET).hex()))
 
 
 class Place(NamedTuple):
@@ -90,9 +91,11 @@ def append(db: sqlite3.Connection, position: int, kind: int, body: bytes) -> int
 def append_changes(db: sqlite3.Connection, place: Place, changes: Sequence[Change]) -> Place:
     position, secret, restated = place
     if erasures := [change for change in changes if type(change) is ErasePlayer]:
-        _strike_out(db, {erasure.key for erasure in erasures})
-        body, secret = entries.seal(entries.encode(erasures), secret)
-        position = append(db, position, SEALED, body)
+        _strike_out(db, erasures)
+        sealing, secret = secret, os.urandom(SECRET)
+        position = append(
+            db, position, SEALED, entries.seal(secret + entries.encode(erasures), sealing)
+        )
         change_head(db, read_head(db)._replace(secret=secret.hex(), vacuum=True))
         changes = [change for change in changes if type(change) is not ErasePlayer]
     for part in entries.in_parts(changes):
@@ -100,18 +103,26 @@ def append_changes(db: sqlite3.Connection, place: Place, changes: Sequence[Chang
     return Place(position, secret, restated)
 
 
-def _strike_out(db: sqlite3.Connection, keys: Collection[Key]) -> None:
-    """Rewrite the log as if these players had never been in it."""
+def _strike_out(db: sqlite3.Connection, erasures: Sequence[ErasePlayer]) -> None:
+    """Rewrite the log as if these players had never been on these boards; or, with the store's
+    own among them, on any."""
     search = (
         f"SELECT position FROM log WHERE kind != {SEALED} AND (instr(body, ?) OR instr(body, ?))"
     )
-    for key in keys:
+    for key in {erasure.key for erasure in erasures}:
+        boards = {erasure.board for erasure in erasures if erasure.key == key}
         for (position,) in db.execute(search, entries.spellings(key)).fetchall():
             entry = db.execute("SELECT * FROM log WHERE position = ?", (position,)).fetchall()[0]
             kind, body = _checked(*entry)
-            body = entries.encode(entries.without(keys, entries.decode([body])))
-            values = (_checksum(position, kind, body), body, position)
-            db.execute("UPDATE log SET checksum = ?, body = ? WHERE position = ?", values)
+            changes = list(entries.decode([body]))
+            kept = [
+                entries.without(key, each) if boards & {each.board, STORE_NUMBER} else each
+                for each in changes
+            ]
+            if kept != changes:
+                body = entries.encode(kept)
+                values = (_checksum(position, kind, body), body, position)
+                db.execute("UPDATE log SET checksum = ?, body = ? WHERE position = ?", values)
 
 
 def _checked(position: int, _: int, kind: int, checksum: int, body: bytes) -> tuple[int, bytes]:
@@ -136,12 +147,13 @@ def read_news(db: sqlite3.Connection, place: Place) -> tuple[list[Change], Place
             restated = position
             continue
         if kind == SEALED:
-            body, secret = entries.seal(body, secret)
+            unsealed = entries.seal(body, secret)
+            secret, body = unsealed[:SECRET], unsealed[SECRET:]
         bodies.append(body)
     return list(entries.decode(bodies)), Place(position, secret, restated)
 
 
-class Whole:
+class WholeLog:
     """Every change that makes up the store; then `place` is where they end. Needs a transaction."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

@@ -39,13 +39,16 @@ def _foreign(path: str) -> StoreError:
 
 
 @contextmanager
-def _existing(path: str) -> Iterator[sqlite3.Connection]:
+def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
     # Each name has a -wal of its own, so two of them in use would corrupt the file.
-    lock = f"{path}-lock"
-    if os.stat(path).st_nlink > 1 and not (os.path.exists(lock) and os.stat(lock).st_nlink == 1):
-        raise StoreError(f"{path} is a hard link; open the store by its first name, or copy it")
+    if os.stat(path).st_nlink > 1 and not database.is_own_name(path):
+        with database.opening:
+            if writing or database.is_live(path):
+                raise StoreError(
+                    f"{path} is a hard link; open the store by its first name, or copy it"
+                )
     try:
         with database.reading_once(path) as db:
             yield db
@@ -65,7 +68,7 @@ def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
         if (version := stored_format(db, path)) == 1:
             state.load(format1.read(db))
         elif version:
-            state.load(whole := log.Whole(db))
+            state.load(whole := log.WholeLog(db))
             place = whole.place
     except (ValueError, TypeError, LookupError) as error:
         raise log.damaged(repr(error)) from error
@@ -101,7 +104,7 @@ def _open_first(path: str) -> Database:
                 continue
             version = 0
             if os.path.exists(path):
-                with _existing(path) as db:
+                with _existing(path, writing=True) as db:
                     version = stored_format(db, path)
             if not database.is_live(path):  # SQLite would replay another file's -wal onto it.
                 for suffix in ("-wal", "-shm"):

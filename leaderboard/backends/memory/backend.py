@@ -12,7 +12,9 @@ from leaderboard.backends.contract import (
     FOREVER,
     NO_FAST_PATH,
     STAGED,
+    TEAMS,
     Batch,
+    Between,
     ClockMoved,
     Definition,
     FastPath,
@@ -53,7 +55,7 @@ class MemoryBackend:
 
     def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
         board = self.engine.state.boards.get(scope.board.name)
-        if board is None or board.current != scope.board or scope.expired:
+        if board is None or board.current != scope.board or scope.expired or segment == TEAMS:
             return NO_FAST_PATH
         if not (isinstance(held, MemoryFastPath) and held.board is board and held.scope is scope):
             if scope.board.rules.cycle == FUNCTION:  # It is asked for the period at every call.
@@ -138,11 +140,11 @@ class MemoryBackend:
         return await self._read(reads.fetch, scope, wanted)
 
     async def records(
-        self, scope: Scope, kind: str = "", before: int | None = None
+        self, scope: Scope, kind: str = "", which: Key | Between | None = None
     ) -> AsyncIterator[list[Record]]:
-        if before is not None:
+        if which is not None:
             last = None
-            while page := await self._read(reads.earliest, scope, kind, before, CHUNK, last):
+            while page := await self._read(reads.some_records, scope, kind, which, last):
                 yield page
                 last = page[-1]
             return
@@ -235,6 +237,8 @@ class MemoryWatch:
     async def read(
         self, count: int, boards: Sequence[Definition]
     ) -> list[tuple[Definition, str, Edit]]:
-        wanted = {board.name: board for board in boards}
+        wanted = {board.handle: board for board in boards}
         changes = [self.changes.popleft() for _ in range(count)]
-        return [change for change in changes if wanted.get(change[0].name) == change[0]]
+        return [
+            (wanted[number], period, edit) for number, period, edit in changes if number in wanted
+        ]

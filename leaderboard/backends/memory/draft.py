@@ -12,25 +12,26 @@ from typing import Any
 
 from sortedcontainers import SortedList
 
-from leaderboard.backends.contract import Scope
+from leaderboard.backends.contract import Scope, Segment
 from leaderboard.backends.memory.changes import Change, ClearRows, SetClocks, SetRecords, SetRows
-from leaderboard.backends.memory.ranking import DenseRanking
+from leaderboard.backends.memory.ranking import RANKINGS, DenseRanking, Ranking
 from leaderboard.backends.memory.state import Board, State
 from leaderboard.backends.memory.table import Table
 from leaderboard.backends.records import HIDDEN, PERIOD, Record
 from leaderboard.rules import policy
-from leaderboard.rules.rows import KEY, SCORE, STEPS, Edge, Row, SortScore, before
+from leaderboard.rules.rows import KEY, SCORE, STEPS, Edge, Row, SortScore, after_row, before
 from leaderboard.rules.values import Key
 
 
 class Difference:
-    """How a draft's visible rows differ from the index's."""
+    """How a draft's rows differ from those of one ranking."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, ranking: Ranking) -> None:
         self.added, self.taken = SortedList(), SortedList()
-        self._dense = table.main if isinstance(table.main, DenseRanking) else None
+        self._dense = ranking if isinstance(ranking, DenseRanking) else None
         self._players: Counter[SortScore] = Counter()
-        self.added_scores, self.taken_scores = SortedList(), SortedList()
+        if self._dense:
+            self.added_scores, self.taken_scores = SortedList(), SortedList()
 
     def players(self, score: SortScore) -> int:
         """How many have this score, on a board with dense ranks."""
@@ -54,45 +55,51 @@ def _toggle(added: SortedList, taken: SortedList, value: Any, change: int) -> No
 
 
 class TableDraft:
-    __slots__ = ("_board", "_difference", "base", "cleared", "rows")
+    __slots__ = ("_board", "_differences", "base", "cleared", "rows")
 
     def __init__(self, board: "BoardDraft", base: Table | None, cleared: bool = False) -> None:
         self._board = board
         self.base = base or Table(board.rules, set())
         self.cleared = cleared
         self.rows: dict[Key, Row | None] = {}
-        self._difference: Difference | None = None  # Made only once a rank depends on it.
+        self._differences: dict[Segment, Difference] | None = None  # Made once a rank needs them.
 
     def get(self, key: Key) -> Row | None:
         return self.rows[key] if key in self.rows else self.base.rows.get(key)
 
     def put(self, key: Key, row: Row | None) -> None:
-        if self._difference:
-            self._note(self._difference, self.get(key), row, self._board.hides(key))
+        if self._differences is not None and not self._board.hides(key):
+            self._note(self._differences, self.get(key), -1)
+            self._note(self._differences, row, 1)
         self.rows[key] = row
 
     def rehide(self, key: Key) -> None:
         """Follow a change in whether the player is hidden."""
         self.rows.setdefault(key, self.base.rows.get(key))
-        self._difference = None
+        self._differences = None
 
-    def _note(self, difference: Difference, old: Row | None, new: Row | None, hidden: bool) -> None:
-        if old and not hidden:
-            difference.note(old, -1)
-        if new and not hidden:
-            difference.note(new, 1)
+    def _ranking(self, field: Segment) -> Ranking:
+        return self.base.ranking(field) or RANKINGS[self.base.rules.ranks]()
 
-    def _differs(self) -> Difference | None:
-        if self.rows and not self._difference:
-            difference = self._difference = Difference(self.base)
+    def _note(self, differences: dict[Segment, Difference], row: Row | None, change: int) -> None:
+        if row:
+            if (field := self.base.field_of(row)) not in differences:
+                differences[field] = Difference(self._ranking(field))
+            differences[field].note(row, change)
+
+    def _differs(self, field: Segment = None) -> Difference | None:
+        if self.rows and self._differences is None:
+            differences = self._differences = {}
             for key, row in self.rows.items():
-                self._note(difference, self.base.rows.get(key), None, key in self.base.hidden)
-                self._note(difference, None, row, self._board.hides(key))
-        return self._difference
+                if key not in self.base.hidden:
+                    self._note(differences, self.base.rows.get(key), -1)
+                if not self._board.hides(key):
+                    self._note(differences, row, 1)
+        return self._differences.get(field) if self._differences else None
 
-    def position(self, edge: Edge) -> int:
-        position = self.base.main.index.position(edge)
-        if difference := self._differs():
+    def position(self, edge: Edge, field: Segment = None) -> int:
+        position = self._ranking(field).index.position(edge)
+        if difference := self._differs(field):
             position += difference.added.bisect_left(edge) - difference.taken.bisect_left(edge)
         return position
 
@@ -100,17 +107,28 @@ class TableDraft:
         """The rank that a row has, or would have in place of another."""
         if row is None or self._board.hides(row[KEY]):
             return None
-        score, ranking = row[SCORE], self.base.main
-        if not isinstance(ranking, DenseRanking):
+        score, field = row[SCORE], self.base.field_of(row)
+        if not isinstance(ranking := self._ranking(field), DenseRanking):
             edge = row[:3] if self.base.rules.ranks == "ordinal" else before(score)
-            return self.position(edge) + 1 - bool(replacing and replacing[:3] < edge)
+            return self.position(edge, field) + 1 - bool(replacing and replacing[:3] < edge)
         rank = ranking.rank(row, listed=False)
-        if difference := self._differs():
+        if difference := self._differs(field):
             rank += difference.added_scores.bisect_left(score)
             rank -= difference.taken_scores.bisect_left(score)
         if replacing and (left := replacing[SCORE]) < score:
             rank -= (difference.players(left) if difference else ranking.players.get(left)) == 1
         return rank
+
+    def behind(self, row: Row, count: int) -> list[Row]:
+        """The visible rows that follow one."""
+        field = self.base.field_of(row)
+        index, difference = self._ranking(field).index, self._differs(field)
+        start = index.position(edge := after_row(row))
+        rows = index.rows(start, start + count + (len(difference.taken) if difference else 0))
+        if difference:
+            rows = [each for each in rows if each not in difference.taken]
+            rows = sorted([*rows, *difference.added.irange(edge)])
+        return rows[:count]
 
     def trim(self, cap: int) -> None:
         """Remove the visible rows beyond the first `cap`."""

@@ -9,7 +9,7 @@ KeyboardInterrupt or a fork; whoever comes next completes it.
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -19,9 +19,10 @@ from leaderboard.backends.contract import CHUNK, Scope
 from leaderboard.backends.memory.changes import Change
 from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.index import HAS_GIL
-from leaderboard.backends.memory.state import Board, SetTable, State
+from leaderboard.backends.memory.state import Board, State
 from leaderboard.backends.memory.table import Ranks
 from leaderboard.backends.operations import PutRows
+from leaderboard.backends.records import Record
 from leaderboard.rules.errors import StoreError
 from leaderboard.rules.rows import Row
 from leaderboard.rules.times import Clock, read_clock
@@ -47,7 +48,9 @@ class Engine:
         self.state = State()
         self.epoch = 1
         self.closed = False
-        self._unfinished: Sequence[Change | SetTable] = ()
+        self.unfinished: Iterable[
+            Change
+        ] = ()  # What mends the state, should a change be cut short.
         self.after_fork()
         _engines.add(self)
 
@@ -120,7 +123,13 @@ class Engine:
         return False
 
     def commit_row(
-        self, board: Board, period: str, row: Row, stamp: int, epoch: int
+        self,
+        board: Board,
+        period: str,
+        row: Row,
+        records: list[Record] | None,
+        stamp: int,
+        epoch: int,
     ) -> Ranks | None:
         """For the same: commit and apply a row that was worked out at `epoch`, or decline."""
         return None
@@ -129,10 +138,10 @@ class Engine:
         """The caller holds `changing`."""
         if changes:
             ready = self.state.prebuilt(changes)
-            self._unfinished = changes
+            self.unfinished = changes
             self.epoch = -self.epoch
             self.state.apply(ready)
-            self._unfinished = ()
+            self.unfinished = ()
             self.epoch = 1 - self.epoch
 
     def recover(self) -> None:
@@ -140,8 +149,9 @@ class Engine:
         if self.epoch < 0:
             for family in self.state.families.values():
                 family.watchers.clear()
-            self.state.load(self._unfinished)
-            self._unfinished = ()
+            self.unfinished = list(self.unfinished)
+            self.state.load(self.unfinished)
+            self.unfinished = ()
             self.epoch = 1 - self.epoch
 
     def move_window(self, scope: Scope, now: int | None = None) -> bool:

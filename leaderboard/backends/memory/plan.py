@@ -13,15 +13,15 @@ from leaderboard.backends.contract import (
     STAGED,
     STORE,
     Batch,
+    Between,
     ClockMoved,
     Definition,
     GuardFailed,
     Paused,
     Scope,
-    board_closed,
     final_name,
-    token_reused,
 )
+from leaderboard.backends.memory import submits
 from leaderboard.backends.memory.changes import DropBoard, ErasePlayer, SetBoard, SetRows
 from leaderboard.backends.memory.draft import BoardDraft, Draft, TableDraft
 from leaderboard.backends.memory.reads import positions
@@ -37,33 +37,43 @@ from leaderboard.backends.operations import (
     RequireRecord,
     RequireRow,
     Submit,
-    Write,
 )
-from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, SETTLED, TOKEN, Record
-from leaderboard.rules.policy import merge, moved, retire
-from leaderboard.rules.results import Result
-from leaderboard.rules.rows import KEY, SCORE, STEPS, Range
+from leaderboard.backends.records import (
+    DISPLAY,
+    FROZEN,
+    HIDDEN,
+    PAUSE,
+    PERIOD,
+    SETTLED,
+    TOKEN,
+    Record,
+)
+from leaderboard.rules.policy import retire
+from leaderboard.rules.rows import KEY, STEPS, Range
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key
 
 
 def write(draft: Draft, batch: Batch, ranked: bool) -> list[Any]:
     answers: list[Any] = []
+    together = submits.Together.if_needed(draft, batch) if ranked else None
     for scope, operation in batch:
         board = draft.board(scope)
         if not scope.valid_from <= draft.now < scope.valid_until:
             raise ClockMoved
-        if board.base.paused and not _passes_pause(operation):
+        if board.base.paused and board.record(PAUSE) and not _passes_pause(operation):
             raise Paused(scope)
         match operation:
             case Submit(writes=writes):
-                answers += _submit(board, scope, writes, ranked, draft.now)
+                answers += submits.submit(board, scope, writes, ranked, draft.now)
             case RequireRow(key=key, row=row):
                 if (None if scope.expired else board.table(scope.period).get(key)) != row:
                     raise GuardFailed
             case RequireRecord(record=record):
-                if (board.record(*record[:3]) or record.absent()).value != record.value:
+                held = board.record(*record[:3])
+                if held is None or (held.kind == TOKEN and (held.time or 0) <= draft.now):
+                    held = record.absent()
+                if held.value != record.value:
                     raise GuardFailed
             case PutRows():
                 answers.append(0 if scope.expired else _put_rows(board, scope.period, operation))
@@ -74,73 +84,21 @@ def write(draft: Draft, batch: Batch, ranked: bool) -> list[Any]:
             case PutStamp(stamp=stamp):
                 board.stamp, board.noticeable = stamp, True
             case ExpireRecords(kind=kind, before=before, limit=limit):
-                held = board.base.records.get(kind)
-                expired = held.earliest(before, limit) if held else []
+                kept = board.base.records.get(kind)
+                expired = kept.between(Between((before, ""), page=limit)) if kept else []
                 _put_records(board, [record.absent() for record in expired])
                 answers.append(len(expired))
             case ExpireSteps(oldest=oldest, limit=limit):
                 answers.append(_expire_steps(board, oldest, limit))
             case Erase(key=key):
                 _erase(board, key)
-    return answers
+    return together.finish(answers) if together else answers
 
 
 def _passes_pause(operation: object) -> bool:
     if isinstance(operation, PutRecords):
         return all(record.kind == PAUSE for record in operation.records)
     return isinstance(operation, RequireRecord)
-
-
-def _submit(
-    board: BoardDraft, scope: Scope, writes: Sequence[Write], ranked: bool, now: int
-) -> list[Result]:
-    rules, layout, period = board.rules, board.rules.layout, scope.period
-    update, cap, stamp = rules.update, rules.cap, board.stamp
-    table = board.table(period)
-    frozen = board.record(FROZEN) or (not scope.expired and board.record(FROZEN, "", period))
-    results, drafted, has_rows = [], table.rows, any(table.base.rows.shards)
-    # Past the first, the stamps of one batch need no more thought than to be distinct.
-    fresh_stamp = next_stamp(stamp, now)
-    for key, score, options in writes:
-        token = options and options.token
-        if token and (first := board.record(TOKEN, key, token)) and (first.time or 0) > now:
-            if first.value[0] != layout.score(score):
-                raise token_reused(key, token)
-            results.append(Result(*first.value[1]))
-            continue
-        if frozen:
-            raise board_closed(scope)
-        if options is None or options.at is None:
-            stamp = fresh_stamp
-            fresh_stamp += 1
-        old = new = None
-        if not scope.expired:
-            old = table.get(key) if has_rows or key in drafted else None
-            new = merge(layout, update, old, key, score, options, stamp, now)
-            if cap and new and not old and not board.hides(key) and table.position(new) >= cap:
-                new = None
-        if ranked or token:
-            previous_rank = table.rank(old)
-            result = Result(
-                previous_rank if new is old else table.rank(new, old),
-                new and layout.score(new[SCORE]),
-                previous_rank,
-                old and layout.score(old[SCORE]),
-                moved(layout, old, new),
-                period or None,
-            )
-            results.append(result)
-            if token and options:
-                receipt = (layout.score(score), result)
-                board.put_record(Record(TOKEN, key, token, receipt, now + options.token_ttl))
-        if new is not old:
-            table.put(key, new)
-            if cap and not old:
-                table.trim(cap)
-    board.stamp = stamp
-    if table.rows and not board.record(PERIOD, "", period):
-        board.put_record(Record(PERIOD, "", period, time=scope.start))
-    return results if ranked else []
 
 
 def _put_rows(board: BoardDraft, period: str, edit: PutRows) -> int:
@@ -173,7 +131,7 @@ def _put_records(board: BoardDraft, records: Sequence[Record]) -> None:
         if (board.record(*record[:3]) or record.absent()) == record:
             continue
         board.put_record(record)
-        board.noticeable |= record.kind in (PERIOD, HIDDEN, FROZEN, SETTLED)
+        board.noticeable |= record.kind in (PERIOD, HIDDEN, FROZEN, SETTLED, DISPLAY)
         if record.kind == PERIOD and record.value is None:
             board.tables[record.item] = TableDraft(board, None, cleared=True)
         # A staged board may be over its cap for a while, as a copy catches up.
@@ -197,8 +155,13 @@ def _expire_steps(board: BoardDraft, oldest: int, limit: int) -> int:
 def _erase(board: BoardDraft, key: Key) -> None:
     base = board.base
     board.noticeable = key in base.hidden or any(each.stored(key) for each in base.tables.values())
-    # The store's own is always there, since a file's log may hold what no board does any more.
-    if board.noticeable or base.records_of(key) or base.definition is STORE:
+    # A file's log may hold what the board no longer does; for other boards the store's covers that.
+    if (
+        board.noticeable
+        or base.records_of(key)
+        or base.definition is STORE
+        or STAGED in base.definition.name
+    ):
         board.last.append(ErasePlayer(base.number, key))
 
 

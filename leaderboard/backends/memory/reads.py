@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from leaderboard.backends.contract import Fetched, Scope, Segment, Slice, Span
+from leaderboard.backends.contract import (
+    TEAMS,
+    Between,
+    Fetched,
+    Scope,
+    Segment,
+    Slice,
+    Span,
+    rules_of,
+)
 from leaderboard.backends.memory.index import RowIndex
 from leaderboard.backends.memory.ranking import Ranking
 from leaderboard.backends.memory.state import Board
@@ -20,6 +29,8 @@ def _ranking(table: Table | None, segment: Segment) -> Ranking:
 
 
 def _row(table: Table | None, segment: Segment, key: Key) -> Row | None:
+    if segment == TEAMS:
+        return table.teams.rows.get(key) if table and table.teams else None
     row = table.rows.get(key) if table else None
     if row and segment and segment not in enumerate(segments_of(row)):
         return None
@@ -40,7 +51,7 @@ def lookup(
     found: list[tuple[Row, int | None]] = []
     for key in keys:
         if row := _row(table, segment, key):
-            if key in board.hidden:
+            if key in board.hidden and segment != TEAMS:
                 found.append((row, None))
             elif ranks == "competition":
                 found.append((row, ranking.index.position(before(row[SCORE])) + 1))
@@ -50,7 +61,7 @@ def lookup(
 
 
 def cut(board: Board, scope: Scope, segment: Segment, span: Span, now: int) -> Slice:
-    table, rules = board.table(scope), scope.board.rules
+    table, rules = board.table(scope), rules_of(scope, segment)
     ranking = _ranking(table, segment)
     index = ranking.index
     if span.newcomer is not None:
@@ -59,7 +70,7 @@ def cut(board: Board, scope: Scope, segment: Segment, span: Span, now: int) -> S
     start, stop = positions(index, span.within)
     if span.around is not None:
         row = _row(table, segment, span.around)
-        if row is None or span.around in board.hidden:
+        if row is None or (span.around in board.hidden and segment != TEAMS):
             return Slice([], 0, 0, len(index))
         start = max(0, min(index.position(row, listed=True) - span.limit // 2, stop - span.limit))
     elif span.reverse:
@@ -98,10 +109,14 @@ def kinds(board: Board, scope: Scope) -> list[str]:
     return list(board.records)
 
 
-def earliest(
-    board: Board, scope: Scope, kind: str, before: int, limit: int, after: Record | None
+def some_records(
+    board: Board, scope: Scope, kind: str, which: Key | Between, after: Record | None
 ) -> list[Record]:
-    return board.records[kind].earliest(before, limit, after) if kind in board.records else []
+    if (records := board.records.get(kind)) is None:
+        return []
+    if isinstance(which, Between):
+        return records.between(which, after)
+    return [] if after else records.of(which)
 
 
 def shard_of_records(board: Board, scope: Scope, kind: str, shard: int) -> tuple[list[Record], int]:

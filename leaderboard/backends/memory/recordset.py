@@ -1,10 +1,11 @@
 """A board's records of one kind: by player, and by time for those that have one."""
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from sortedcontainers import SortedList
 
+from leaderboard.backends.contract import Between
 from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.records import Record
 from leaderboard.rules.values import Key
@@ -42,6 +43,8 @@ class RecordSet:
             self.by_key.put(key, None if value is None else record)
         elif value is not None:
             self.by_key.put(key, {held.item: held, item: record})
+        if old and value is not None and old.time == record.time:
+            return
         if old:
             self.size -= 1
             if old.time is not None and self._by_time:
@@ -56,12 +59,17 @@ class RecordSet:
                 self._by_time = SortedList()
             self._by_time.add(_place(record))
 
-    def earliest(self, before: int, limit: int, after: Record | None = None) -> list[Record]:
+    def between(self, which: Between, after: Record | None = None) -> list[Record]:
         if self._by_time is None:
             return []
-        places = self._by_time.irange(after and _place(after), inclusive=(False, True))
-        due = takewhile(lambda place: place[0] < before, islice(places, limit))
-        return [record for _, key, item in due if (record := self.get(key, item))]
+        places = self._by_time.irange(
+            _place(after) if after else which.start, which.stop, (False, False)
+        )
+        return [
+            record
+            for _, item, _, key in islice(places, which.page)
+            if (record := self.get(key, item))
+        ]
 
     def __iter__(self) -> Iterator[Record]:
         for held in self.by_key.values():
@@ -73,5 +81,5 @@ class RecordSet:
             self._index(record)
 
 
-def _place(record: Record) -> tuple[int | None, Key, str]:
-    return record.time, record.key, record.item
+def _place(record: Record) -> tuple[int | None, str, bool, Key]:
+    return record.time, record.item, type(record.key) is int, record.key

@@ -28,12 +28,12 @@ from leaderboard.backends.memory.changes import (
 )
 from leaderboard.backends.memory.recordset import RecordSet
 from leaderboard.backends.memory.table import Table
-from leaderboard.backends.operations import Edit, PutRecords, PutRows, RemoveRange
+from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, RemoveRange
 from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, Record
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
-Watcher = deque[tuple[Definition, str, Edit]]
+Watcher = deque[tuple[int, str, Edit]]
 
 FREED_AT_ONCE = 50_000  # Python frees rows holding the GIL: ten million in one go take seconds.
 
@@ -86,8 +86,16 @@ class Board:
         return None if scope.expired else self.tables.get(scope.period)
 
     def tell_watchers(self, period: str, edit: Edit) -> None:
+        edits = [edit]
+        if (
+            type(edit) is PutRows and len(edit.rows) + len(edit.removed) > 1
+        ):  # A backlog counts rows.
+            edits = [
+                *(PutRows([row]) for row in edit.rows),
+                *(PutRows((), [key]) for key in edit.removed),
+            ]
         for watcher in self.watchers:
-            watcher.append((self.definition, period, edit))
+            watcher.extend([(self.number, period, each) for each in edits])
 
 
 class SetTable(NamedTuple):
@@ -173,17 +181,19 @@ class State:
             elif type(change) is SetClocks:
                 board.version, board.stamp = change.version, change.stamp
             elif type(change) is SetRecords:
-                self._set_records(board, change.records)
+                self.set_records(board, change.records)
             elif type(change) is SetTable:
                 self._set_table(board, change.change.period, change.table)
-                board.tell_watchers(change.change.period, PutRows(*change.change[2:]))
+                if board.watchers:
+                    board.tell_watchers(change.change.period, PutRows(*change.change[2:]))
             elif type(change) is ClearRows and change.period in board.tables:
                 self._set_table(board, change.period, self._new_table(board))
                 board.tell_watchers(change.period, RemoveRange())
             elif type(change) is ErasePlayer:
                 for period in board.tables:
                     self._set_rows(board, SetRows(board.number, period, (), [change.key]))
-                self._set_records(board, [each.absent() for each in board.records_of(change.key)])
+                self.set_records(board, [each.absent() for each in board.records_of(change.key)])
+                board.tell_watchers("", Erase(change.key))  # Its copy must lose every trace too.
             elif type(change) is DropBoard:
                 self._unlist(board)
                 for period in list(board.tables):
@@ -222,7 +232,7 @@ class State:
             if board.watchers:
                 board.tell_watchers(change.period, PutRows(change.rows, change.removed))
 
-    def _set_records(self, board: Board, records: Sequence[Record]) -> None:
+    def set_records(self, board: Board, records: Sequence[Record]) -> None:
         for record in records:
             kind, key, item, value, _ = record
             if kind == PERIOD and (value is None or item not in board.tables):
@@ -240,14 +250,12 @@ class State:
                 board.tell_watchers(item if kind == PERIOD else "", PutRecords([record]))
 
     def _set_hidden(self, board: Board, key: Key, hidden: bool) -> None:
-        tables = () if self.loading else board.tables.items()
-        rows = [(period, table, row) for period, table in tables if (row := table.rows.get(key))]
-        for _, table, row in rows:
-            table.unlist(row)
+        if (key in board.hidden) != hidden:
+            for period, table in () if self.loading else board.tables.items():
+                if row := table.rows.get(key):
+                    table.set_hidden(row, hidden)
+                    board.tell_watchers(period, PutRows([row]))  # A scan may miss it as it moves.
         (board.hidden.add if hidden else board.hidden.discard)(key)
-        for period, table, row in rows:
-            table.enlist(row)
-            board.tell_watchers(period, PutRows([row]))  # A scan may have missed it as it moved.
 
     def _new_table(self, board: Board) -> Table:
         table = Table(board.definition.rules, board.hidden)

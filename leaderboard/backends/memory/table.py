@@ -6,9 +6,10 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from leaderboard.backends.contract import HIDDEN_PLAYERS, Segment
+from leaderboard.backends.contract import HIDDEN_PLAYERS, TEAMS, Segment
 from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.memory.ranking import RANKINGS, Ranking
+from leaderboard.backends.memory.teams import Teams
 from leaderboard.backends.memory.window import Window
 from leaderboard.rules import policy
 from leaderboard.rules.rows import KEY, SEGMENTS, Row, segments_of
@@ -26,7 +27,7 @@ class Loaded(NamedTuple):
 
 
 class Table:
-    __slots__ = ("hidden", "loaded", "main", "rows", "rules", "segments", "window")
+    __slots__ = ("hidden", "loaded", "main", "rows", "rules", "segments", "teams", "window")
 
     def __init__(self, rules: Rules, hidden: set[Key]) -> None:
         self.rules = rules
@@ -63,12 +64,14 @@ class Table:
         ranking = RANKINGS[self.rules.ranks]
         self.main = ranking(rows)
         self.segments = {segment: ranking(found) for segment, found in members.items()}
+        self.teams = Teams(self.rules, self.segments) if self.rules.teams else None
         self.loaded = None
 
     def set_rules(self, rules: Rules) -> None:
         """Take rules under which the rows keep their order. Dense ranks neither come nor go."""
         self.rules = rules
-        for ranking in (self.main, *self.segments.values()):
+        teams = [self.teams.ranking] if self.teams else []
+        for ranking in (self.main, *self.segments.values(), *teams):
             ranking.__class__ = RANKINGS[rules.ranks]
 
     def stored(self, key: Key) -> Row | None:
@@ -76,10 +79,18 @@ class Table:
         return (self.window and self.window.unretired.get(key)) or self.rows.get(key)
 
     def ranking(self, segment: Segment) -> Ranking | None:
+        if segment == TEAMS:
+            return self.teams.ranking if self.teams else None
         return self.main if segment is None else self.segments.get(segment)
 
+    def field_of(self, row: Row) -> Segment:
+        """Where a submit's rank is counted: in a league, the player's cohort."""
+        return (0, row[SEGMENTS][0]) if self.rules.tiers else None
+
     def rank(self, row: Row | None) -> int | None:
-        return None if row is None or row[KEY] in self.hidden else self.main.rank(row)
+        if row is None or row[KEY] in self.hidden:
+            return None
+        return (self.segments[self.field_of(row)] if self.rules.tiers else self.main).rank(row)
 
     def put_all(self, rows: Sequence[Row], removed: Iterable[Key]) -> None:
         if loaded := self.loaded:
@@ -107,26 +118,43 @@ class Table:
         self.rows.put(key, new)
         if self.window:
             self.window.requeue(key, old, new)
-        return self.unlist(old) if old else None, self.enlist(new) if new else None
+        hidden = key in self.hidden
+        ranks = self.unlist(old, hidden) if old else None, self.enlist(new, hidden) if new else None
+        if self.teams and not hidden:
+            self.teams.follow(old, new)
+        return ranks
 
-    def enlist(self, row: Row) -> int | None:
-        hidden = row[KEY] in self.hidden
+    def set_hidden(self, row: Row, hidden: bool) -> None:
+        """Move a row out of the rankings or back. The shared set is left as it was."""
+        self.unlist(row, not hidden)
+        self.enlist(row, hidden)
+        if self.teams:
+            self.teams.follow(*((row, None) if hidden else (None, row)))
+
+    def enlist(self, row: Row, hidden: bool) -> int | None:
+        ranks = []
         if hidden or (len(row) > SEGMENTS and row[SEGMENTS]):
             for segment in [HIDDEN_PLAYERS] if hidden else _segments(row):
                 if segment not in self.segments:
                     self.segments[segment] = RANKINGS[self.rules.ranks]()
-                self.segments[segment].add(row)
-        return None if hidden else self.main.add(row)
+                ranks.append(self.segments[segment].add(row))
+        if hidden:
+            return None
+        rank = self.main.add(row)
+        return ranks[0] if self.rules.tiers else rank
 
-    def unlist(self, row: Row) -> int | None:
-        hidden = row[KEY] in self.hidden
+    def unlist(self, row: Row, hidden: bool) -> int | None:
+        ranks = []
         if hidden or (len(row) > SEGMENTS and row[SEGMENTS]):
             for segment in [HIDDEN_PLAYERS] if hidden else _segments(row):
                 ranking = self.segments[segment]
-                ranking.remove(row)
+                ranks.append(ranking.remove(row))
                 if not ranking.index:
                     del self.segments[segment]
-        return None if hidden else self.main.remove(row)
+        if hidden:
+            return None
+        rank = self.main.remove(row)
+        return ranks[0] if self.rules.tiers else rank
 
     def move_window(self, window: Window, oldest: int, limit: int) -> list[Key]:
         """Show up to `limit` more players as they stand from step `oldest` on, and say whom."""
@@ -157,6 +185,8 @@ class Table:
         if self.window and fresh.window:
             assert self.window.queue == fresh.window.queue
             assert self.window.next_due == fresh.window.next_due
+        if self.teams and fresh.teams:
+            assert list(self.teams.ranking.index) == list(fresh.teams.ranking.index)
         assert self.segments.keys() == fresh.segments.keys()
         for kept, built in [
             (self.main, fresh.main),

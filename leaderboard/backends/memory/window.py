@@ -28,7 +28,7 @@ class Window:
         """Whether the table is as it should be while `oldest` is the first live step."""
         return self.retired_before <= oldest <= self.next_due
 
-    def is_settled(self, key: Key, oldest: int) -> bool:
+    def is_plain(self, key: Key, oldest: int) -> bool:
         """Whether it `shows` that step, and this player has no step that waits to be forgotten."""
         return self.retired_before <= oldest <= self.next_due and key not in self.unretired
 

@@ -42,7 +42,7 @@ NEW = Record("N")  # Of a board that is not yet listed, or lacks the store's HID
 
 
 def listing(name: str) -> Record:
-    return Record(LISTED, listed_under(name), name)
+    return Record(LISTED, f"\0{listed_under(name)}", name)  # No player has such a key to erase.
 
 
 class RedisBackend(RedisTables):
@@ -127,9 +127,10 @@ class RedisBackend(RedisTables):
         await self.write([(Scope(STORE), PutRecords([record]))])
 
     async def names(self, under: str | None = None) -> list[str]:
-        prefix = codec.field(Record(LISTED, under)) if under else b"=" + LISTED.encode()
-        pages = self._listed(Scope(STORE), prefix, codec.LAST, 1, b"=")
-        return [each.item async for page in pages for each in page if under or each.key != STAGED]
+        pages = self.records(Scope(STORE), LISTED, under and f"\0{under}")
+        return [
+            each.item async for page in pages for each in page if under or STAGED not in each.item
+        ]
 
     async def drop(self, name: str) -> bool:
         space = self._space
@@ -139,11 +140,11 @@ class RedisBackend(RedisTables):
         found = left = await space.link.run(scripts.DROP, keys, (b"", b"?"))
         while left:
             # A board without periods has one table, which goes even if its record is lost.
-            table_space, members = left[0], [b"@P" + bytes(9), *left[1:]]
+            table_space, members = left[0], [b"@P" + bytes(8), *left[1:]]
             tables = [
                 key
                 for member in members
-                for key in space.table_keys(name, table_space.decode(), member[11:].decode())
+                for key in space.table_keys(name, table_space.decode(), member[9:-1].decode())
             ]
             left = await space.link.run(scripts.DROP, keys + tables, (b"", table_space, *members))
         await self._list(listing(name).absent())
@@ -164,7 +165,7 @@ class RedisBackend(RedisTables):
                 await self.write(
                     [(Scope(staged, as_stored=True), PutRecords(await self._banned(staged)))]
                 )
-        guard = codec.record_bytes(pause) if pause else b""
+        guard = codec.record_bytes(STORE.rules.layout, pause) if pause else b""
         if not await space.link.run(scripts.SWAP, keys, (b"", guard, *ids)):
             raise GuardFailed
 
@@ -192,6 +193,7 @@ class RedisWatch:
     def __init__(self, space: Keyspace, family: str, watcher: str) -> None:
         self.position = 0
         self._link = space.link
+        self._tail: tuple[Argument, Argument] = (0, b"")
         self._keys = [space.key(family, "changes")]
         self._name = watcher.encode()
 
@@ -203,13 +205,15 @@ class RedisWatch:
         with suppress(StoreError, WatchLost):
             await self.run(b"end")
 
-    async def run(self, action: bytes, *arguments: int) -> tuple[int, list[bytes]]:
+    async def run(self, action: bytes, *indexes: int) -> tuple[int, list[bytes]]:
+        arguments = (*self._tail, *indexes)
         reply = await self._link.run(
             scripts.WATCH, self._keys, (b"", action, self._name, *arguments)
         )
         if not reply:
             raise WatchLost
-        return reply[0], reply[1]
+        self._tail = reply[0] - 1, reply[1]
+        return reply[0], reply[2]
 
     async def backlog(self) -> int:
         return (await self.run(b"read", 1, 0))[0] - self.position

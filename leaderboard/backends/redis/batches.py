@@ -3,6 +3,7 @@
 from struct import Struct
 from typing import Any
 
+from leaderboard.backends import history
 from leaderboard.backends.contract import STAGED, Batch, Scope
 from leaderboard.backends.operations import (
     Erase,
@@ -21,9 +22,12 @@ from leaderboard.backends.operations import (
 from leaderboard.backends.records import BATCH, PROFILE, Record
 from leaderboard.backends.redis import codec
 from leaderboard.backends.redis.codec import initial, key_bytes, score_bytes, sized
+from leaderboard.rules.policy import NO_OPTIONS
+from leaderboard.rules.results import Entry
 from leaderboard.rules.rows import KEY, Layout
+from leaderboard.rules.ruleset import Rules
 
-_OPTIONS = Struct(">ccBBdd")
+_OPTIONS = Struct(">ccBBddBB")
 _EXPIRY = Struct(">cdd")
 NUMBER = Struct(">d")
 
@@ -33,34 +37,39 @@ def arguments(batch: Batch) -> tuple[list[Scope], list[bytes]]:
     texts: list[bytes] = []
     for scope, operation in batch:
         number = numbers.setdefault(scope, (len(numbers) + 1).to_bytes(2))
-        layout = scope.board.rules.layout
+        rules = scope.board.rules
         if type(operation) is Submit:
             for write in operation.writes:
-                texts.append(_submit(number, layout, write))
+                texts.append(_submit(number, rules, write))
         else:
-            texts += (letter + number + text for letter, text in _parts(layout, operation))
+            texts += (letter + number + text for letter, text in _parts(rules.layout, operation))
     return list(numbers), texts
 
 
-def _submit(number: bytes, layout: Layout, write: Write) -> bytes:
+def _submit(number: bytes, rules: Rules, write: Write) -> bytes:
     key, score, options = write
     raw_key, raw_score = key_bytes(key), score_bytes(score)
     plain = b"S%b%b%b%c%b" % (number, len(raw_key).to_bytes(2), raw_key, len(raw_score), raw_score)
-    if options is None:
+    if options is None and not rules.history:
         return plain
-    update, at, data, segments, only, token, ttl = options
-    sent = score_bytes(layout.score(score)) if token else b""
+    update, at, data, segments, only, token, ttl, expect, overtaken = options or NO_OPTIONS
+    flags = (at is not None, data is not None, at or 0, ttl, overtaken, bool(expect))
+    sent = score_bytes(rules.layout.score(score)) if token else b""
     changes = "".join("=\0" if new is None else f"+{new}\0" for new in segments or ())
-    return b"%b%b%b%c%b%b%b" % (
+    expected = score_bytes(expect[0]) if expect and expect[0] is not None else b""
+    line = history.submit_text(rules, score, options).encode() if rules.history else b""
+    return b"%b%b%b%c%b%b%b%c%b%b%b" % (
         plain,
-        _OPTIONS.pack(
-            initial(update), initial(only), at is not None, data is not None, at or 0, ttl
-        ),
+        _OPTIONS.pack(initial(update), initial(only), *flags),
         sized(b"=T%b%b" % (sized(raw_key), token.encode()) if token else b""),
         len(sent),
         sent,
         sized(changes.encode()),
         sized((data or "").encode()),
+        len(expected),
+        expected,
+        len(line).to_bytes(4),
+        line,
     )
 
 
@@ -69,7 +78,7 @@ def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:
         case RequireRow(key=key, row=row):
             return [(b"p", sized(key_bytes(key)) + (codec.row_bytes(layout, row) if row else b""))]
         case RequireRecord(record=record):
-            return [(b"r", _record(record))]
+            return [(b"r", _record(layout, record))]
         case PutRows(rows=rows, removed=removed):
             puts = [
                 (b"P", sized(key_bytes(row[KEY])) + codec.row_bytes(layout, row)) for row in rows
@@ -78,7 +87,7 @@ def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:
         case RemoveRange(within=within):
             return [(b"X", b"".join(map(sized, codec.edges(layout, within))))]
         case PutRecords(records=records):
-            return [(b"R", _record(record)) for record in records]
+            return [(b"R", _record(layout, record)) for record in records]
         case PutStamp(stamp=stamp):
             return [(b"T", NUMBER.pack(stamp))]
         case ExpireRecords(kind=kind, before=before, limit=limit):
@@ -88,8 +97,8 @@ def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:
     return []  # Steps are forgotten here as soon as they expire.
 
 
-def _record(record: Record) -> bytes:
-    return sized(codec.field(record)) + codec.record_bytes(record)
+def _record(layout: Layout, record: Record) -> bytes:
+    return sized(codec.field(record)) + codec.record_bytes(layout, record)
 
 
 def grows(batch: Batch) -> bool:
@@ -112,8 +121,14 @@ def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
     start = 0
     for scope, operation in batch:
         if type(operation) is Submit:
-            for _ in operation.writes if ranked else ():
-                result, start = codec.read_result(scope.board.rules.layout, reply, start)
+            layout = scope.board.rules.layout
+            for _, _, options in operation.writes if ranked else ():
+                replayed = reply[start]
+                result, start = codec.read_result(layout, reply, start + 1)
+                if replayed:
+                    result.replayed = True
+                if options and options.overtaken:
+                    result._overtaken, start = _read_passed(layout, reply, start)
                 found.append(result)
         elif type(operation) is ExpireSteps:
             found.append(0)
@@ -121,3 +136,15 @@ def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
             found.append(int(NUMBER.unpack_from(reply, start)[0]))
             start += NUMBER.size
     return found
+
+
+def _read_passed(layout: Layout, reply: bytes, start: int) -> tuple[list[Entry], int]:
+    entries, count, start = [], reply[start], start + 1
+    for _ in range(count):
+        (rank,) = NUMBER.unpack_from(reply, start)
+        key, start = codec.read_sized(reply, start + NUMBER.size)
+        end = start + 4 + int.from_bytes(reply[start : start + 4])
+        row = codec.read_row(layout, codec.read_key(key), reply[start + 4 : end])
+        entries.append(Entry(int(rank), row, layout))
+        start = end
+    return entries, start

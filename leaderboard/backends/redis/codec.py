@@ -2,22 +2,27 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import inf
 from struct import Struct
 from typing import Any
 
-from leaderboard.backends.contract import HIDDEN_PLAYERS, STAGED, Scope, Segment
-from leaderboard.backends.records import TOKEN, Record, tupled
+from leaderboard.backends import history
+from leaderboard.backends.contract import HIDDEN_PLAYERS, STAGED, TEAMS, Scope, Segment
+from leaderboard.backends.records import HISTORY, TOKEN, Record
 from leaderboard.rules.results import Result
 from leaderboard.rules.rows import KEY, SCORE, TIE, Edge, Layout, Range, Row, SortScore, Step
-from leaderboard.rules.values import Key, Number, to_json
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.values import Key, Number, to_json, tupled
 
 FORMAT = 2
 LAST = b"\xff"  # Sorts after any score, time or key.
 UNTIMED = LAST * 7
 
 # Twin: lua/layout.lua.
-_SCOPE = Struct(">8sBbddBddBccBBdd")
+_SCOPE = Struct(">8sBbddBddBccBBB")
+_MORE_SCOPE = Struct(">ddBBdBB")
+_PAGE = Struct(">dBI")
 CLOCKS = Struct(">dd")
 _RESULT = Struct(">BddBB")
 _STEP_TAIL = Struct(">dB")
@@ -79,8 +84,8 @@ def width(layout: Layout) -> int:
 
 
 def view(segment: Segment) -> bytes:
-    if segment == HIDDEN_PLAYERS:
-        return b"H"
+    if segment in (HIDDEN_PLAYERS, TEAMS):
+        return b"T" if segment == TEAMS else b"H"
     return b"S%d%b\0" % (segment[0], segment[1].encode()) if segment else b"A"
 
 
@@ -164,12 +169,33 @@ def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
         scope.as_stored,
         initial(rules.ranks),
         initial(rules.update),
-        sum(1 << column for column, sign in enumerate(layout.signs) if sign < 0),
+        layout.negated,
         STAGED in scope.board.name,
+        _is_plain(rules) and not scope.closed,
+    )
+    more = _MORE_SCOPE.pack(
         rules.cap or 0,
         scope.start,
+        bool(scope.closed),
+        bool(rules.tiers),
+        history.span(rules),
+        layout.segment_column(rules.teams) + 1 if rules.teams else 0,
+        rules.team_best or 0,
     )
-    return fixed + scope.period.encode()
+    return fixed + sized(scope.period.encode()) + more
+
+
+@lru_cache(maxsize=256)
+def _is_plain(rules: Rules) -> bool:
+    """Whether lua/fast_submit.lua accepts a board. Rules that Lua never sees do no harm."""
+    accepted = {"order", "update", "keys", "segments", "token_ttl", "window", "step", "settles"}
+    accepted |= {"cycle", "tz", "week_start", "start", "keep"}
+    accepted |= {"min_score", "max_score", "opens", "closes"}
+    return (
+        json.loads(rules.text).keys() <= accepted
+        and len(rules.layout.signs) == 1
+        and (not rules.window or rules.update == "add")
+    )
 
 
 def initial(word: str | None) -> bytes:
@@ -202,10 +228,14 @@ def field(record: Record) -> bytes:
     return b"=%b%b%b" % (record.kind.encode(), sized(key_bytes(record.key)), record.item.encode())
 
 
-def record_bytes(record: Record) -> bytes:
+def record_bytes(layout: Layout, record: Record) -> bytes:
     if record.value is None:
         return b""
     time = UNTIMED if record.time is None else time_bytes(record.time)
+    if record.kind == HISTORY:
+        number, negated, fields, lines = record.value
+        base = row_bytes(layout, layout.row("", *fields)) if fields else b""
+        return time + _PAGE.pack(number, negated, len(base)) + base + str(lines).encode()
     if record.kind != TOKEN:
         return time + to_json(record.value).encode()
     sent, (rank, score, previous_rank, previous, changed, period) = record.value
@@ -220,7 +250,12 @@ def read_record(layout: Layout, name: bytes, text: bytes) -> Record:
     value: Any = None
     if text and kind == TOKEN:
         end = 7 + width(layout)
-        value = read_score(layout, text[7:end]), read_result(layout, text, end)[0]
+        value = read_score(layout, text[7:end]), tuple(read_result(layout, text, end)[0])
+    elif text and kind == HISTORY:
+        number, negated, length = _PAGE.unpack_from(text, 7)
+        base, lines = text[7 + _PAGE.size :][:length], text[7 + _PAGE.size + length :]
+        fields = layout.fields(read_row(layout, "", base)) if base else None
+        value = int(number), negated, fields, lines.decode()
     elif text:
         value = tupled(json.loads(text[7:]))
     time = None if text[:7] in (b"", UNTIMED) else read_time(text[:7])

@@ -13,6 +13,7 @@ from typing import Any
 from leaderboard.backends.contract import (
     CHUNK,
     STORE,
+    Between,
     Definition,
     Fetched,
     Scope,
@@ -21,7 +22,16 @@ from leaderboard.backends.contract import (
 )
 from leaderboard.backends.format1 import period_records, token_record
 from leaderboard.backends.operations import PutRecords
-from leaderboard.backends.records import FROZEN, HIDDEN, PERIOD, PROFILE, SETTLED, Record
+from leaderboard.backends.records import (
+    FROZEN,
+    HIDDEN,
+    NAME,
+    PERIOD,
+    PROFILE,
+    SETTLED,
+    Record,
+    profile_records,
+)
 from leaderboard.backends.redis import codec, scripts
 from leaderboard.backends.redis.backend import LISTED, NEW, RedisBackend, RedisWatch, listing
 from leaderboard.backends.redis.keyspace import Handle
@@ -30,6 +40,7 @@ from leaderboard.rules.errors import StoreError
 from leaderboard.rules.rows import Layout
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND
+from leaderboard.rules.values import Key
 
 QUIET = 2 * SECOND  # For this long no process of the earlier release may have written.
 
@@ -82,6 +93,8 @@ class UpgradingBackend(RedisBackend):
             await self._fence(name)
         for kind in _STORE_KEYS:
             async for page in self._store_records(kind):
+                if kind == PROFILE:
+                    page = [each for old in page for each in profile_records(old.key, old.value)]
                 await self.write([(Scope(STORE), PutRecords(page))])
         for name in names:
             await self._upgrade_board(name)
@@ -225,17 +238,24 @@ class Format1Reader(UpgradingBackend):
         return found._replace(records=records)
 
     async def records(
-        self, scope: Scope, kind: str = "", before: int | None = None
+        self, scope: Scope, kind: str = "", which: Key | Between | None = None
     ) -> AsyncIterator[list[Record]]:
         if not await self._is_old(scope):
-            pages = super().records(scope, kind, before)
-        elif scope.board is STORE:
-            pages = self._store_records(kind)
+            async for page in super().records(scope, kind, which):
+                yield page
+            return
+        if scope.board is STORE:
+            pages = self._store_records(PROFILE if kind == NAME else kind)
         else:
             pages = self._board_records(scope, kind)
         async for page in pages:
-            timely = [each for each in page if before is None or (each.time or 0) < before]
-            yield [each for each in timely if not kind or each.kind in kind]
+            if kind == NAME:
+                page = [each for old in page for each in profile_records(old.key, old.value)]
+            page = [each for each in page if not kind or each.kind in kind]
+            if isinstance(which, Between):
+                yield [each for each in page if which.start <= (each.time, each.item) < which.stop]
+            else:
+                yield [each for each in page if which in (None, each.key)]
 
     async def _board_records(self, scope: Scope, kinds: str) -> AsyncIterator[list[Record]]:
         name, layout = scope.board.name, scope.board.rules.layout

@@ -158,7 +158,7 @@ class Keyspace:
             if not self._clock:
                 self.server_clock.correct(refusal.detail)
             return ClockMoved()
-        if refusal.reason == "token":
+        if refusal.reason in ("token", "unexpected"):
             return refusal
         scope = scopes[refusal.detail - 1]
         name = scope.board.name

@@ -34,7 +34,13 @@ BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 
 _CALL_ID = Struct(">12sd")
-_REFUSING = ("NOPERM", "MISCONF", "NOREPLICAS")
+_REFUSING = (
+    "NOPERM",
+    "MISCONF",
+    "NOREPLICAS",
+    "ERR The user executing the script",
+    "ERR ACL failure",
+)
 _PASSING = ("READONLY", "LOADING", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "ERR max number of")
 _TIMEOUTS = (exceptions.TimeoutError, TimeoutError)
 _UNREACHABLE = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
@@ -168,6 +174,7 @@ class Link:
     ) -> Any:
         """Run a script until it is answered. Without one, subscribe, and say where."""
         topology, attempt, cause = self._topology, 0, ""
+        may_have_run = False
         address, asking, met_replica = topology.known(key), False, False
         while not self._closed:
             try:
@@ -199,7 +206,8 @@ class Link:
                     raise Refusal(text.split()[1], int(text.split()[2])) from None
                 read_only = text.startswith("READONLY") and not topology.can_fail_over
                 refused = text.startswith(_REFUSING) or (read_only and met_replica)
-                if refused and script and script.writes:
+                may_have_run = may_have_run or not text
+                if refused and script and script.writes and not may_have_run:
                     raise WritesRefused(f"{self.label}: {error}") from error
                 if read_only:
                     met_replica = True

@@ -6,14 +6,18 @@ from typing import Any
 
 from leaderboard.backends.contract import (
     CHUNK,
+    TEAMS,
     Batch,
+    Between,
     Definition,
     Fetched,
     Scope,
     Segment,
     Slice,
     Span,
+    rules_of,
     token_reused,
+    unexpected,
 )
 from leaderboard.backends.operations import Erase, PutRecords, PutRows, Submit
 from leaderboard.backends.records import HIDDEN, PERIOD, Record
@@ -46,13 +50,17 @@ class RedisTables:
         try:
             reply = await self._run(script, scopes, b"1" if ranked else b"", *texts)
         except Refusal as refusal:
-            # Guards come first, and are one argument each.
+            # What comes before a submit is guards and records, each of which is one argument.
             writes = [
                 write
-                for _, operation in batch
-                for write in (operation.writes if type(operation) is Submit else [None])
+                for _, each in batch
+                for write in (
+                    each.writes if type(each) is Submit else getattr(each, "records", [None])
+                )
             ]
-            key, _, options = writes[refusal.detail - 1] or ("", 0, None)
+            key, _, options = writes[refusal.detail - 1]
+            if refusal.reason == "unexpected":
+                raise unexpected(key) from None
             raise token_reused(key, options and options.token) from None
         return batches.answers(batch, reply, ranked)
 
@@ -90,13 +98,13 @@ class RedisTables:
         found = []
         for number, key in enumerate(keys):
             if text := reply[2 * number + 1]:
-                row = codec.read_row(scope.board.rules.layout, key, text)
-                if not segment or segment in enumerate(segments_of(row)):
+                row = codec.read_row(rules_of(scope, segment).layout, key, text)
+                if not segment or segment == TEAMS or segment in enumerate(segments_of(row)):
                     found.append((row, reply[2 * number + 2] or None))
         return found, reply[0]
 
     async def slice(self, scope: Scope, segment: Segment, span: Span) -> Slice:
-        layout, view = scope.board.rules.layout, codec.view(segment)
+        layout, view = rules_of(scope, segment).layout, codec.view(segment)
         position, rank, total, members, texts = await self._run(
             scripts.SLICE,
             [scope],
@@ -111,7 +119,7 @@ class RedisTables:
         return Slice(codec.read_members(layout, len(view), members, texts), position, rank, total)
 
     async def count(self, scope: Scope, segment: Segment, within: Range) -> int:
-        edges = codec.edges(scope.board.rules.layout, within)
+        edges = codec.edges(rules_of(scope, segment).layout, within)
         return int(await self._run(scripts.COUNT, [scope], codec.view(segment), *edges))
 
     async def segment_values(self, scope: Scope, column: int) -> list[str]:
@@ -133,23 +141,25 @@ class RedisTables:
         version, stamp = codec.CLOCKS.unpack_from(clocks)
         return Fetched(int(version), int(stamp), records)
 
-    def records(
-        self, scope: Scope, kind: str = "", before: int | None = None
+    async def records(
+        self, scope: Scope, kind: str = "", which: Key | Between | None = None
     ) -> AsyncIterator[list[Record]]:
-        if before is None:
-            return self._listed(scope, b"=" + kind.encode(), codec.LAST, 1, b"=")
-        timed = b"@" + kind.encode()
-        return self._listed(scope, timed, codec.time_bytes(before), 9, b"=" + kind.encode())
-
-    async def _listed(
-        self, scope: Scope, prefix: bytes, stop: bytes, cut: int, field_start: bytes
-    ) -> AsyncIterator[list[Record]]:
-        last, layout = prefix, scope.board.rules.layout
-        while flat := await self._run(scripts.LIST, [scope], last, prefix + stop, field_start, cut):
-            pairs = zip(flat[::2], flat[1::2], strict=True)
-            yield [
-                codec.read_record(layout, field_start + name[cut:], text) for name, text in pairs
-            ]
-            if len(flat) < 2 * CHUNK:
+        size, layout = CHUNK, scope.board.rules.layout
+        if isinstance(which, Between):
+            start, stop = (
+                b"@%b%b%b" % (kind.encode(), codec.time_bytes(time), item.encode())
+                for time, item in (which.start, which.stop)
+            )
+            size = which.page
+        else:
+            start = b"=" + kind.encode() if which is None else codec.field(Record(kind, which))
+            stop = start + codec.LAST
+        start = b"[" + start
+        while True:
+            last, *flat = await self._run(scripts.LIST, [scope], start, b"(" + stop, size)
+            if flat:
+                pairs = zip(flat[::2], flat[1::2], strict=True)
+                yield [codec.read_record(layout, *pair) for pair in pairs]
+            if len(flat) < 2 * size:
                 return
-            last = flat[-2]
+            start = b"(" + last

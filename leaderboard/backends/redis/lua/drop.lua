@@ -1,15 +1,16 @@
+-- uses: fields
 -- KEYS: meta, lists, then the rows and order of some periods. ARGV[3]: the board's space, so that a
 -- resend cannot drop its successor, or '?' to ask for it. Then the member of each of those periods.
 -- Returns the space and up to 200 members that remain, or nothing once the board is gone.
 -- Damage is no obstacle.
-local call, meta, lists = redis.call, KEYS[1], KEYS[2]
+local meta, lists = KEYS[1], KEYS[2]
 if call('EXISTS', meta, lists) == 0 then return {} end
 local space = call('HGET', meta, 'space') or (call('ZRANGEBYLEX', lists, '[#', '($')[1] or ''):sub(2)
 if ARGV[3] ~= '?' and ARGV[3] ~= space then return {} end
 for i = 4, #ARGV do
   call('UNLINK', KEYS[2 * i - 5], KEYS[2 * i - 4])
-  call('HDEL', meta, '=P' .. ARGV[i]:sub(10))
-  call('ZREM', lists, ARGV[i], '=P' .. ARGV[i]:sub(10))
+  call('HDEL', meta, field_of(ARGV[i]))
+  call('ZREM', lists, ARGV[i], field_of(ARGV[i]))
 end
 local left = call('ZRANGEBYLEX', lists, '[@P', '(@Q', 'LIMIT', '0', '200')
 if #left > 0 or ARGV[3] == '?' then return {space, unpack(left)} end

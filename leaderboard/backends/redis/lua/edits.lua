@@ -26,7 +26,7 @@ function edits.X(scope, text) -- Remove up to 1,000 rows of a range, or all of a
   if not scope.live then return 0 end
   local count = 0
   if from == '' and to == '\255' then
-    count = call('HLEN', scope.rows) - 1
+    count = size(scope, 'A') + size(scope, 'H')
     if count > 0 then
       empty_table(scope)
       tell_watchers(scope, 'x', '', '')
@@ -45,7 +45,7 @@ function edits.R(scope, text) -- Put a record.
   local field, rest = read('>I2c0', text)
   local value = sub(text, rest)
   if not put_record(scope, field, value) then return end
-  if sub(field, 2, 2):find('[PHFS]') then scope.board.touched = true end
+  if sub(field, 2, 2):find('[PHFSD]') then scope.board.touched = true end
   if sub(field, 1, 2) == HIDDEN then
     refile(scope, sub(field, 5))
   elseif field == PERIOD .. scope.period and value == '' then

@@ -1,6 +1,6 @@
 -- uses: layout bytes
 -- The fast path, with write.lua's arguments and reply. It accepts submits without options, one for
--- each board or many for one, to boards with one column, earliest ties, ordinal ranks and no cap.
+-- each board or many for one, to the boards that _is_plain() in codec.py accepts.
 -- It runs before the rest of the script is even defined, and leaves all other cases to that.
 local function whole_sum(held, score)
   local a, b = read_number(held, 1), read_number(score, 1)
@@ -32,23 +32,25 @@ local function fast_submit()
   local boards, ranked = (#KEYS - 1) / 4, ARGV[3] == '1'
   local each = #ARGV - 3 - boards
   if ranked then each = each / boards end
-  if each < 1 or ranked and each ~= 1 or not ranked and boards > 1 then return end
+  if each < 1 or ranked and each ~= 1 or boards > (ranked and 16 or 1) then return end
   local time = call('TIME')
   time = time[1] * 1000000 + time[2]
   local changes, watched = KEYS[#KEYS], false
   local now, caller, plans = tonumber(ARGV[2]) or time, 'C' .. sub(ARGV[1], 1, 12), {}
   for n = 1, boards do
     local arg, k = ARGV[#ARGV - boards + n], 4 * n
-    local id, width, tie_sign, from, to, expired, step, steps, _, ranks, update, signs, staged, cap, _, at = read(SCOPE, arg)
-    if width > 8 or tie_sign ~= 1 or ranks ~= 'o' or cap > 0 or expired == 1 or now < from or now >= to
-      or step > 0 and update ~= 'a' then return end
-    local period, keys, scores, hidden = sub(arg, at), {0}, {0}, {0} -- With room for one.
+    local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, period = read(SCOPE, arg)
+    if accepted == 0 or expired == 1 or now < from or now >= to then return end
+    local keys, scores, hidden = {0}, {0}, {0} -- With room for one.
     for i = 1, each do
       local item = ARGV[2 + n + i]
       if item:byte(1) ~= 83 then return end -- 'S'
       local number, key, score, options = read('>I2I2c0Bc0', item, 2)
       if number ~= n or options <= #item then return end
       keys[i], scores[i], hidden[i] = key, score, pack('>c2I2c0', HIDDEN, #key, key)
+    end
+    for other = 1, n - 1 do
+      if KEYS[4 * other - 3] == KEYS[k - 3] then return end
     end
     local found = call('HMGET', KEYS[k - 3], 'id', 'state', caller, FROZEN, FROZEN .. period, PAUSE, unpack(hidden))
     for i = 4, #found do
@@ -97,7 +99,7 @@ local function fast_submit()
     end
     if ranked then
       local rank, previous = count > 0 and call('ZRANK', order, come[2]) or previous_rank, old and sub(old, 2, 9) or ''
-      reply = pack(RESULT, signs, rank, previous_rank, count / 2, 8, sub(new, 2, 9), #previous, previous, #period, period) .. reply
+      reply = '\0' .. pack(RESULT, signs, rank, previous_rank, count / 2, 8, sub(new, 2, 9), #previous, previous, #period, period) .. reply
     end
     if n > 1 then
       call('HSET', KEYS[4 * n - 3], 'state', pack(CLOCKS, version, stamp))

@@ -1,7 +1,9 @@
 -- The packed forms that several scripts read. Twin: codec.py.
 -- id, width, tie sign, valid from, valid until, expired, step, steps, as stored, ranks, update,
--- signs, staged, cap, start; then the period
-local SCOPE = '>c8BbddBddBc1c1BBdd'
+-- negated columns, staged, whether the fast path accepts it, the period
+local SCOPE = '>c8BbddBddBc1c1BBBI2c0'
+-- After that: cap, start, closed, league, the span of a history page, teams' column from 1, team best
+local MORE_SCOPE = '>ddBBdBB'
 -- A board's version and stamp.
 local CLOCKS = '>dd'
 -- signs, rank, previous rank, changed, score, previous score, period
@@ -14,4 +16,5 @@ local STEP = '>dBc0dBI2c0'
 local HIDDEN, FROZEN, PERIOD, PAUSE = '=H', '=F\0\0', '=P\0\0', '=W\0\0'
 local NEW = '=N\0\0' -- Until the board is listed, and has the store's HIDDEN records.
 local TRUE = '\255\255\255\255\255\255\255true' -- A record's text: no time, and that value.
+local TEAM_ROW, TEAM_SUM = '\255', '\254' -- Before a team's name in the rows hash.
 local MAX_AHEAD = 300000000

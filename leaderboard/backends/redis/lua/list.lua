@@ -1,11 +1,11 @@
--- uses: scope
--- ARGV[3], ARGV[4]: the members of the lists set after and before which to look. ARGV[5]: what
--- takes the place of a member's first ARGV[6] bytes to make its field.
--- Returns up to 1,000 members, each followed by its field's value.
+-- uses: scope fields
+-- ARGV[3], ARGV[4]: a range of the lists set. ARGV[5]: the most records to give.
+-- Returns the last member, then each record's field and text.
 local scope = open_scope(1)
-local reply = {}
-for _, member in ipairs(call('ZRANGEBYLEX', scope.lists, '(' .. ARGV[3], '(' .. ARGV[4], 'LIMIT', '0', '1000')) do
-  reply[#reply + 1] = member
-  reply[#reply + 1] = call('HGET', scope.meta, ARGV[5] .. sub(member, ARGV[6] + 1))
+local members = call('ZRANGEBYLEX', scope.lists, ARGV[3], ARGV[4], 'LIMIT', '0', ARGV[5])
+local reply = {members[#members] or ''}
+for i, member in ipairs(members) do
+  reply[2 * i] = field_of(member)
+  reply[2 * i + 1] = call('HGET', scope.meta, reply[2 * i])
 end
 return reply

@@ -1,7 +1,11 @@
 -- uses: standing row window
+local function keeps_off(item, old)
+  return item.only and (item.only == 'n') == (old ~= false)
+end
+
 -- Twin: merge() in rules/policy.py. Returns the new row, or `old` itself if nothing changes.
 local function merge(scope, old, item)
-  if item.only and (item.only == 'n') == (old ~= false) then return old end
+  if keeps_off(item, old) then return old end
   local update, dated, data = item.update, item.dated, item.data
   local score, at, only_zeros = next_standing(update, old, item.score, item.at, dated)
   local row = old and copy_row(old) or {
@@ -10,7 +14,11 @@ local function merge(scope, old, item)
   if scope.oldest then
     local number = math.floor((dated and item.at or now()) / scope.step)
     if dated and number < scope.oldest then return old end
-    if update == 'r' then
+    if update == 's' or update == 'c' then
+      at, only_zeros = item.at, scope.update == 'a' and score == string.rep(ZERO, #score / 8)
+      local own = scope.update == 'b' and (data or row.data) or ''
+      row.steps, row.oldest = step_text(number, score, at, only_zeros, own), number
+    elseif update == 'r' then
       local newest, step = old and read('>d', old.steps), step_text(number, item.score, item.at, false, '')
       if dated and old and number < newest then
         score = nil

@@ -1,6 +1,7 @@
 -- uses: scope
--- A view is a prefix in the order set: 'A' for all ranked players, 'H' for the hidden, or 'S', a
--- column, a value and a NUL. Behind it each member is sort score, tie and key. Behind 'D' and a
+-- A view is a prefix in the order set: 'A' for all ranked players, 'H' for the hidden, 'T' for teams,
+-- or 'S', a column, a value and a NUL.
+-- Behind it each member is sort score, tie and key. Behind 'D' and a
 -- view lie that view's distinct scores.
 local function position(scope, view, edge)
   return call('ZLEXCOUNT', scope.order, '[' .. view, '(' .. view .. edge)
@@ -41,4 +42,16 @@ end
 local function brief(scope, text)
   if not scope.oldest or scope.as_stored then return text end
   return sub(text, 1, select(3, read('>I2c0I2c0', text, scope.width + 9)) - 1)
+end
+
+-- Opens the one scope of a read. Teams have rows of their own, and tie by name.
+local function open_view(view)
+  local scope = open_scope(1)
+  if view == 'T' then scope.tie_sign, scope.oldest, scope.row_prefix = 0, false, TEAM_ROW end
+  return scope
+end
+
+local function row_text_of(scope, key)
+  local text = scope.live and call('HGET', scope.rows, scope.row_prefix .. key)
+  return text and brief(scope, text)
 end

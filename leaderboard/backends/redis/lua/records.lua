@@ -1,23 +1,23 @@
--- uses: once
--- A record's field is '=', its kind, its key with the length, and its item. Its text is its time,
--- or UNTIMED, and its value. The lists set has the field, and for a time '@', kind, time and rest.
+-- uses: once fields
+-- A record's text is its time, or UNTIMED, and its value. The lists set has its field and, if it
+-- has a time, a member that sorts by that.
 local UNTIMED = '\255\255\255\255\255\255\255'
 
 local function timed_member(field, text)
-  return '@' .. sub(field, 2, 2) .. sub(text, 1, 7) .. sub(field, 3)
+  local key, item = read('>I2c0', field, 3)
+  return '@' .. sub(field, 2, 2) .. sub(text, 1, 7) .. sub(field, item) .. '\0' .. key
 end
 
--- An empty text removes the record. Says whether anything changed.
-local function put_record(scope, field, text)
-  local old = call('HGET', scope.meta, field) or ''
+-- An empty text removes the record. `old` is its text, if known. Says whether anything changed.
+local function put_record(scope, field, text, old)
+  old = old or call('HGET', scope.meta, field) or ''
   if old == text then return false end
-  if old ~= '' then call('ZREM', scope.lists, field, timed_member(field, old)) end
-  if text == '' then
-    call('HDEL', scope.meta, field)
-  else
-    call('HSET', scope.meta, field, text)
-    local timed = sub(text, 1, 7) == UNTIMED and field or timed_member(field, text)
-    call('ZADD', scope.lists, '0', field, '0', timed)
+  if text == '' then call('HDEL', scope.meta, field) else call('HSET', scope.meta, field, text) end
+  if sub(old, 1, 7) ~= sub(text, 1, 7) then
+    if old ~= '' then call('ZREM', scope.lists, field, timed_member(field, old)) end
+    if text ~= '' then
+      call('ZADD', scope.lists, '0', field, '0', sub(text, 1, 7) == UNTIMED and field or timed_member(field, text))
+    end
   end
   tell_watchers(scope, 'e', field, text)
   return true
@@ -25,7 +25,7 @@ end
 
 local function expire_records(scope, kind, before, limit)
   local members = first_members(scope.lists, '@' .. kind, time_bytes(before), limit)
-  for _, member in ipairs(members) do put_record(scope, '=' .. kind .. sub(member, 10), '') end
+  for _, member in ipairs(members) do put_record(scope, field_of(member), '') end
   return #members
 end
 

@@ -24,9 +24,10 @@ end
 
 local function open_scope(n)
   local arg, k = ARGV[#ARGV - scope_count + n], 4 * n
-  local id, width, tie_sign, from, to, expired, step, steps, as_stored, ranks, update, signs, staged, cap, start, at =
+  local id, width, tie_sign, from, to, expired, step, steps, as_stored, ranks, update, signs, staged, _, period, more =
     read(SCOPE, arg)
-  local meta, lists, rows, order, period = KEYS[k - 3], KEYS[k - 2], KEYS[k - 1], KEYS[k], sub(arg, at)
+  local cap, start, closed, league, history, teams, team_best = read(MORE_SCOPE, arg, more)
+  local meta, lists, rows, order = KEYS[k - 3], KEYS[k - 2], KEYS[k - 1], KEYS[k]
   local found = call('HMGET', meta, 'id', 'state', PERIOD .. period, FROZEN, FROZEN .. period, PAUSE)
   -- Every key holds a placeholder, so one that is missing was evicted or deleted.
   local keys = call('EXISTS', lists, rows, order)
@@ -46,7 +47,8 @@ local function open_scope(n)
     n = n, id = id, meta = meta, lists = lists, rows = rows, order = order, period = period,
     width = width, tie_sign = tie_sign, ranks = ranks, update = update, signs = signs, cap = cap,
     step = step, oldest = oldest, start = start, expired = expired == 1, staged = staged == 1,
-    live = keys == 3 and expired == 0, frozen = found[4] or expired == 0 and found[5],
+    live = keys == 3 and expired == 0, frozen = closed == 1 or found[4] or expired == 0 and found[5],
+    league = league == 1, history = history, teams = teams, team_best = team_best, row_prefix = '',
     as_stored = as_stored == 1, paused = found[6], clocks = found[2] or pack(CLOCKS, 0, -2 ^ 53), board = false, planned = false,
   }
 end

@@ -4,7 +4,7 @@
 -- ARGV[10]: a newcomer's sort score, or ''.
 -- Returns position, rank, total, members and, if members do not say all, rows.
 local view, limit, offset, around = ARGV[3], tonumber(ARGV[6]), tonumber(ARGV[7]), ARGV[9]
-local scope = open_scope(1)
+local scope = open_view(view)
 if not scope.live then return {0, 1, 0, {}, {}} end
 local total = size(scope, view)
 if ARGV[10] ~= '' then
@@ -16,7 +16,7 @@ end
 local start = ARGV[4] == '' and 0 or position(scope, view, ARGV[4])
 local stop = math.max(start, ARGV[5] == '\255' and total or position(scope, view, ARGV[5]))
 if around ~= '' then
-  local member = listed(scope, view, around, call('HGET', scope.rows, around))
+  local member = listed(scope, view, around, row_text_of(scope, around))
   if not member then return {0, 1, total, {}, {}} end
   start = math.max(0, math.min(rank_of(scope, view, member, 'o') - 1 - math.floor(limit / 2), stop - limit))
 elseif ARGV[8] == '1' then
@@ -31,7 +31,7 @@ if start == stop then return {start, start + 1, total, {}, {}} end
 local base = view == 'A' and 1 or call('ZLEXCOUNT', scope.order, '-', '(' .. view)
 local members, rows = call('ZRANGE', scope.order, base + start, base + stop - 1), {}
 if scope.as_stored or scope.tie_sign == 0 or call('HGET', scope.rows, '') ~= 'short' then
-  for i, member in ipairs(members) do rows[i] = brief(scope, call('HGET', scope.rows, key_of(scope, view, member))) end
+  for i, member in ipairs(members) do rows[i] = row_text_of(scope, key_of(scope, view, member)) end
 end
 local rank = scope.ranks == 'o' and start + 1 or rank_of(scope, view, sub(members[1], #view + 1), scope.ranks)
 return {start, rank, total, members, rows}

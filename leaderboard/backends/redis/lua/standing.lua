@@ -14,7 +14,7 @@ local function next_standing(update, held, score, at, dated)
   elseif update == 'b' then
     if is_better(score, held.score) or dated and score == held.score and at < held.at then return score, at, false end
   elseif dated then
-    if at >= held.at then return score, at, false end
+    if at >= held.at or update ~= 'r' then return score, at, false end
   elseif score == held.score then
     return score, held.at, held.only_zeros
   else

@@ -1,5 +1,5 @@
--- uses: table policy
--- Twin: _submit() in memory/plan.py. A token's value is the score as it was sent, and the result.
+-- uses: table policy history
+-- Twin: memory/submits.py. A token's value is the score as it was sent, and the result.
 local function read_submit(scope, text)
   local key, score, rest = read('>I2c0Bc0', text, 4)
   local item = {
@@ -7,8 +7,9 @@ local function read_submit(scope, text)
     hidden = is_hidden(scope, key),
   }
   if rest <= #text then
-    local update, only, dated, has_data, at, ttl, token, sent, segments, data =
-      read('>c1c1BBddI2c0Bc0I2c0I2c0', text, rest)
+    local update, only, dated, has_data, at, ttl, overtaken, expects, token, sent, segments, data, expected, line =
+      read('>c1c1BBddBBI2c0Bc0I2c0I2c0Bc0I4c0', text, rest)
+    item.overtaken, item.expected, item.line = overtaken > 0 and overtaken, expects == 1 and expected, line
     if update ~= '-' then item.update = update end
     item.only, item.dated, item.at, item.ttl, item.sent = only ~= '-' and only, dated == 1, at, ttl, sent
     item.token, item.segments, item.data = token ~= '' and token, segments ~= '' and segments, has_data == 1 and data
@@ -29,49 +30,89 @@ local function first_with_token(scope, item, index)
   return first
 end
 
-local function apply_submit(scope, item, ranked)
-  local key, old, new = item.key, item.old, item.new
-  if scope.cap > 0 and not scope.expired then
-    -- An earlier submit may have pushed this player off. Without sums, merging cannot be refused.
-    old = get_row(scope, key)
-    new = merge(scope, old, item)
-    if new and not old and not new.hidden and position(scope, 'A', member_of(scope, key, new.score, new.at)) >= scope.cap then
-      new = false
-    end
-  end
-  local previous_rank, rank
-  if new ~= old then
-    previous_rank, rank = put_row(scope, key, old, new, ranked)
-    trim(scope)
-  elseif ranked and old and not old.hidden then
-    rank = rank_of(scope, 'A', member_of(scope, key, old.score, old.at), scope.ranks)
-    previous_rank = rank
-  end
-  if not ranked then return '' end
-  local changed = new and (not old or new.score ~= old.score or new.at ~= old.at)
-  local score, previous = new and new.score or '', old and old.score or ''
-  return pack(RESULT, scope.signs, rank or 0, previous_rank or 0, changed and 1 or 0,
-    #score, score, #previous, previous, #scope.period, scope.period)
+-- Where a submit's rank is counted: in a league, the player's cohort.
+local function field_view(scope, row)
+  return scope.league and 'S0' .. read('s', row.segments) .. '\0' or 'A'
 end
 
+local function rank_now(scope, key, row)
+  return row and not row.hidden and rank_of(scope, field_view(scope, row), member_of(scope, key, row.score, row.at), scope.ranks) or 0
+end
+
+local function apply_submit(scope, item)
+  local key = item.key
+  if scope.cap > 0 and not scope.expired then
+    -- An earlier submit may have pushed this player off. Without sums, merging cannot be refused.
+    item.old = get_row(scope, key)
+    local new = merge(scope, item.old, item)
+    local beyond = new and not item.old and not new.hidden and position(scope, 'A', member_of(scope, key, new.score, new.at)) >= scope.cap
+    item.new = not beyond and new
+  end
+  if scope.history > 0 and not scope.expired and not keeps_off(item, item.old) then
+    add_line(scope, key, item.old, string.format('%.0f,', item.arrival) .. item.line .. '\n')
+  end
+  if item.new ~= item.old then
+    put_row(scope, key, item.old, item.new)
+    trim(scope)
+  end
+end
+
+-- Works out the result from the ranks as they are now, and saves it with the token.
+local function conclude(scope, item, row)
+  local old, new = item.old, item.new
+  local changed = new and (not old or new.score ~= old.score or new.at ~= old.at)
+  local score, previous = new and new.score or '', old and old.score or ''
+  item.result = pack(RESULT, scope.signs, rank_now(scope, item.key, row), item.previous_rank, changed and 1 or 0,
+    #score, score, #previous, previous, #scope.period, scope.period)
+  if item.token then put_record(scope, item.token, time_bytes(now() + item.ttl) .. item.sent .. item.result) end
+end
+
+-- How many entries were just passed, and each one's rank, key and row.
+local function passed(scope, item)
+  local old, new, parts = item.old, item.new, {}
+  if new and new ~= old and not new.hidden then
+    local view = field_view(scope, new)
+    local from = '(' .. view .. member_of(scope, item.key, new.score, new.at)
+    local to = '(' .. view .. (old and member_of(scope, item.key, old.score, old.at) or '\255')
+    for i, member in ipairs(call('ZRANGEBYLEX', scope.order, from, to, 'LIMIT', '0', item.overtaken)) do
+      local key = key_of(scope, view, member)
+      local text = row_text_of(scope, key)
+      parts[i] = pack('>dI2c0I4c0', rank_of(scope, view, sub(member, #view + 1), scope.ranks), #key, key, #text, text)
+    end
+  end
+  return string.char(#parts) .. table.concat(parts)
+end
+
+-- Returns what applies the submit and, in a ranked batch, what answers for it after the whole batch:
+-- whether it is a replay, its result, and those whom it passed if it asks.
 local function plan_submit(scope, text, index, ranked)
   local item = read_submit(scope, text)
-  local first = item.token and first_with_token(scope, item, index)
-  if first then return function() return ranked and first.result or '' end end
-  if scope.frozen then refuse('closed', scope.n) end
-  if not item.dated then
-    scope.board.stamp = next_stamp(scope.board.stamp)
-    item.at = scope.board.stamp
+  local key, first = item.key, item.token and first_with_token(scope, item, index)
+  if first then
+    return false, ranked and function() return '\1' .. first.result .. (item.overtaken and '\0' or '') end
   end
+  if scope.frozen and item.update ~= 'c' then refuse('closed', scope.n) end
+  item.arrival = next_stamp(scope.board.stamp)
+  if not item.dated then scope.board.stamp, item.at = item.arrival, item.arrival end
+  scope.planned = scope.planned or {}
+  local planned = scope.planned[key]
+  item.old = planned or get_row(scope, key)
+  if item.expected and item.expected ~= (item.old and item.old.score or '') then refuse('unexpected', index) end
   if not scope.expired then
-    scope.planned = scope.planned or {}
-    item.old = scope.planned[item.key] or get_row(scope, item.key)
     item.new = merge(scope, item.old, item)
-    scope.planned[item.key] = item.new
+    if scope.league and item.new and (item.new.segments:byte(1) or 0) == 0 then refuse('guard', scope.n) end
+    scope.planned[key] = item.new
+  end
+  if ranked then
+    item.previous_rank = rank_now(scope, key, planned and get_row(scope, key) or not planned and item.old)
+    return function() apply_submit(scope, item) end, function()
+      conclude(scope, item, scope.cap > 0 and get_row(scope, key) or scope.cap == 0 and scope.planned[key])
+      return '\0' .. item.result .. (item.overtaken and passed(scope, item) or '')
+    end
   end
   return function()
-    item.result = apply_submit(scope, item, ranked or item.token)
-    if item.token then put_record(scope, item.token, time_bytes(now() + item.ttl) .. item.sent .. item.result) end
-    return ranked and item.result or ''
+    item.previous_rank = item.token and rank_now(scope, key, get_row(scope, key))
+    apply_submit(scope, item)
+    if item.token then conclude(scope, item, item.new) end
   end
 end

@@ -1,4 +1,4 @@
--- uses: ranks row records
+-- uses: views row records teams
 -- Writes to one table. Twin: memory/table.py.
 -- The rows hash's placeholder is 'short' until a row has data or segments, which members lack.
 local function empty_table(scope)
@@ -8,23 +8,10 @@ local function empty_table(scope)
   scope.live, scope.board.touched = true, true
 end
 
-local function file_in(scope, view, member, adding)
-  if adding then call('ZADD', scope.order, '0', view .. member) else call('ZREM', scope.order, view .. member) end
-  if scope.ranks == 'd' and view ~= 'H' then
-    local score = sub(member, 1, scope.width)
-    if adding then
-      call('ZADD', scope.order, '0', 'D' .. view .. score)
-    elseif not first_members(scope.order, view .. score, '\255', '1')[1] then
-      call('ZREM', scope.order, 'D' .. view .. score)
-    end
-  end
-end
-
--- Adds a row to, or takes it from, all of its views. Returns its rank there, if `ranked`.
-local function file_row(scope, key, row, adding, ranked)
+-- Adds a row to, or takes it from, all of its views.
+local function file_row(scope, key, row, adding)
   local member = member_of(scope, key, row.score, row.at)
   if row.hidden then return file_in(scope, 'H', member, adding) end
-  local rank = ranked and not adding and rank_of(scope, 'A', member, scope.ranks)
   file_in(scope, 'A', member, adding)
   if row.segments ~= '' then
     local column = 0
@@ -33,17 +20,16 @@ local function file_row(scope, key, row, adding, ranked)
       column = column + 1
     end
   end
-  return rank or ranked and rank_of(scope, 'A', member, scope.ranks)
 end
 
--- Replaces, adds or removes a row. Returns the ranks before and after, if `ranked`.
-local function put_row(scope, key, old, new, ranked)
+-- Replaces, adds or removes a row.
+local function put_row(scope, key, old, new)
   if not scope.live then
     put_record(scope, PERIOD .. scope.period, time_bytes(scope.start) .. 'true')
     empty_table(scope)
   end
   scope.board.touched = true
-  local previous_rank = old and file_row(scope, key, old, false, ranked)
+  if old then file_row(scope, key, old, false) end
   local was_due, is_due = old and old.oldest, new and new.oldest
   if was_due ~= is_due then
     if was_due then call('ZREM', scope.order, 'W' .. time_bytes(was_due) .. key) end
@@ -53,13 +39,13 @@ local function put_row(scope, key, old, new, ranked)
   tell_watchers(scope, 'r', key, text)
   if not new then
     call('HDEL', scope.rows, key)
-    return previous_rank
   elseif new.data == '' and new.segments == '' then
     call('HSET', scope.rows, key, text)
   else
     call('HSET', scope.rows, key, text, '', '')
   end
-  return previous_rank, file_row(scope, key, new, true, ranked)
+  if new then file_row(scope, key, new, true) end
+  if scope.teams > 0 then follow_teams(scope, old, new) end
 end
 
 local function get_row(scope, key)

@@ -2,7 +2,7 @@
 -- ARGV[3]: '1' for submits to answer results. Then the operations: a letter, a scope's number and
 -- arguments. Returns their answers, joined. Twin: memory/plan.py.
 -- Redis has no rollback, so all of them are planned, and may be refused, before any is applied.
-local ranked, scopes, steps = ARGV[3] == '1', {}, {}
+local ranked, scopes, steps, answers = ARGV[3] == '1', {}, {}, {}
 for n = 1, scope_count do scopes[n] = open_for_writing(n) end
 
 for index = 1, #ARGV - 3 - scope_count do
@@ -10,14 +10,20 @@ for index = 1, #ARGV - 3 - scope_count do
   local letter, n = read('>c1I2', text)
   local scope = scopes[n]
   -- Retiring follows from the time alone, so the board that takes this one's place does it too.
-  if scope.paused and letter ~= 'r' and letter ~= 'W' and not (letter == 'R' and sub(text, 6, 9) == PAUSE) then
+  if letter == 'R' and sub(text, 6, 9) == PAUSE then
+    scope.board.unpaused = true
+  elseif scope.paused and not scope.board.unpaused and letter ~= 'r' and letter ~= 'W' then
     refuse('paused', n)
   end
   if letter == 'S' then
-    steps[#steps + 1] = plan_submit(scope, text, index, ranked)
+    local step, answer = plan_submit(scope, text, index, ranked)
+    steps[#steps + 1] = step or nil
+    answers[#answers + 1] = answer or nil
   elseif letter == 'r' then -- Require a record.
     local field, rest = read('>I2c0', text, 4)
-    if sub(call('HGET', scope.meta, field) or '', 8) ~= sub(text, rest + 7) then refuse('guard', n) end
+    local held = call('HGET', scope.meta, field) or ''
+    if held ~= '' and sub(field, 2, 2) == 'T' and read_time(held, 1) <= now() then held = '' end
+    if sub(held, 8) ~= sub(text, rest + 7) then refuse('guard', n) end
   elseif letter == 'p' then -- Require a row.
     local key, rest = read('>I2c0', text, 4)
     local row = get_row(scope, key)
@@ -31,5 +37,6 @@ for index = 1, #ARGV - 3 - scope_count do
   end
 end
 
-for i, step in ipairs(steps) do steps[i] = step() end
+for i, step in ipairs(steps) do steps[i] = step() or '' end
+for _, answer in ipairs(answers) do steps[#steps + 1] = answer() end
 return finish(table.concat(steps))

@@ -1,0 +1,110 @@
+"""Leagues: periodic boards whose players compete in cohorts, and move between tiers."""
+
+from typing import TYPE_CHECKING
+
+from leaderboard.api import seating
+from leaderboard.api.address import PeriodAddress, following
+from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.periods import AsyncPeriodicBoard
+from leaderboard.api.views import AsyncView
+from leaderboard.backends.contract import Span
+from leaderboard.backends.operations import PutRecords, RequireRecord
+from leaderboard.backends.records import SEAT, Record
+from leaderboard.rules.calendars import Period
+from leaderboard.rules.results import Seat
+from leaderboard.rules.rows import SEGMENTS
+from leaderboard.rules.times import When
+from leaderboard.rules.values import Key, check_choice
+
+_NOBODY = "-"  # No cohort has this name.
+
+
+class AsyncCohort(AsyncView):
+    """The players who compete with each other in one period."""
+
+    @property
+    def id(self) -> str:
+        """Such as "gold-3"; empty for the cohort of a player who has none."""
+        segment = self._address.segment
+        return segment[1] if segment and segment[1] != _NOBODY else ""
+
+    @property
+    def tier(self) -> str:
+        return seating.tier_of(self.id)
+
+
+class AsyncLeaguePeriod(AsyncBoard):
+    """One period of a league."""
+
+    _address: PeriodAddress
+
+    @following
+    async def seat(self, key: Key) -> Seat | None:
+        """The player's tier, cohort, rank in it and move; None before they play."""
+        address = self._address
+        key, scope = address.layout.check_key(key), await address.readable()
+        rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
+        if not rows:
+            return None
+        tier = seating.tier_of(cohort := rows[0][0][SEGMENTS][0])
+        found = await address.backend.slice(scope, (0, cohort), Span(1, around=key))
+        if not found.rows:
+            return Seat(tier, cohort, None, 0)
+        return Seat(
+            tier, cohort, found.rank, seating.move(address.rules, tier, found.position, found.total)
+        )
+
+    @following
+    async def cohort(self, key: Key) -> AsyncCohort:
+        """The player's cohort, which stays with this period. It is empty before they play."""
+        address = self._address.fixed()
+        key, scope = address.layout.check_key(key), await address.readable()
+        rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
+        return AsyncCohort(address.narrowed((0, rows[0][0][SEGMENTS][0] if rows else _NOBODY)))
+
+    @following
+    async def cohorts(self) -> list[AsyncCohort]:
+        """All cohorts that have a ranked player, from the lowest tier. O(cohorts)."""
+        address = self._address.fixed()
+        names = await address.read(lambda backend, scope: backend.segment_values(scope, 0))
+        tiers = address.rules.tiers
+        names.sort(key=lambda name: (tiers.index(seating.tier_of(name)), len(name), name))
+        return [AsyncCohort(address.narrowed((0, name))) for name in names]
+
+
+class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
+    """A submit's ranks are those in the player's cohort. Other reads span the whole league."""
+
+    if TYPE_CHECKING:
+
+        def current(self) -> AsyncLeaguePeriod: ...
+        def previous(self) -> AsyncLeaguePeriod: ...
+        def at(self, when: When) -> AsyncLeaguePeriod: ...
+        def period(self, key: str) -> AsyncLeaguePeriod: ...
+
+    @following
+    async def tier(self, key: Key) -> str:
+        """The tier in which the player sits, or would sit if they played now."""
+        address = self._address
+        present = address.present()
+        record = await address.session.record(present, Record(SEAT, address.layout.check_key(key)))
+        if record.value and record.value[1] == present.period:
+            return str(record.value[0])
+        return (await seating.next_tiers(address.session, present, [record]))[record.key]
+
+    @following
+    async def place(self, key: Key, tier: str) -> None:
+        """Set the tier of the player's next seat. One that they already have stays."""
+        address = self._address
+        session, scope = address.session, address.stored
+        session.require_writable()
+        wanted = Record(SEAT, address.layout.check_key(key))
+        tier = check_choice(tier, "tier", address.rules.tiers)
+        while True:
+            old = await session.record(scope, wanted)
+            new = old._replace(value=(*(old.value or (tier, "", ""))[:3], tier))
+            if await session.try_write(scope, RequireRecord(old), PutRecords([new])):
+                return
+
+    def _board(self, period: Period) -> AsyncLeaguePeriod:
+        return AsyncLeaguePeriod(self._address.pin(period))

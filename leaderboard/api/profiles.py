@@ -1,0 +1,51 @@
+"""Players' profiles, and finding players by the names in them."""
+
+from collections.abc import Mapping
+
+from leaderboard.api.session import Session
+from leaderboard.backends.contract import STORE, Between, Scope
+from leaderboard.backends.operations import PutRecords, RequireRecord
+from leaderboard.backends.records import NAME, PROFILE, Record, profile_records
+from leaderboard.rules.names import LATER_WORD, LONGEST, WHOLE, folded
+from leaderboard.rules.values import Key
+
+
+async def put(session: Session, texts: Mapping[Key, str | None], overwrite: bool = True) -> None:
+    scope = Scope(STORE)
+    while True:
+        held = (await session.backend.fetch(scope, [Record(PROFILE, key) for key in texts])).records
+        records: dict[object, Record] = {}
+        for old in held:
+            if overwrite or not old.value:
+                text = texts[old.key]
+                gone = [each.absent() for each in profile_records(old.key, old.value or "")]
+                for record in gone + (profile_records(old.key, text) if text else []):
+                    records[record[:3]] = record
+        if await session.try_write(
+            scope, *map(RequireRecord, held), PutRecords([*records.values()])
+        ):
+            return
+
+
+async def find(session: Session, text: str, limit: int) -> list[Key]:
+    """Names that are the text; then those with it as a whole word; then those that start so."""
+    term, found = folded(text)[:LONGEST], dict[Key, None]()
+    exact, word, longer = (
+        (term, term + " "),
+        (term + " ", term + "!"),
+        (term + "!", term + "\U0010ffff"),
+    )
+    order = [
+        (WHOLE, exact),
+        (WHOLE, word),
+        (LATER_WORD, (term, word[1])),
+        (WHOLE, longer),
+        (LATER_WORD, longer),
+    ]
+    for kind, (start, stop) in order if term else ():
+        which = Between((kind, stop), (kind, start), page=min(limit, 1000) or 1)
+        async for page in session.backend.records(Scope(STORE), NAME, which):
+            found.update((record.key, None) for record in page)
+            if len(found) >= limit:
+                return list(found)[:limit]
+    return list(found)

@@ -1,0 +1,93 @@
+"""Hands what is over, a closed board or past periods, to the game once."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from leaderboard.api.address import Address, PeriodAddress, following
+from leaderboard.backends.contract import FOREVER, ClockMoved, Scope, before_time
+from leaderboard.backends.operations import Operation, PutRecords, RequireRecord
+from leaderboard.backends.records import FROZEN, PERIOD, SETTLED, Record
+from leaderboard.rules.calendars import Period
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.times import check_time
+
+
+async def unsettled(address: Address, periods: list[Record]) -> list[Record]:
+    wanted = [Record(SETTLED, "", period.item) for period in periods]
+    settled = (await address.backend.fetch(address.whole, wanted)).records if wanted else []
+    return [period for period, record in zip(periods, settled, strict=True) if not record.value]
+
+
+class Settling:
+    """A board without periods counts as one, with an empty key, that ends when the board closes."""
+
+    def __init__(self, address: Address, grace: int) -> None:
+        self._address = address
+        self._grace = grace
+
+    async def run(
+        self, fn: Callable[[str, Any], object], board_of: Callable[[Period], object]
+    ) -> list[str]:
+        if not callable(fn):
+            raise InvalidInput(f"fn must be a function of a key and a board, not {shown(fn)}")
+        self._address.session.require_writable()
+        name, settled = self._address.board.name, []
+        if await self._due():
+            async with self._address.backend.hold(name) as held:
+                for period in await self._due() if held else ():
+                    if not await self._close(period):
+                        break
+                    if inspect.isawaitable(result := fn(period.key or name, board_of(period))):
+                        await result
+                    if await self._mark_settled(period):
+                        settled.append(period.key or name)
+        return settled
+
+    @following
+    async def _due(self) -> list[Period]:
+        address = self._address
+        rules, over = address.rules, address.backend.now() - self._grace
+        if not rules.settles:
+            raise InvalidInput(f"board {address.board.name!r} was not made with settles=True")
+        closes = check_time(rules.closes, "closes") if rules.closes else FOREVER
+        if not isinstance(address, PeriodAddress):
+            waiting = await unsettled(address, [Record(PERIOD)])
+            return [Period("", 0, closes)] if waiting and closes <= over else []
+        calendar, present = address.timeline.calendar, address.present()
+        before = before_time(FOREVER if closes <= over else calendar.at(over).start)
+        ended = await unsettled(address, await address.session.records(present, PERIOD, before))
+        periods = [calendar.at(period.time or 0) for period in ended]
+        return [period._replace(end=min(period.end, closes)) for period in periods]
+
+    @following
+    async def _close(self, period: Period) -> bool:
+        """Freeze a period, unless it is not over by the store's own clock."""
+        scope = Scope(self._address.board, period.key, valid_from=period.end + self._grace)
+        if period.end not in self._ends(period):
+            return False
+        try:
+            await self._address.session.write(
+                [(scope, PutRecords([Record(FROZEN, "", period.key)]))]
+            )
+        except ClockMoved:
+            return False
+        return True
+
+    def _ends(self, period: Period) -> list[int]:
+        """When it ends by the rules as they are now, which an alter may just have changed."""
+        address, closes = self._address, self._address.rules.closes
+        ends = [check_time(closes, "closes")] if closes else []
+        if isinstance(address, PeriodAddress):
+            ends.append(address.timeline.calendar.at(period.start).end)
+        return ends
+
+    @following
+    async def _mark_settled(self, period: Period) -> bool:
+        """Says whether this call did it. If a hold was lost, another may have come first."""
+        scope, key = Scope(self._address.board, period.key), period.key
+        steps: list[Operation] = [RequireRecord(Record(SETTLED, "", key, None))]
+        if key:
+            steps.append(RequireRecord(Record(PERIOD, "", key, time=period.start)))
+        steps.append(PutRecords([Record(SETTLED, "", key), Record(FROZEN, "", key)]))
+        return await self._address.session.try_write(scope, *steps)

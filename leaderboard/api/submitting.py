@@ -1,0 +1,126 @@
+"""Sends checked submits, with what a tournament or a league adds to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, groupby
+from operator import itemgetter
+
+from leaderboard.api import attempts, seating
+from leaderboard.api.address import Address
+from leaderboard.api.session import Session
+from leaderboard.api.writes import time_of
+from leaderboard.backends.contract import FOREVER, Batch, GuardFailed, Scope
+from leaderboard.backends.operations import Operation, RequireRecord, Submit, Write
+from leaderboard.backends.records import TOKEN, Record
+from leaderboard.rules.results import Result
+from leaderboard.rules.times import check_time
+
+Group = tuple[Address, Sequence[Write]]
+Steps = list[tuple[Scope, Operation]]
+
+
+async def submit(
+    session: Session, groups: Sequence[Group], ranked: bool, first: Batch = ()
+) -> list[Result]:
+    """One atomic write. With steps that come `first`, a failed guard is the caller's to retry."""
+    for address, writes in groups:
+        if address.expires or any(each.token for each in filter(None, map(itemgetter(2), writes))):
+            await address.upkeep.run_if_due(len(writes))
+    for conflicts in count():
+        before: Steps = []
+        submits: Steps = []
+        # Most of a league's submits are by players who have a seat, which spares asking.
+        hopeful = ranked and not first and not conflicts and not session.backend.local
+        for address, writes in groups:
+            if not address.has_conditions:
+                submits += ((scope, Submit(run)) for scope, run in _runs(address, writes))
+                continue
+            runs = [(_admitting(address, scope), run) for scope, run in _runs(address, writes)]
+            if address.rules.attempts or (address.rules.tiers and not hopeful):
+                runs = await _prepared(address, runs, before)
+            submits += ((scope, Submit(run)) for scope, run in runs)
+        try:
+            return await session.write([*first, *before, *submits], ranked)
+        except GuardFailed:
+            if first:
+                raise
+        await session.back_off(conflicts)
+    raise AssertionError
+
+
+def _runs(address: Address, writes: Sequence[Write]) -> list[tuple[Scope, Sequence[Write]]]:
+    if not address.rules.cycle or len(writes) == 1:
+        return [(address.scope(time_of(writes[0])), writes)]
+    pairs = zip(address.scopes(map(time_of, writes)), writes, strict=True)
+    return [(scope, list(map(itemgetter(1), run))) for scope, run in groupby(pairs, itemgetter(0))]
+
+
+def _admitting(address: Address, scope: Scope) -> Scope:
+    """The scope, closed if need be, and valid for as long as that stays so by the store's clock."""
+    rules, now = address.rules, address.backend.now()
+    if rules.tiers and scope.start != scope.valid_from:
+        return replace(scope, closed="is not the current one", memo=None)
+    if not (rules.opens or rules.closes):
+        return scope
+    opens = check_time(rules.opens, "opens") if rules.opens else -FOREVER
+    closes = check_time(rules.closes, "closes") if rules.closes else FOREVER
+    start, end, closed = opens, closes, ""
+    if now >= closes:
+        start, end, closed = (
+            closes,
+            FOREVER,
+            f"closed at {rules.closes and rules.closes.isoformat()}",
+        )
+    elif now < opens:
+        start, end, closed = -FOREVER, opens, f"opens at {rules.opens and rules.opens.isoformat()}"
+    start, end = max(start, scope.valid_from), min(end, scope.valid_until)
+    return replace(scope, closed=closed, valid_from=start, valid_until=end, memo=None)
+
+
+async def _prepared(
+    address: Address, runs: list[tuple[Scope, Sequence[Write]]], steps: Steps
+) -> list[tuple[Scope, Sequence[Write]]]:
+    """Add the guards and records that these submits need, and give new players their cohorts."""
+    counting = await _without_replays(address, runs, steps)
+    if address.rules.attempts:
+        steps += await attempts.spend(address, counting)
+    if not address.rules.tiers or not counting:
+        return runs
+    cohorts = await seating.seat(address, counting[0][0], [write for _, write in counting], steps)
+    return [
+        (scope, [seating.seated(address, write, cohorts) for write in run]) for scope, run in runs
+    ]
+
+
+async def _without_replays(
+    address: Address, runs: list[tuple[Scope, Sequence[Write]]], steps: Steps
+) -> list[tuple[Scope, Write]]:
+    """The submits that can change something, guarded against turning out to be replays."""
+    writes = [
+        (scope, write)
+        for scope, run in runs
+        if not scope.closed and not scope.expired
+        for write in run
+    ]
+    tokens = [
+        Record(TOKEN, key, options.token)
+        for _, (key, _, options) in writes
+        if options and options.token
+    ]
+    spent = set()
+    if tokens:
+        now = address.backend.now()
+        for record in (await address.backend.fetch(address.stored, tokens)).records:
+            if (record.time or 0) > now and record.value:
+                spent.add((record.key, record.item))
+            else:
+                steps.append((address.stored, RequireRecord(record.absent())))
+    counting = []
+    for scope, write in writes:
+        key, _, options = write
+        if options and options.token:
+            if (key, options.token) in spent:
+                continue
+            spent.add((key, options.token))
+        counting.append((scope, write))
+    return counting

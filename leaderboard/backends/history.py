@@ -1,0 +1,62 @@
+"""Pages of a player's history, to which a submit adds a line in its own write.
+
+A page is a HISTORY record of one player and period. Its value is its number, which columns were
+negated, the fields of the row before its first line, and the lines. So a page can expire without
+anything being folded, and a void starts from the earliest page that is left. Its time is the end of
+the quarter of `history` in which it was written. Twin: lua/history.lua.
+
+A line is a JSON list without its brackets: when it came, then the policy's first letter, score, at,
+token, data and only, as far as they are given. api/undoing.py adds a few other kinds.
+"""
+
+from leaderboard.backends.records import HISTORY, Record
+from leaderboard.rules.policy import Options
+from leaderboard.rules.rows import Row, SortScore, steps_of
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.times import MICROSECOND
+from leaderboard.rules.values import Key, to_json
+
+FULL = 1000  # Characters. A page that starts from many steps takes more, to be worth them.
+
+
+def open_page(period: str) -> str:
+    """The item of the page that takes new lines. A full one has its number after that."""
+    return f"{period}#"
+
+
+def span(rules: Rules) -> int:
+    return rules.history // MICROSECOND // 4 if rules.history else 0
+
+
+def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
+    if options is None and rules.layout.scalar:
+        return f'"{rules.update[0]}",{score * rules.layout.sign}'
+    update, at, data, _, only, token = (options or Options())[:6]
+    fields = [(update or rules.update)[0], rules.layout.score(score), at, token, data, only]
+    while fields[-1] is None:
+        fields.pop()
+    return to_json(fields)[1:-1]
+
+
+def submit_line(rules: Rules, stamp: int, score: SortScore, options: Options | None) -> str:
+    return f"{stamp},{submit_text(rules, score, options)}\n"
+
+
+def added(
+    rules: Rules, page: Record | None, key: Key, period: str, old: Row | None, line: str, now: int
+) -> list[Record]:
+    """The records that add a line, given the open `page` and the row before that line."""
+    layout, length = rules.layout, span(rules)
+    end, number, sealed = (now // length + 1) * length, 0, []
+    if page and page.value:
+        number, negated, base, text = page.value
+        same = old and (page.time or 0) >= end and negated == layout.negated
+        if same and old and len(text) < FULL + 30 * len(steps_of(old)):
+            return [
+                Record(HISTORY, key, page.item, (number, negated, base, text + line), page.time)
+            ]
+        # Pages expire in their order, even if the clock went back.
+        sealed, end = [page._replace(item=f"{page.item}{number}")], max(end, page.time or end)
+        number += 1
+    value = (number, layout.negated, old and layout.fields(old), line)
+    return [*sealed, Record(HISTORY, key, open_page(period), value, end)]

@@ -1,0 +1,65 @@
+"""A table's teams, ranked by what their visible members score. Twin: lua/teams.lua."""
+
+from collections.abc import Iterable
+from operator import add, sub
+
+from leaderboard.backends.contract import Segment
+from leaderboard.backends.memory.keymap import KeyMap
+from leaderboard.backends.memory.ranking import RANKINGS, Ranking
+from leaderboard.rules.rows import SCORE, Row, segments_of
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.totals import score_of, units
+from leaderboard.rules.values import Key
+
+
+class Teams:
+    def __init__(self, rules: Rules, members: dict[Segment, Ranking]) -> None:
+        self.rows: KeyMap[Key, Row] = KeyMap()
+        self.ranking = RANKINGS[rules.ranks]()
+        self._members = members  # The table's own rankings of its segments.
+        self._column = rules.layout.segment_column(rules.teams)
+        self._best = rules.team_best
+        self._layout = rules.of_teams.layout
+        self._nothing = [0] * len(self._layout.signs)
+        self._totals: dict[str, list[int]] = {}
+        for segment, ranking in members.items():
+            if segment and segment[0] == self._column:
+                if not self._best:
+                    self._totals[segment[1]] = self._sum(ranking.index)
+                self._rank(segment[1])
+
+    def follow(self, old: Row | None, new: Row | None) -> None:
+        """Call this once the members' rankings have lost `old` and gained `new`."""
+        left, joined = self._team_of(old), self._team_of(new)
+        if not self._best:
+            for team, row, operator in ((left, old, sub), (joined, new, add)):
+                if team and row:
+                    total = self._totals.get(team, self._nothing)
+                    self._totals[team] = list(map(operator, total, units(row[SCORE])))
+        if left:
+            self._rank(left)
+        if joined and joined != left:
+            self._rank(joined)
+
+    def _team_of(self, row: Row | None) -> str:
+        segments = segments_of(row) if row else ()
+        return segments[self._column] if self._column < len(segments) else ""
+
+    def _sum(self, rows: Iterable[Row]) -> list[int]:
+        return list(map(sum, zip(*(units(row[SCORE]) for row in rows), strict=True)))
+
+    def _rank(self, team: str) -> None:
+        members, new = self._members.get((self._column, team)), None
+        if members is None:
+            self._totals.pop(team, None)
+        elif not self._best:
+            new = (score_of(self._totals[team], self._layout.scalar), 0, team, 0)
+        elif len(members.index) >= self._best or self._layout.sign < 0:
+            total = self._sum(members.index.rows(0, self._best))
+            new = (score_of(total, self._layout.scalar), 0, team, 0)
+        if (old := self.rows.get(team)) != new:
+            self.rows.put(team, new)
+            if old:
+                self.ranking.remove(old)
+            if new:
+                self.ranking.add(new)

@@ -1,0 +1,35 @@
+"""A team's sum, kept exactly so that it does not depend on the order of its terms.
+
+Each number counts with its 15 significant digits, in units of 10**-15. Twin: lua/teams.lua.
+"""
+
+from math import floor
+
+from leaderboard.rules.rows import SortScore
+from leaderboard.rules.sums import add_numbers, exponent_of
+from leaderboard.rules.values import MAX_SCORE, Number
+
+UNIT = 10**15
+
+
+def units(score: SortScore) -> list[int]:
+    return list(map(_units, score)) if type(score) is tuple else [_units(score)]
+
+
+def _units(number: Number) -> int:
+    if isinstance(number, int):
+        return number * UNIT
+    whole, decimals = floor(number), min(15, max(0, 14 - exponent_of(number)))
+    fraction: int = floor((number - whole) * 10**decimals + 0.5) * 10 ** (15 - decimals)
+    return whole * UNIT + fraction
+
+
+def score_of(total: list[int], scalar: bool) -> SortScore:
+    return _number(total[0]) if scalar else tuple(map(_number, total))
+
+
+def _number(total: int) -> Number:
+    whole, fraction = divmod(abs(total), UNIT)
+    whole = min(whole, MAX_SCORE)
+    number = add_numbers(whole, fraction / UNIT, saturate=True) if fraction else whole
+    return -number if total < 0 else number
