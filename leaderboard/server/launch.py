@@ -14,6 +14,7 @@ from leaderboard.backends.urls import redacted
 from leaderboard.server.app import SERIES, build_app
 from leaderboard.server.guard import Guard, is_loopback
 from leaderboard.server.metrics import Sheet
+from leaderboard.server.stopping import ignore_hangups
 from leaderboard.server.tokens import DEFAULT_FILE, find_token
 from leaderboard.server.workers import check_workers, resolve, run
 
@@ -41,6 +42,7 @@ def launch(
         guarded = "Writes" if loopback or public else "Reads and writes"
         rule = f"{guarded} need 'Authorization: Bearer TOKEN'; the token is in {place}"
     guard = Guard(token, loopback=loopback, public=public, cors=cors)
+    ignore_hangups()
     sheet = Sheet(len(SERIES), workers)
     run(
         partial(_open_app, partial(_open_store, store, prefix), guard, sheet),

@@ -2,10 +2,20 @@
 
 import asyncio
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
+
+
+def ignore_hangups() -> None:
+    """Call this before anything starts a process, as even a shared lock does.
+
+    A blocked signal stays blocked in spawned workers and helpers. A handler would be lost there.
+    """
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
 
 
 def on_stop(callback: Callable[[], object]) -> None:

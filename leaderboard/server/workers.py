@@ -17,12 +17,12 @@ from multiprocessing.queues import SimpleQueue
 
 from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.log import LogLevels
-from granian.server import Server
+from granian.server import MPServer
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leaderboard import InvalidInput, LeaderboardError
 from leaderboard.server import limits
-from leaderboard.server.stopping import on_stop
+from leaderboard.server.stopping import ignore_hangups, on_stop
 
 OpenApp = Callable[[], AbstractAsyncContextManager[ASGIApp]]
 
@@ -45,6 +45,7 @@ def run(
     ready: called with the server's URL once it takes connections.
     seconds: stop by itself this long after that.
     """
+    ignore_hangups()
     address = resolve(host)
     failures: SimpleQueue[str] = multiprocessing.SimpleQueue()
     with closing(_reserve(address, port)) as reservation:
@@ -72,7 +73,7 @@ def run(
             sys.stdout.flush()
             if seconds is not None:
                 time.sleep(seconds)
-                server.signal_handler_interrupt()
+                server.signal_handler_interrupt()  # type: ignore[no-untyped-call]
 
         server.after_spawn = partial(_in_background, attend)
         try:
@@ -139,12 +140,20 @@ def _when_listening(address: str, port: int) -> str:
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
 
-class _Server(Server):  # type: ignore[valid-type,misc]  # Granian picks its class at import.
+class _Server(MPServer):
+    """Workers are processes on every Python. Granian's threads would never hear a signal."""
+
     after_spawn: Callable[[], None]
 
     def startup(self, spawn_target: object, target_loader: object) -> None:
-        super().startup(spawn_target, target_loader)
+        super().startup(spawn_target, target_loader)  # type: ignore[no-untyped-call]
         self.after_spawn()
+
+    def _start_ipc(self) -> None:
+        """It serves only Granian's own metrics, and is missing from its free-threaded build."""
+
+    def _stop_ipc(self) -> None:
+        pass
 
     def signal_handler_reload(self, *_: object, **__: object) -> None:
         """Ignore SIGHUP. A new worker would find a memory store empty."""

@@ -17,6 +17,7 @@ from tests.support.helpers import ROOT
 
 TOKEN = "s3cret"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+SECRET = "long-enough-to-sign-player-tokens"
 
 
 def environment(token=TOKEN):
@@ -27,10 +28,10 @@ def environment(token=TOKEN):
 class Server:
     """Runs Python with these arguments, and waits for the line that gives its URL."""
 
-    def __init__(self, folder, *arguments, token=TOKEN):
+    def __init__(self, folder, *arguments, token=TOKEN, python=sys.executable):
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, *map(str, arguments)],
+            [python, *map(str, arguments)],
             cwd=folder,
             env=environment(token),
             stdout=subprocess.PIPE,
@@ -44,7 +45,7 @@ class Server:
         self.port = int(found[1])
         self.url = f"http://127.0.0.1:{self.port}"
         self.anyone = client(self.url)
-        self.admin = client(self.url, BEARER)
+        self.admin = client(self.url, bearer(token or TOKEN))
 
     def errors(self):
         self._log.seek(0)
@@ -78,6 +79,10 @@ class Server:
         self._log.close()
 
 
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
 def client(url, headers=None):
     return httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False, verify=False)
 
@@ -96,6 +101,10 @@ def refused_start(folder, *options, token=TOKEN):
     assert done.returncode != 0
     (line,) = (done.stdout + done.stderr).splitlines()
     return line
+
+
+def filled(route, **values):
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], "x"), route.path)
 
 
 def ok(response, status=200):
