@@ -4,8 +4,9 @@ from leaderboard.backends.opening import missing_extra
 
 try:
     from leaderboard.server.app import create_app
+    from leaderboard.server.players import player_token
     from leaderboard.server.workers import check_workers, run
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(missing_extra("The HTTP service", "server")) from error
 
-__all__ = ["check_workers", "create_app", "run"]
+__all__ = ["check_workers", "create_app", "player_token", "run"]

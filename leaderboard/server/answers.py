@@ -68,6 +68,13 @@ class Standings(Entries):
     count: int
 
 
+class Me(Struct):
+    """`around` has the player among their neighbours. Before they play, it is empty."""
+
+    entry: Entry | None
+    around: list[Entry]
+
+
 class Result(Struct):
     """What a submit did. `changed` says whether the score or its time changed."""
 

@@ -1,7 +1,8 @@
 """The ASGI app: route, admit, parse, call, answer."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
+from functools import partial
 from hashlib import blake2b
 from time import perf_counter
 from typing import Any
@@ -13,15 +14,28 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from leaderboard import InvalidInput, LeaderboardError, Store, aio
 from leaderboard.aio import AsyncBoard, AsyncStore
 from leaderboard.rules.errors import shown
+from leaderboard.server import limits
 from leaderboard.server.boards import OpenBoards, in_period
 from leaderboard.server.cache import ReplyCache
 from leaderboard.server.calls import Call, Service
 from leaderboard.server.feeds import Feeds
 from leaderboard.server.guard import Guard
-from leaderboard.server.inputs import Query
+from leaderboard.server.inputs import Among, Friends, Query
 from leaderboard.server.metrics import Metrics, Sheet
+from leaderboard.server.outbox import Outbox, Parcel
+from leaderboard.server.pace import Pace
 from leaderboard.server.parsing import parse_body, parse_query
-from leaderboard.server.replies import JSON, NO_CONTENT, Refusal, Reply, encode, refusal_for
+from leaderboard.server.paths import IN_QUERY, take_from_query
+from leaderboard.server.replies import (
+    JSON,
+    NO_CONTENT,
+    Refusal,
+    Reply,
+    Streamed,
+    encode,
+    refusal_for,
+)
+from leaderboard.server.roster import Roster
 from leaderboard.server.routes import ROUTES
 from leaderboard.server.routing import Route, Router
 from leaderboard.server.tokens import DEFAULT_FILE, find_token
@@ -80,8 +94,14 @@ class App:
         self._cache = ReplyCache()
         self._metrics = metrics = Metrics(SERIES, sheet)
         self._boards = boards = OpenBoards(store)
+        self._pace = pace = Pace()
+        self._outboxes = {
+            True: Outbox(),
+            False: Outbox(),
+        }  # Strangers cannot crowd out the trusted.
+        feeds = Feeds(store, boards, metrics)
         self._service = Service(
-            store, boards, Feeds(store, boards, metrics), metrics, guard.origins
+            store, boards, feeds, metrics, guard.origins, pace, Roster(pace), _ROUTER.words_after
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -93,19 +113,27 @@ class App:
         try:
             route, path = _ROUTER.match(scope)
             headers = dict(scope["headers"])
-            trusted = self._guard.admit(scope, headers, route.access)
-            call = Call(self._service, scope.get("root_path", ""), path, headers, trusted)
-            arguments = _with_query(route, call, scope["query_string"])
+            query = scope["query_string"]
+            if query and IN_QUERY in path.values():
+                query = take_from_query(path, query)
+            caller = self._guard.admit(
+                scope, headers, route.access, route.players, path.get("name", "")
+            )
+            call = Call(self._service, scope, path, headers, caller)
+            trusted = call.trusted
+            arguments = _with_query(route, call, query)
             if route.body:  # Strangers may not hold a connection by sending slowly.
                 arguments.append(await parse_body(route.body, headers, receive, not trusted))
-            if route.opens_board:
-                reply = await self._boards.use(
-                    path["name"], self._on_board, route, scope, arguments
-                )
-            else:
-                reply = _as_reply(await route.handler(*arguments))
+            if not route.only_reads:
+                self._pace.note_write()
+            reply = await self._answer(route, arguments)
             if b"if-none-match" in headers:
                 reply = reply.unless_held(headers[b"if-none-match"])
+            if route.only_reads and _is_large(reply):
+                outbox, size = self._outboxes[trusted], len(reply.body)
+                if not outbox.has_room(reply.body):
+                    del reply
+                    reply = await outbox.when_room(size, partial(self._answer, route, arguments))
         except Refusal as refusal:
             reply = refusal.reply()
         except LeaderboardError as error:
@@ -114,25 +142,41 @@ class App:
             logger.exception("%s %s failed", scope["method"], shown(scope["path"]))
             reply = Refusal(500, "internal_error", "the server's log has the cause").reply()
         self._metrics.count(_SERIES_OF[route], reply.status, perf_counter() - started)
-        await reply(scope, receive, send)
+        await (Parcel(self._outboxes[trusted], reply) if _is_large(reply) else reply)(
+            scope, receive, send
+        )
 
-    async def _on_board(
-        self, board: AsyncBoard, route: Route, scope: Scope, arguments: list[Any]
-    ) -> Reply:
+    async def _answer(self, route: Route, arguments: list[Any]) -> Reply:
+        if route.opens_board:
+            name = arguments[0].path["name"]
+            return await self._boards.use(name, self._on_board, route, arguments)
+        return _as_reply(await route.handler(*arguments))
+
+    def _run(self, route: Route, arguments: list[Any]) -> Awaitable[Any]:
+        if route.sized and _entries_wanted(arguments[-1]) > limits.LONG_READ:
+            return self._run_in_turn(route, arguments)
+        return route.handler(*arguments)
+
+    async def _run_in_turn(self, route: Route, arguments: list[Any]) -> Any:
+        async with self._pace.step():
+            return await route.handler(*arguments)
+
+    async def _on_board(self, board: AsyncBoard, route: Route, arguments: list[Any]) -> Reply:
         arguments[0].board = board
         if not route.versioned:
-            return _as_reply(await route.handler(*arguments))
+            return _as_reply(await self._run(route, arguments))
         # The version is read first. An answer may then be newer than its tag, but never older.
         query = arguments[-1]
         version = await in_period(board, getattr(query, "period", None)).version
         if getattr(query, "profiles", False):  # They have no version.
-            body = encode(await route.handler(*arguments))
+            body = encode(await self._run(route, arguments))
             digest = blake2b(body, digest_size=8).hexdigest().encode()
             return Reply(body, JSON, 200, b'"%d-%b"' % (version, digest))
+        scope = arguments[0].scope
         url = (scope.get("raw_path") or scope["path"], scope["query_string"])
         if route.cached and (reply := self._cache.get(url, version)):
             return reply
-        reply = Reply(encode(await route.handler(*arguments)), JSON, 200, b'"%d"' % version)
+        reply = Reply(encode(await self._run(route, arguments)), JSON, 200, b'"%d"' % version)
         if route.cached:
             self._cache.put(url, version, reply)
         return reply
@@ -144,6 +188,16 @@ def _with_query(route: Route, call: Call, query: bytes) -> list[Any]:
     if query and route.path.startswith("/v1/"):
         parse_query(Query, query)  # Refuses a `period` that, say, dropping a board would ignore.
     return [call]
+
+
+def _entries_wanted(sent: Any) -> int:
+    if isinstance(sent, Friends | Among):
+        return len(sent.keys if isinstance(sent, Friends) else sent.key)
+    return int(getattr(sent, "limit", 0) or 2 * getattr(sent, "n", 0))
+
+
+def _is_large(reply: Reply) -> bool:
+    return len(reply.body) > limits.LARGE_BYTES and not isinstance(reply, Streamed)
 
 
 def _as_reply(answer: object) -> Reply:

@@ -1,7 +1,9 @@
 """What a handler is given."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+
+from starlette.types import Scope
 
 import leaderboard
 from leaderboard import InvalidInput
@@ -13,8 +15,12 @@ from leaderboard.server.boards import OpenBoards
 from leaderboard.server.feeds import Feeds
 from leaderboard.server.inputs import Joined
 from leaderboard.server.metrics import Metrics
+from leaderboard.server.pace import Pace
 from leaderboard.server.parsing import int_key
+from leaderboard.server.paths import check_stays_put
+from leaderboard.server.players import Claims
 from leaderboard.server.replies import Refusal
+from leaderboard.server.roster import Roster
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,28 +32,43 @@ class Service:
     feeds: Feeds
     metrics: Metrics
     origins: Sequence[str]
+    pace: Pace
+    roster: Roster
+    words_after: Mapping[str, Collection[str]]  # By parameter, in the paths of writes.
 
 
 class Call:
     """One admitted request."""
 
-    __slots__ = ("board", "headers", "path", "root", "service", "store", "trusted")
+    __slots__ = ("board", "headers", "path", "player", "scope", "service", "store", "trusted")
     board: AsyncBoard  # On routes below a board.
 
     def __init__(
         self,
         service: Service,
-        root: str,
+        scope: Scope,
         path: dict[str, str],
         headers: dict[bytes, bytes],
-        trusted: bool,
+        caller: bool | Claims,
     ) -> None:
         self.service = service
         self.store = service.store
-        self.root = root
+        self.scope = scope
         self.path = path
         self.headers = headers
-        self.trusted = trusted
+        self.trusted = caller is True
+        self.player = None if isinstance(caller, bool) else caller
+
+    @property
+    def claims(self) -> Claims:
+        """On routes that only players reach."""
+        assert self.player
+        return self.player
+
+    def check_key_to_store(self, key: Key) -> None:
+        """Refuse a key whose path a proxy could turn into another."""
+        if isinstance(key, str) and ("/" in key or key in (".", "..")):
+            check_stays_put(key, "key", self.service.words_after["key"], self.scope)
 
     @property
     def key(self) -> Key:

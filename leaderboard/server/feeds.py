@@ -6,8 +6,11 @@ is slow skips to that one, so nothing queues.
 """
 
 import asyncio
+import time
+from collections import Counter
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from math import inf
 
 from leaderboard import LeaderboardError, StoreError
 from leaderboard.aio import AsyncBoard, AsyncStore
@@ -16,6 +19,7 @@ from leaderboard.server.answers import Standings, present
 from leaderboard.server.boards import OpenBoards, in_view
 from leaderboard.server.inputs import Watched
 from leaderboard.server.metrics import Metrics
+from leaderboard.server.players import Claims
 from leaderboard.server.replies import RETRY_SOON, Refusal, encode, refusal_for
 from leaderboard.server.stopping import on_stop
 
@@ -73,29 +77,40 @@ class Feeds:
         self._feeds: dict[tuple[str, Watched], Feed] = {}
         self._polls: set[asyncio.Task[None]] = set()
         self._listeners = 0
+        self._by_player: Counter[str] = Counter()
         self._loop: asyncio.AbstractEventLoop | None = None
 
-    async def listen(self, board: AsyncBoard, query: Watched) -> AsyncGenerator[bytes, None]:
-        """The standings now, and again after each change."""
+    async def listen(
+        self, board: AsyncBoard, query: Watched, player: Claims | None
+    ) -> AsyncGenerator[bytes, None]:
+        """The standings now, and again after each change, until a player's token expires."""
         if self._listeners >= limits.STREAMS:
             detail = f"a worker serves at most {limits.STREAMS:,} event streams"
             raise Refusal(429, "too_many_streams", detail, RETRY_SOON)
+        if player and self._by_player[player.sub] >= limits.PLAYER_STREAMS:
+            detail = f"a player may have {limits.PLAYER_STREAMS} event streams"
+            raise Refusal(429, "too_many_streams", detail, RETRY_SOON)
+        expires = player.exp if player else inf
         feed = self._feed(board.name, query)
-        self._count(feed, +1)
+        self._count(feed, player, +1)
         try:
             await feed.refresh(board)
             sent = feed.event
             yield b"retry: 1000\n" + sent
-            while not feed.ended or feed.event != sent:
+            while (not feed.ended or feed.event != sent) and (left := expires - time.time()) > 0:
                 if feed.event != sent:
                     sent = feed.event
                     yield sent
-                elif not await _happens(feed.changed, HEARTBEAT_SECONDS):
+                elif not await _happens(feed.changed, min(left, HEARTBEAT_SECONDS)):
                     yield b": still here\n\n"
         finally:
-            self._count(feed, -1)
+            self._count(feed, player, -1)
 
-    def _count(self, feed: Feed, change: int) -> None:
+    def _count(self, feed: Feed, player: Claims | None, change: int) -> None:
+        if player:
+            self._by_player[player.sub] += change
+            if not self._by_player[player.sub]:
+                del self._by_player[player.sub]
         feed.listeners += change
         self._listeners += change
         self._metrics.set_streams(self._listeners)

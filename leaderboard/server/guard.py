@@ -10,17 +10,19 @@ from starlette.types import Scope
 
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
-from leaderboard.server.replies import Refusal
+from leaderboard.server.players import Claims, Grant, PlayerTokens
+from leaderboard.server.rates import RateLimit
+from leaderboard.server.replies import CHALLENGE, Refusal
 
 _LOOPBACK = re.compile(r"(::ffff:)?127(\.\d{1,3}){3}|::1", re.ASCII)
 _ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+|\*", re.ASCII)
 _PROXIED = frozenset([b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"])
-_CHALLENGE = (b"www-authenticate", b"Bearer")
 
 
 class Access(Enum):
     OPEN = "holds nothing from the store"
     READ = "shows what all players may see"
+    PLAYER = "acts as the player whom a player token names"
     TOKEN = "writes, or could tell of a hidden player"
 
 
@@ -43,12 +45,21 @@ class Guard:
             raise InvalidInput("--no-auth works on loopback only, such as --host 127.0.0.1")
         if token is None and "*" in self.origins:
             raise InvalidInput("--no-auth with --cors '*' would let every web page write")
-        self._token = token and token.encode()
+        self._token = token.encode() if token else None
+        self._player_tokens = PlayerTokens(self._token or b"")
+        self._rates = RateLimit()
         self._loopback = loopback
         self._public = public
 
-    def admit(self, scope: Scope, headers: dict[bytes, bytes], access: Access) -> bool:
-        """Raise a Refusal, or say whether the caller is trusted with everything."""
+    def admit(
+        self,
+        scope: Scope,
+        headers: dict[bytes, bytes],
+        access: Access,
+        grant: Grant | None,
+        board: str,
+    ) -> bool | Claims:
+        """Raise a Refusal, or give a player's claims, or say whether the caller is trusted."""
         if access is Access.OPEN:
             return False
         if b"origin" in headers or b"sec-fetch-site" in headers:
@@ -56,9 +67,13 @@ class Guard:
         if self._token and b"authorization" in headers:
             scheme, _, token = headers[b"authorization"].partition(b" ")
             if scheme.lower() == b"bearer":
-                if compare_digest(token.strip(), self._token):
-                    return True
-                raise Refusal(401, "wrong_token", "the bearer token is wrong", _CHALLENGE)
+                if not compare_digest(token := token.strip(), self._token):
+                    return self._admit_player(token, grant, board)
+                if access is Access.PLAYER:
+                    raise Refusal(403, "not_allowed", "this route takes only a player token")
+                return True
+        if access is Access.PLAYER:
+            raise Refusal(401, "token_needed", "send a player token as the bearer", CHALLENGE)
         local = self._loopback and _is_local(scope, headers)
         if local and not self._token:
             return True
@@ -70,7 +85,17 @@ class Guard:
                 "not_local",
                 "without a token, this server answers only to localhost and never through a proxy",
             )
-        raise Refusal(401, "token_needed", "send 'Authorization: Bearer TOKEN'", _CHALLENGE)
+        raise Refusal(401, "token_needed", "send 'Authorization: Bearer TOKEN'", CHALLENGE)
+
+    def _admit_player(self, token: bytes, grant: Grant | None, board: str) -> Claims:
+        claims = self._player_tokens.claims(token)
+        self._rates.spend(claims.sub)
+        if grant is None:
+            raise Refusal(403, "not_allowed", "this route is closed to player tokens")
+        if not claims.allow(grant, board):
+            detail = f"this player token may not {grant.value} on board {shown(board)}"
+            raise Refusal(403, "not_allowed", detail)
+        return claims
 
     def _check_page(self, headers: dict[bytes, bytes]) -> None:
         """Browsers say which page made a request, and pages cannot change what they say."""

@@ -67,6 +67,10 @@ class Around(Joined, frozen=True, kw_only=True):
     n: Annotated[int, Meta(ge=0, lt=limits.PAGE // 2, description="Neighbours on each side.")] = 5
 
 
+class Nearby(Joined, frozen=True, kw_only=True):
+    n: Annotated[int, Meta(ge=0, le=50, description="Neighbours on each side.")] = 2
+
+
 class Among(Joined, frozen=True, kw_only=True):
     key: Annotated[tuple[Text, ...], Meta(description="Once for each player.")] = ()
     rerank: Annotated[bool, Meta(description="Number them from 1.")] = False
@@ -150,6 +154,13 @@ def _with_every_rule(body: type[Body]) -> type[Struct]:
 @_with_every_rule
 class Rules(Body):
     """A `cycle` makes a periodic board, and a `window` with a `step` a rolling one."""
+
+
+class OwnScore(Body, kw_only=True):
+    """All that a player may say about a submit."""
+
+    score: Score
+    data: Any | UnsetType = UNSET
 
 
 class Amendment(Body, kw_only=True):

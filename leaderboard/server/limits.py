@@ -7,10 +7,20 @@ BATCH = 1000  # As many as every back end applies atomically.
 PAGE = 1000
 BINS = 100
 SEARCH_DEPTH = 5000
+LONG_READ = 100  # Reads of more entries take turns.
 
 STREAMS = 1000
 STREAM_ENTRIES = 100
 STALL_SECONDS = 30
 CONNECTIONS = 8192  # Streams count among these, and must leave room for all other requests.
+
+PLAYER_RATE = 10  # Requests a second.
+PLAYER_BURST = 100
+PLAYER_STREAMS = 8
+REMEMBERED_PLAYERS = 20_000
+
+LARGE_BYTES = 64 * 1024  # A socket's own buffer takes a smaller answer.
+UNSENT_BYTES = 64 * 1024 * 1024
+CROWDED_STALL_SECONDS = 1  # In place of STALL_SECONDS, while other answers wait for room.
 
 CACHE_BYTES = 16 * 1024 * 1024

@@ -18,14 +18,14 @@ Json = dict[str, Any]
 _REFERENCE = "#/components/schemas/{name}"
 _PROBLEMS = {
     400: "The input was refused, and nothing changed.",
-    401: "The token is missing or wrong.",
-    403: "The request came from a foreign web page, or not from this machine.",
+    401: "The token is missing, wrong or expired.",
+    403: "This token, web page or machine may not make the request.",
     404: "No such board or player.",
     408: "The body took too long to arrive.",
     409: "The board is frozen or has other rules, or the player exists.",
     413: "The body is too large.",
     414: "The query is too long.",
-    429: "Too many event streams are open.",
+    429: "Too many event streams are open, or a player calls too often.",
     503: "The store is unavailable. A write may have applied: retry with the same Idempotency-Key.",
 }
 
@@ -48,7 +48,10 @@ def document(routes: Sequence[Route], root: str) -> Json:
                 str(status): {"description": meaning, "content": problem}
                 for status, meaning in _PROBLEMS.items()
             },
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer"},
+                "player": {"type": "http", "scheme": "bearer", "bearerFormat": "JWT"},
+            },
         },
     }
 
@@ -61,13 +64,12 @@ def _schema(kind: Any, schemas: Json) -> Json:
 
 def _operation(route: Route, schemas: Json) -> Json:
     summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
-    token: list[Json] = [{"token": []}]
     operation = {
         "operationId": route.handler.__name__,
         "tags": [route.tag],
         "summary": summary,
         "description": description,
-        "security": {Access.OPEN: [], Access.READ: [{}, *token], Access.TOKEN: token}[route.access],
+        "security": _security(route),
         "parameters": _parameters(route),
         "responses": _responses(route, schemas),
     }
@@ -78,6 +80,14 @@ def _operation(route: Route, schemas: Json) -> Json:
             "content": {"application/json": {"schema": _schema(route.body, schemas)}},
         }
     return operation
+
+
+def _security(route: Route) -> list[Json]:
+    ways: dict[Access, list[Json]] = {
+        Access.READ: [{}, {"token": []}],
+        Access.TOKEN: [{"token": []}],
+    }
+    return ways.get(route.access, []) + ([{"player": []}] if route.players else [])
 
 
 def _parameters(route: Route) -> list[Json]:
@@ -125,11 +135,9 @@ def _responses(route: Route, schemas: Json) -> Json:
     if route.versioned:
         responses["200"]["headers"] = {"ETag": {"required": True, "schema": {"type": "string"}}}
         responses["304"] = {"description": "The ETag in If-None-Match is still good."}
-    statuses = {503} if route.access is Access.OPEN else {400, 401, 403, 404, 409, 414, 503}
+    statuses = {503} if route.access is Access.OPEN else {400, 401, 403, 404, 409, 414, 429, 503}
     if route.body:
         statuses |= {408, 413}
-    if "text/event-stream" in answers[200]:
-        statuses.add(429)
     return responses | {
         str(status): {"$ref": f"#/components/responses/{status}"} for status in sorted(statuses)
     }

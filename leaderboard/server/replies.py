@@ -1,12 +1,12 @@
 """Answers as they go on the wire: whole, streamed, or a problem."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from http import HTTPStatus
 
 import msgspec
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from leaderboard import BoardClosed, InvalidInput, LeaderboardError, RulesMismatch, UnknownBoard
 from leaderboard.server import limits
@@ -49,11 +49,14 @@ class Reply:
             return Reply(b"", _GUARDED, 304, self.etag)
         return self
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def opening(self) -> Message:
         headers = list(self.headers)  # The middleware of an outer app may add to it.
         if self.body:
             headers.append((b"content-length", b"%d" % len(self.body)))
-        await send({"type": "http.response.start", "status": self.status, "headers": headers})
+        return {"type": "http.response.start", "status": self.status, "headers": headers}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send(self.opening())
         await send({"type": "http.response.body", "body": self.body})
 
 
@@ -92,12 +95,20 @@ class Streamed(Reply):
         part = self.body
         try:
             while part:
-                async with asyncio.timeout(limits.STALL_SECONDS):
-                    await send({"type": "http.response.body", "body": part, "more_body": True})
+                for piece in pieces(part):
+                    async with asyncio.timeout(limits.STALL_SECONDS):
+                        await send(piece)
                 part = await anext(self._rest, b"")
         except OSError:  # The client left, or stalled.
             return False
         return True
+
+
+def pieces(body: bytes) -> Iterator[Message]:
+    """A server keeps what it was handed for as long as the client likes, so hand it little."""
+    for start in range(0, len(body), limits.LARGE_BYTES):
+        piece = body[start : start + limits.LARGE_BYTES]
+        yield {"type": "http.response.body", "body": piece, "more_body": True}
 
 
 async def _gone(receive: Receive) -> None:
@@ -117,6 +128,7 @@ class Refusal(Exception):
         return Reply(encode(self.problem), PROBLEM + self._headers, self.problem.status)
 
 
+CHALLENGE = (b"www-authenticate", b"Bearer")
 RETRY_SOON = (b"retry-after", b"1")
 
 _STATUSES = [

@@ -4,6 +4,8 @@ Starlette's router matches the decoded path, where a slash in a key or a board's
 a separator. This one splits the path first and decodes each part.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
@@ -12,7 +14,9 @@ from urllib.parse import unquote_to_bytes
 from starlette.types import Scope
 
 from leaderboard import InvalidInput
+from leaderboard.server.answers import Entries, Page
 from leaderboard.server.guard import Access
+from leaderboard.server.players import Grant
 from leaderboard.server.replies import Refusal
 
 Handler = Callable[..., Awaitable[Any]]
@@ -30,14 +34,24 @@ class Route:
     handler: Handler
     tag: str
     access: Access
+    players: Grant | None  # What a player token needs here. None closes the route to them.
     opens_board: bool
     versioned: bool  # The answer follows from the URL and the board's version.
     cached: bool  # And it is the same for every caller.
+    sized: bool  # It lists entries in one go, so a request for many must wait its turn.
     idempotent: bool  # It takes an Idempotency-Key.
     answers: dict[int, dict[str, Any]] | None  # By status and media type, if not plain JSON.
     query: Any
     body: Any
     returns: Any
+    only_reads: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.only_reads = self.method == "GET" or self.access is Access.READ
+        if self.players and (self.access is Access.TOKEN or not self.opens_board):
+            raise TypeError(f"{self.path} needs the token or names no board, so takes no players")
+        if self.access is Access.PLAYER and self.cached:
+            raise TypeError(f"{self.path} differs by player, so cannot be cached")
 
 
 class Routes(list[Route]):
@@ -53,9 +67,11 @@ class Routes(list[Route]):
         path: str,
         access: Access = Access.TOKEN,
         *,
+        players: Grant | None = None,
         opens_board: bool = True,
         versioned: bool = False,
         cached: bool = False,
+        paces_itself: bool = False,
         idempotent: bool = False,
         answers: dict[int, dict[str, Any]] | None = None,
     ) -> Callable[[H], H]:
@@ -67,9 +83,11 @@ class Routes(list[Route]):
                 handler,
                 self._tag,
                 access,
+                players,
                 opens_board and path.startswith(BOARD),
                 versioned or cached,
                 cached,
+                hints["return"] in (Entries, Page) and not paces_itself,
                 idempotent,
                 answers,
                 hints.get("query"),
@@ -81,9 +99,13 @@ class Routes(list[Route]):
 
         return register
 
-    def read(self, path: str, *, cached: bool = True) -> Callable[[H], H]:
+    def read(
+        self, path: str, *, players: Grant | None = None, cached: bool = True
+    ) -> Callable[[H], H]:
         """A GET, below a board, of what all players may see."""
-        return self.add("GET", BOARD + path, Access.READ, versioned=True, cached=cached)
+        return self.add(
+            "GET", BOARD + path, Access.READ, players=players, versioned=True, cached=cached
+        )
 
 
 @dataclass(slots=True)
@@ -97,7 +119,11 @@ class _Node:
 class Router:
     def __init__(self, routes: Iterable[Route]) -> None:
         self._root = _Node()
+        self.words_after: defaultdict[str, set[str]] = defaultdict(set)  # In the paths of writes.
         for route in routes:
+            if not route.only_reads:
+                for parameter, word in re.findall(r"\{(\w+)\}/(\w+)", route.path):
+                    self.words_after[parameter].add(word)
             node = self._root
             for part in route.path.split("/")[1:]:
                 if part.startswith("{"):

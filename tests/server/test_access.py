@@ -7,14 +7,10 @@ import pytest
 
 from leaderboard.server.guard import Access
 from leaderboard.server.routes import ROUTES
-from tests.server.running import BEARER, Board, ok, problem, refused_start, serve
+from tests.server.running import BEARER, Board, filled, ok, problem, refused_start, serve
 
 FOREIGN = "https://elsewhere.example"
 SUBMIT = {"key": "a", "score": 1}
-
-
-def filled(route, **values):
-    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], "x"), route.path)
 
 
 def test_every_write_needs_the_token(on_file):
@@ -55,6 +51,8 @@ def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, 
         assert seen(plain, route)[0] != 400
     problem(haunted.get("/entries/ghost", {"If-None-Match": held.headers["etag"]}), 404)
     problem(server.anyone.get("/v1/players/ghost/profile"), 401)
+    for board in (plain, haunted):
+        assert "listed period" in problem(board.get("/periods", before="2020"), 400)
     assert "ghost" not in server.anyone.get("/metrics").text
 
 

@@ -56,6 +56,7 @@ def test_schemathesis_finds_nothing(tmp_path):
             # Whether a key, a score or a cursor is right depends on the board, not on a schema.
             *("--exclude-checks", "positive_data_acceptance"),
             *("--exclude-operation-id", "watch"),  # It never ends.
+            *("--exclude-tag", "Players"),  # They refuse the server's token.
             *("--suppress-health-check", "all"),
         ]
         done = subprocess.run(

@@ -5,6 +5,7 @@ from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.routes import (
     boards,
+    me,
     moderation,
     operations,
     page,
@@ -21,8 +22,8 @@ _own = Routes()
 @_own.add("GET", "/openapi.json", Access.OPEN)
 @_own.add("GET", "/v1/openapi.json", Access.OPEN)
 async def describe(call: Call) -> openapi.Json:
-    return openapi.document(ROUTES, call.root)
+    return openapi.document(ROUTES, call.scope.get("root_path", ""))
 
 
-_TOPICS = (boards, scores, reads, profiles, moderation, players_api, operations, page)
+_TOPICS = (boards, scores, reads, me, profiles, moderation, players_api, operations, page)
 ROUTES = [route for topic in _TOPICS for route in topic.routes] + _own

@@ -14,6 +14,8 @@ from leaderboard.server.boards import in_period, in_view, periodic
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import BoardList, InPeriod, InView, PeriodList, Rules
+from leaderboard.server.paths import IN_QUERY, check_stays_put, may_be_rewritten
+from leaderboard.server.players import Grant
 from leaderboard.server.replies import JSON, Reply, encode
 from leaderboard.server.routing import BOARD, Routes
 
@@ -42,6 +44,7 @@ async def put_board(call: Call, body: Rules) -> Reply:
     try:
         stored = (await store[name]).rules
     except UnknownBoard:
+        check_stays_put(name, "board name", call.service.words_after["name"], call.scope)
         status, kind = 201, leaderboard.Rules.of(rules).kind
     else:
         status, kind = 200, stored.kind
@@ -64,7 +67,7 @@ async def alter_board(call: Call, body: Rules) -> Board:
     return await _describe(await call.store.alter(call.board.name, **body.given()), InView())
 
 
-@routes.read("")
+@routes.read("", players=Grant.READ)
 async def get_board(call: Call, query: InView) -> Board:
     """A board's rules, size and state."""
     return await _describe(call.board, query)
@@ -85,18 +88,28 @@ async def _describe(board: AsyncBoard, query: InView) -> Board:
 
 @routes.add("DELETE", BOARD, opens_board=False)
 async def drop_board(call: Call) -> None:
-    """Delete a board with all of its periods."""
+    """Delete a board with all of its periods.
+
+    By HTTP/1.0, the name must be in the query: `/v1/boards/-?name=arena`.
+    """
+    # A player who was stored through the library may have a key that a proxy resolves to here.
+    if may_be_rewritten(call.scope) and not call.scope["path"].endswith(f"/{IN_QUERY}"):
+        raise InvalidInput(
+            "a proxy may have rewritten this path; to drop a board by HTTP/1.0, "
+            "use /v1/boards/-?name=NAME"
+        )
     if not await call.store.drop(call.path["name"]):
         raise unknown_board(call.path["name"])
 
 
-@routes.read("/periods")
+@routes.read("/periods", players=Grant.READ)
 async def list_periods(call: Call, query: PeriodList) -> Periods:
     """The latest periods of a periodic board."""
     board = periodic(call.board)
     keys = await board.keys()
     if query.before:
-        if query.before not in keys:
+        # One with only hidden players is not listed, and must be refused as an unused one is.
+        if query.before not in keys or not await board.period(query.before).count():
             raise InvalidInput(f"before must be a listed period, not {shown(query.before)}")
         keys = keys[: keys.index(query.before)]
     found: list[str] = []
@@ -122,7 +135,7 @@ def _period(board: AsyncPeriodicBoard, key: str) -> Period:
     return Period(key, start, end)
 
 
-@routes.read("/segments/{segment}")
+@routes.read("/segments/{segment}", players=Grant.READ)
 async def list_segment_values(call: Call, query: InPeriod) -> Values:
     """The values of a segment that ranked players have."""
     return Values(await in_period(call.board, query.period).segment_values(call.path["segment"]))

@@ -3,25 +3,24 @@
 Its clients expect status 200 for an unknown player or a future time, and these exact words.
 """
 
-import asyncio
 import re
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct
 
-from leaderboard import Entry, InvalidInput, UnknownBoard
+from leaderboard import InvalidInput, UnknownBoard
 from leaderboard.aio import AsyncBoard
 from leaderboard.rules.errors import shown
 from leaderboard.rules.ruleset import RankingRules
 from leaderboard.rules.values import Number, check_number, check_text
-from leaderboard.server import limits
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import Text
-from leaderboard.server.replies import JSON, TEXT, Refusal, Reply, Streamed, encode
+from leaderboard.server.replies import TEXT, Refusal, Reply
+from leaderboard.server.roster import Listed, listed
 from leaderboard.server.routing import Routes
 
 routes = Routes("Players API")
@@ -60,13 +59,6 @@ class User(Struct):
     country: str
 
 
-class Listed(Struct):
-    rank: int | None
-    points: str
-    display_name: str
-    country: str
-
-
 class Message(Struct):
     msg: str
 
@@ -79,6 +71,7 @@ class Deleted(Struct):
 async def create_user(call: Call, body: NewUser) -> User:
     """Create a player. An id that exists gives 409."""
     key, points = check_text(body.user_id, "user_id"), _number(body.points, "points")
+    call.check_key_to_store(key)
     country = check_text(body.country.casefold(), "country")
     board = await call.store.board(NAME, **RULES)
     result = await board.submit(
@@ -107,7 +100,7 @@ async def get_user(call: Call) -> User | Reply:
         entry = await _if_created(call, lambda board: board.get(call.path["id"]))
     if entry is None or (entry.rank is None and not call.trusted):
         return Reply(b"There is no such a player", TEXT)
-    row = _listed(entry)
+    row = listed(entry)
     return User(str(entry.key), row.display_name, row.points, row.rank, row.country)
 
 
@@ -144,7 +137,7 @@ async def delete_user(call: Call) -> Deleted:
 @routes.add("GET", "/leaderboard", Access.READ, answers={200: {"application/json": list[Listed]}})
 async def list_users(call: Call) -> Reply:
     """Every player, best first."""
-    return await _if_created(call, _listing) or Reply(b"[]")
+    return await _if_created(call, lambda board: _listing(call, board)) or Reply(b"[]")
 
 
 @routes.add(
@@ -160,7 +153,7 @@ async def list_country(call: Call) -> Message | Reply:
     async def answer(board: AsyncBoard) -> Message | Reply | None:
         with suppress(InvalidInput):
             if await board.segment(country=country.casefold()).count():
-                return await _listing(board, country.casefold())
+                return await _listing(call, board, country.casefold())
         return Message(f"There is no player from {country}") if await board.count() else None
 
     return await _if_created(call, answer) or Reply(b"[]")
@@ -179,38 +172,8 @@ async def _if_created(call: Call, action: Callable[[AsyncBoard], Awaitable[T]]) 
         return None
 
 
-async def _listing(board: AsyncBoard, country: str | None = None) -> Reply:
-    return await Streamed.start(_json_array(board, country), JSON)
-
-
-async def _json_array(board: AsyncBoard, country: str | None) -> AsyncGenerator[bytes, None]:
-    """The protocol has no pages, so the one answer is made and sent a page at a time."""
-    view = board.segment(country=country) if country else board
-    cursor, started = None, False
-    while True:
-        entries, cursor, _ = await view.page(limits.PAGE, cursor)
-        if country:
-            entries = await board.among([entry.key for entry in entries])
-        if entries:
-            yield (b"," if started else b"[") + encode(list(map(_listed, entries)))[1:-1]
-            started = True
-        if cursor is None:
-            break
-        await asyncio.sleep(0)
-    yield b"]" if started else b"[]"
-
-
-def _listed(entry: Entry) -> Listed:
-    """Players that came through /v1 or the library may have any data, or none."""
-    data: dict[str, Any] = held if isinstance(held := entry.data, dict) else {}
-    name, spelled = data.get("display_name"), data.get("country")
-    country = entry.segments.get("country", "")
-    return Listed(
-        entry.rank,
-        str(entry.score),
-        name if isinstance(name, str) else str(entry.key),
-        spelled if isinstance(spelled, str) and spelled.casefold() == country else country,
-    )
+async def _listing(call: Call, board: AsyncBoard, country: str | None = None) -> Reply:
+    return Reply(await call.service.roster.as_json(board, country))
 
 
 def _number(value: Number | str, field: str) -> Number:

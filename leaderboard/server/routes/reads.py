@@ -1,7 +1,5 @@
 """Reads of a board, a period or a segment."""
 
-import asyncio
-
 import leaderboard
 from leaderboard.server import inputs, limits
 from leaderboard.server.answers import (
@@ -20,6 +18,7 @@ from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.histogram import histogram
 from leaderboard.server.parsing import int_key
+from leaderboard.server.players import Grant
 from leaderboard.server.replies import Reply, Streamed, typed
 from leaderboard.server.routing import BOARD, Routes
 
@@ -28,14 +27,14 @@ routes = Routes("Reads")
 _EVENTS = (*typed("text/event-stream"), (b"x-accel-buffering", b"no"))  # For nginx.
 
 
-@routes.read("/entries")
+@routes.read("/entries", players=Grant.READ)
 async def get_page(call: Call, query: inputs.Paged) -> Page:
     """A page of entries, best first."""
     page = await in_view(call.board, query).page(query.limit, query.cursor or None)
     return Page(await present(call.store, page.entries, query.profiles), page.next, page.previous)
 
 
-@routes.read("/entries/{key}", cached=False)
+@routes.read("/entries/{key}", players=Grant.READ, cached=False)
 async def get_entry(call: Call, query: inputs.Joined) -> Entry:
     """One player's entry. A hidden player's needs the token."""
     entry = _visible(call, await in_view(call.board, query).get(call.key))
@@ -48,7 +47,7 @@ def _visible(call: Call, entry: leaderboard.Entry | None) -> leaderboard.Entry:
     return entry
 
 
-@routes.read("/entries/{key}/around", cached=False)
+@routes.read("/entries/{key}/around", players=Grant.READ, cached=False)
 async def get_around(call: Call, query: inputs.Around) -> Entries:
     """A player with their neighbours."""
     if not (entries := await in_view(call.board, query).around(call.key, query.n)):
@@ -56,7 +55,7 @@ async def get_around(call: Call, query: inputs.Around) -> Entries:
     return await call.listing(entries, query)
 
 
-@routes.read("/entries/{key}/percentile", cached=False)
+@routes.read("/entries/{key}/percentile", players=Grant.READ, cached=False)
 async def get_percentile(call: Call, query: inputs.InView) -> Percentile:
     """The share of players who score no better, from 0 to 100."""
     view = in_view(call.board, query)
@@ -65,7 +64,7 @@ async def get_percentile(call: Call, query: inputs.InView) -> Percentile:
     return Percentile(share)
 
 
-@routes.read("/top")
+@routes.read("/top", players=Grant.READ)
 async def get_top(call: Call, query: inputs.Top) -> Entries:
     """The best entries, after skipping `offset`."""
     return await call.listing(
@@ -73,13 +72,13 @@ async def get_top(call: Call, query: inputs.Top) -> Entries:
     )
 
 
-@routes.read("/bottom")
+@routes.read("/bottom", players=Grant.READ)
 async def get_bottom(call: Call, query: inputs.Limited) -> Entries:
     """The worst entries, worst first."""
     return await call.listing(await in_view(call.board, query).bottom(query.limit), query)
 
 
-@routes.read("/among", cached=False)
+@routes.read("/among", players=Grant.READ, cached=False)
 async def get_among(call: Call, query: inputs.Among) -> Entries:
     """Some players, such as one's friends, in board order."""
     keys = map(call.board_key, query.key)
@@ -87,27 +86,27 @@ async def get_among(call: Call, query: inputs.Among) -> Entries:
     return await call.listing(found, query)
 
 
-@routes.add("POST", BOARD + "/among", Access.READ)
+@routes.add("POST", BOARD + "/among", Access.READ, players=Grant.READ)
 async def post_among(call: Call, query: inputs.Joined, body: inputs.Friends) -> Entries:
     """The same read, for more keys than fit a URL."""
     found = await in_view(call.board, query).among(body.keys, rerank=body.rerank)
     return await call.listing(found, query)
 
 
-@routes.read("/between")
+@routes.read("/between", players=Grant.READ)
 async def get_between(call: Call, query: inputs.Between) -> Entries:
     """The entries whose first column lies from `low` to `high`."""
     found = await in_view(call.board, query).between(query.low, query.high, limit=query.limit)
     return await call.listing(found, query)
 
 
-@routes.read("/count")
+@routes.read("/count", players=Grant.READ)
 async def get_count(call: Call, query: inputs.Counted) -> Count:
     """How many players have a first column from `low` to `high`."""
     return Count(await in_view(call.board, query).count(query.low, query.high))
 
 
-@routes.read("/rank", cached=False)
+@routes.read("/rank", players=Grant.READ, cached=False)
 async def get_rank_for(call: Call, query: inputs.Foreseen) -> Rank:
     """The rank that a new player with this score would get; null if beyond the cap."""
     single = isinstance(call.board.rules.order, str) and len(query.score) == 1
@@ -116,13 +115,13 @@ async def get_rank_for(call: Call, query: inputs.Foreseen) -> Rank:
     )
 
 
-@routes.read("/histogram")
+@routes.read("/histogram", players=Grant.READ)
 async def get_histogram(call: Call, query: inputs.Binned) -> Histogram:
     """How the first column is spread, in bins with round edges."""
     return Histogram(await histogram(in_view(call.board, query), query.bins))
 
 
-@routes.add("GET", BOARD + "/search", Access.READ)
+@routes.add("GET", BOARD + "/search", Access.READ, players=Grant.READ, paces_itself=True)
 async def search(call: Call, query: inputs.Search) -> Entries:
     """Find players, with their profiles.
 
@@ -135,12 +134,15 @@ async def search(call: Call, query: inputs.Search) -> Entries:
     found = {entry.key: entry for entry in exact}
     wanted, step = query.q.casefold(), 250
     for offset in range(0, limits.SEARCH_DEPTH, step):
-        if len(found) >= query.limit or not (entries := await view.top(step, offset)):
+        if len(found) >= query.limit:
             break
-        for entry in await present(call.store, entries, True):
-            if any(wanted in name.casefold() for name in _names(entry)):
-                found.setdefault(entry.key, entry)
-        await asyncio.sleep(0)  # An in-process store never yields to other requests by itself.
+        async with call.service.pace.step():
+            entries = await present(call.store, await view.top(step, offset), True)
+            for entry in entries:
+                if any(wanted in name.casefold() for name in _names(entry)):
+                    found.setdefault(entry.key, entry)
+        if len(entries) < step:
+            break
     return Entries(list(found.values())[: query.limit])
 
 
@@ -150,11 +152,17 @@ def _names(entry: Entry) -> list[str]:
     return [str(entry.key), *(name for name in names if isinstance(name, str))]
 
 
-@routes.add("GET", BOARD + "/events", Access.READ, answers={200: {"text/event-stream": Standings}})
+@routes.add(
+    "GET",
+    BOARD + "/events",
+    Access.READ,
+    players=Grant.READ,
+    answers={200: {"text/event-stream": Standings}},
+)
 async def watch(call: Call, query: inputs.Watched) -> Reply:
     """Server-sent events: the top now, and again whenever it changes.
 
     Each message's data is the whole standings. An event named `problem` says that the store is
     unavailable or, as the last event, that the board is gone.
     """
-    return await Streamed.start(call.service.feeds.listen(call.board, query), _EVENTS)
+    return await Streamed.start(call.service.feeds.listen(call.board, query, call.player), _EVENTS)

@@ -19,6 +19,7 @@ routes = Routes("Scores")
 async def submit(call: Call, query: InPeriod, body: Submission) -> Result:
     """Submit a score."""
     board = in_period(call.board, query.period)
+    call.check_key_to_store(body.key)
     return Result.of(await board.submit(**_with_token(call, body)))
 
 
@@ -28,6 +29,8 @@ async def submit_many(call: Call, query: InPeriod, body: Batch) -> Applied:
 
     An Idempotency-Key covers each item that has no token of its own.
     """
+    for score in body.scores:
+        call.check_key_to_store(score.key)
     items = [item.given() for item in body.scores]
     if sent := call.idempotency_key:
         stem = blake2b(check_text(sent, "Idempotency-Key").encode(), digest_size=16).hexdigest()
@@ -41,6 +44,7 @@ async def submit_many(call: Call, query: InPeriod, body: Batch) -> Applied:
 @routes.add("POST", "/v1/scores", idempotent=True)
 async def submit_to_boards(call: Call, body: Spread) -> Results:
     """Submit for one player to several boards: to all of them, or to none."""
+    call.check_key_to_store(body.key)
     scores = {
         name: leaderboard.Submission(**score.given()) if isinstance(score, BoardScore) else score
         for name, score in body.scores.items()

@@ -1,0 +1,130 @@
+"""Player tokens: signed claims that let a game client act as one player, on some boards."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from fnmatch import translate
+from functools import lru_cache
+from typing import Annotated
+
+import jwt
+import msgspec
+
+from leaderboard import InvalidInput
+from leaderboard.rules.errors import shown
+from leaderboard.rules.times import SECOND, Duration, check_duration
+from leaderboard.rules.values import Key, check_any_key, check_text
+from leaderboard.server import limits
+from leaderboard.server.replies import CHALLENGE, Refusal
+
+_ALGORITHM = "HS256"
+SHORTEST_SECRET = 32  # Whoever holds a player token can try guesses at the secret offline.
+
+
+class Grant(Enum):
+    """What a route asks of a player token, for the board in its path."""
+
+    READ = "read"
+    SUBMIT = "submit"
+    EITHER = "read or submit"
+
+
+class Claims(msgspec.Struct, frozen=True, gc=False):
+    sub: Annotated[str, msgspec.Meta(min_length=1)]
+    exp: float
+    read: tuple[str, ...] = ()
+    submit: tuple[str, ...] = ()
+    segments: dict[str, str] = {}
+
+    def allow(self, grant: Grant, board: str) -> bool:
+        if grant is not Grant.SUBMIT and _matcher(self.read).match(board):
+            return True
+        return grant is not Grant.READ and bool(_matcher(self.submit).match(board))
+
+
+@lru_cache(maxsize=1024)
+def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Only `*` is special, since a board's name may hold `?` or `[`."""
+    choices = [translate(re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns]
+    return re.compile("|".join(choices) or "(?!)")
+
+
+def player_token(
+    server_token: str,
+    key: Key,
+    *,
+    read: Iterable[str] = (),
+    submit: Iterable[str] = (),
+    segments: Mapping[str, str] | None = None,
+    ttl: Duration = 900,
+) -> str:
+    """A JWT for one player's game client to send as its bearer token.
+
+    server_token: signs it, and must have 32 characters or more.
+    read, submit: the boards that it may read, and submit to. `*` stands for any text.
+    segments: set by each of its submits, on the boards that have them.
+    ttl: how long it is good for, in seconds or as a timedelta.
+    """
+    if not isinstance(server_token, str) or len(server_token.strip()) < SHORTEST_SECRET:
+        raise InvalidInput(f"server_token must be text of {SHORTEST_SECRET} characters or more")
+    if not isinstance(segments, Mapping | None):
+        raise InvalidInput(f"segments must map names to values, not {shown(segments)}")
+    claims = {
+        "sub": str(check_any_key(key)),
+        "exp": int(time.time() + check_duration(ttl, "ttl", SECOND) / SECOND),
+        "read": _board_patterns(read, "read"),
+        "submit": _board_patterns(submit, "submit"),
+        "segments": {
+            check_text(name, "a segment's name"): check_text(value, f"segment {name!r}")
+            for name, value in (segments or {}).items()
+        },
+    }
+    # The server strips its token too, as one that is read from its file ends with a newline.
+    return jwt.encode(claims, server_token.strip(), _ALGORITHM)
+
+
+def _board_patterns(patterns: object, what: str) -> list[str]:
+    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+        raise InvalidInput(f"{what} must be a list of boards, not {shown(patterns)}")
+    return [check_text(pattern, f"a board in {what}") for pattern in patterns]
+
+
+class PlayerTokens:
+    """Remembers the good ones, since a check costs about as much as a whole request."""
+
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+        self._good: dict[bytes, Claims] = {}
+
+    def claims(self, token: bytes) -> Claims:
+        if (claims := self._good.get(token)) is None:
+            claims = self._verified(token)
+            if len(self._good) >= limits.REMEMBERED_PLAYERS:
+                self._good.clear()
+            self._good[token] = claims
+        if claims.exp <= time.time():
+            raise _expired()
+        return claims
+
+    def _verified(self, token: bytes) -> Claims:
+        if len(self._secret) < SHORTEST_SECRET:
+            raise _wrong("the bearer token is wrong")
+        try:
+            # A login server whose clock is ahead would have its newest tokens refused by `iat`.
+            sent = jwt.decode(token, self._secret, [_ALGORITHM], options={"verify_iat": False})
+            return msgspec.convert(sent, Claims)
+        except jwt.ExpiredSignatureError:
+            raise _expired() from None
+        except msgspec.ValidationError as error:
+            raise _wrong(f"in the player token's claims: {error}") from None
+        except jwt.InvalidTokenError:
+            raise _wrong("the bearer token is wrong") from None
+
+
+def _wrong(detail: str) -> Refusal:
+    return Refusal(401, "wrong_token", detail, CHALLENGE)
+
+
+def _expired() -> Refusal:
+    return Refusal(401, "expired_token", "the player token has expired", CHALLENGE)

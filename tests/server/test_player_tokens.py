@@ -1,0 +1,191 @@
+"""What a game client can do with a token of its own, and all that it cannot."""
+
+import time
+from contextlib import ExitStack
+from uuid import uuid4
+
+import jwt
+import pytest
+
+from leaderboard import InvalidInput
+from leaderboard.server import limits, player_token
+from leaderboard.server.guard import Access
+from leaderboard.server.players import Grant
+from leaderboard.server.routes import ROUTES
+from leaderboard.server.routing import BOARD, Routes
+from tests.server.running import SECRET, TOKEN, Board, bearer, filled, ok, problem, serve
+
+# Adding to this list is a decision about what every game client may see.
+OPEN_TO_PLAYERS = {
+    *(("POST", BOARD + path) for path in ("/me", "/among")),
+    *(("GET", BOARD + path) for path in ("", "/me", "/periods", "/segments/{segment}", "/events")),
+    *(("GET", BOARD + path) for path in ("/entries", "/top", "/bottom", "/among", "/between")),
+    *(("GET", BOARD + path) for path in ("/count", "/rank", "/histogram", "/search")),
+    *(("GET", BOARD + "/entries/{key}" + path) for path in ("", "/around", "/percentile")),
+}
+
+
+@pytest.fixture(scope="module", params=["file", "redis"])
+def server(request, tmp_path_factory):
+    """Public, so that a refusal is the player token's doing."""
+    store = "s.db" if request.param == "file" else request.getfixturevalue("redis_server").url
+    options = ("--public", "--prefix", f"{uuid4().hex}:")
+    with serve(tmp_path_factory.mktemp("players"), *options, store=store, token=SECRET) as server:
+        yield server
+        assert server.errors() == ""
+
+
+def signed_in(key, **claims):
+    return bearer(player_token(SECRET, key, **claims))
+
+
+def post(board, headers, query=None, **body):
+    return board.server.anyone.post(board.path + "/me", json=body, params=query, headers=headers)
+
+
+def status(server, route, headers, **path):
+    """Without reading the body, since a stream has no end."""
+    with server.anyone.stream(route.method, filled(route, **path), headers=headers) as answer:
+        return answer.status_code
+
+
+def test_every_route_is_closed_unless_it_is_listed_and_the_board_is_named(server, name):
+    for board in (name, f"{name}:other"):
+        Board(server, board, {"x": 1}, cycle="yearly", segments=["x"])
+    assert {(route.method, route.path) for route in ROUTES if route.players} == OPEN_TO_PLAYERS
+    for route in (route for route in ROUTES if route.access is not Access.OPEN):
+        key = uuid4().hex
+        both = signed_in(key, read=[name], submit=[name])
+        assert status(server, route, both, name=f"{name}:other") == 403, route.path
+        if route.players:
+            assert status(server, route, both, name=name) in (200, 400), route.path
+            disguised = f"{filled(route, name='-')}?name={name}:other"
+            problem(server.anyone.request(route.method, disguised, headers=both), 403)
+            lesser = {"read" if route.players is Grant.SUBMIT else "submit": [name]}
+            refused = status(server, route, signed_in(key, **lesser), name=name) == 403
+            assert refused == (route.players is not Grant.EITHER), route.path
+        else:
+            everywhere = signed_in(key, read=["*"], submit=["*"])
+            assert status(server, route, everywhere, name=name, key=key) == 403, route.path
+
+
+def test_a_new_route_is_closed_and_cannot_be_opened_by_halves():
+    async def handler(call: object) -> None: ...
+
+    routes = Routes()
+    routes.read("/news")(handler)
+    assert routes[0].players is None
+    for path, access in [(BOARD + "/history", Access.TOKEN), ("/v1/news", Access.READ)]:
+        with pytest.raises(TypeError, match="no players"):
+            routes.add("GET", path, access, players=Grant.READ)(handler)
+
+
+def test_expired_altered_and_unsigned_tokens_are_refused(make, name):
+    board = make()
+    claims = {"sub": name, "exp": time.time() + 600, "read": [name]}
+    good = jwt.encode(claims | {"iat": int(time.time()) + 5}, SECRET)
+    assert ok(board.get("/me", bearer(good))) == {"entry": None, "around": []}
+    head, _, signature = good.split(".")
+    others = jwt.encode(claims | {"sub": "bo"}, SECRET).split(".")[1]
+    for wrong in [
+        f"{head}.{others}.{signature}",
+        good.removesuffix(signature),
+        jwt.encode(claims, None, "none"),
+        jwt.encode(claims, SECRET + "2"),
+        jwt.encode({"sub": name, "read": [name]}, SECRET),
+        jwt.encode({"exp": claims["exp"], "read": [name]}, SECRET),
+        jwt.encode(claims | {"read": "*"}, SECRET),
+        "a.b.c",
+    ]:
+        problem(board.get("/top", bearer(wrong)), 401, "wrong_token")
+    problem(
+        board.get("/top", bearer(jwt.encode(claims | {"exp": 1}, SECRET))), 401, "expired_token"
+    )
+    problem(board.get("/me"), 401, "token_needed")
+    problem(board.send("GET", "/me"), 403, "not_allowed")
+
+
+def test_a_stream_ends_with_its_token_which_is_then_refused(make, name):
+    board, headers = make(), signed_in(name, read=[name], ttl=4)
+    assert "data: " in board.get("/events", headers).text
+    problem(board.get("/top", headers), 401, "expired_token")
+
+
+@pytest.mark.filterwarnings("ignore:The HMAC key")
+def test_a_short_server_token_signs_nothing(on_file):
+    with pytest.raises(InvalidInput, match="32 characters"):
+        player_token(TOKEN, "ana")
+    token = jwt.encode({"sub": "ana", "exp": time.time() + 600, "read": ["*"]}, TOKEN)
+    problem(on_file.anyone.get("/v1/boards/x/me", headers=bearer(token)), 401, "wrong_token")
+
+
+@pytest.mark.parametrize("wrong", [{"read": "xp"}, {"submit": [1]}, {"segments": []}, {"ttl": 0}])
+def test_wrong_claims_are_refused_when_signing(wrong):
+    with pytest.raises(InvalidInput, match=next(iter(wrong))):
+        player_token(SECRET, "ana", **wrong)
+
+
+def test_only_a_star_is_special_in_a_pattern(server, name):
+    headers = signed_in(name, read=[f"{name}:*", f"{name}[a]?"])
+    for suffix, expected in {":x": 200, "[a]?": 200, "": 403, "ab": 403, "[a]?b": 403}.items():
+        assert Board(server, name + suffix).get("/top", headers).status_code == expected
+
+
+def test_a_player_submits_a_score_and_data_and_nothing_else(make, name):
+    board = make({1: 50}, keys="int", update="add", segments=["country"], cycle="yearly")
+    headers = signed_in(7, submit=[name], segments={"country": "tr", "clan": "owls"})
+    for _ in range(2):
+        result = ok(post(board, headers | {"Idempotency-Key": "m1"}, score=5, data={"lap": 1}))
+        assert (result["rank"], result["score"]) == (2, 5)
+    extras = {"key": 1, "at": 1, "update": "replace", "segments": {}, "token": "t", "only": "new"}
+    for field, value in extras.items():
+        assert field in problem(post(board, headers, score=1, **{field: value}), 400)
+    problem(post(board, headers, {"period": "previous"}, score=1), 400)
+    me = ok(board.get("/me", headers))
+    assert [entry["key"] for entry in me["around"]] == [1, 7]
+    assert (me["entry"]["data"], me["entry"]["segments"]) == ({"lap": 1}, {"country": "tr"})
+    assert board.submit(7, -3, token="m1")["score"] == 2
+
+
+@pytest.mark.parametrize("ranks", ["ordinal", "competition", "dense"])
+@pytest.mark.parametrize("ties", ["earliest", "latest", "key"])
+def test_a_hidden_player_sees_what_they_would_if_shown(make, name, ranks, ties):
+    scores = {f"{name}{n}": score for n, score in enumerate([9, 7, 7, 7, 5, 3, 3, 1])}
+    board = make(scores, ranks=ranks, ties=ties, cycle="yearly")
+    for key, score in scores.items():
+        headers = signed_in(key, read=[name], submit=[name])
+
+        def seen(headers=headers, score=score):
+            places = [ok(board.get("/me", headers, n=n)) for n in (0, 1, 2, 9)]
+            return places, ok(post(board, headers, score=score - 1))
+
+        shown = seen()
+        ok(board.send("PUT", f"/hidden/{key}"), 204)
+        assert seen() == shown
+        problem(board.get(f"/entries/{key}", headers), 404)
+        ok(board.send("DELETE", f"/hidden/{key}"), 204)
+
+
+def test_a_hidden_player_seems_to_climb(make, name):
+    board = make({"a": 9, "b": 5, name: 1})
+    ok(board.send("PUT", f"/hidden/{name}"), 204)
+    result = ok(post(board, signed_in(name, submit=[name]), score=7))
+    assert (result["previous_rank"], result["rank"], board.keys()) == (3, 2, ["a", "b"])
+
+
+def test_the_rate_limit_is_the_players_whatever_the_token(make, name):
+    board = make()
+    answers = (board.get("/me", signed_in(name, read=[name], ttl=600 + n)) for n in range(2000))
+    allowed, refused = next(pair for pair in enumerate(answers) if pair[1].status_code != 200)
+    problem(refused, 429, "too_many_requests")
+    assert (allowed >= limits.PLAYER_BURST, refused.headers["retry-after"]) == (True, "1")
+    ok(board.get("/me", signed_in(f"{name}2", read=[name])))
+
+
+def test_one_player_cannot_take_all_streams(make, name):
+    board, headers = make(), signed_in(name, read=[name])
+    with ExitStack() as stack:
+        for _ in range(limits.PLAYER_STREAMS):
+            stream = board.server.anyone.stream("GET", board.path + "/events", headers=headers)
+            assert stack.enter_context(stream).status_code == 200
+        problem(board.get("/events", headers), 429, "too_many_streams")
