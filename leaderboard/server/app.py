@@ -95,10 +95,8 @@ class App:
         self._metrics = metrics = Metrics(SERIES, sheet)
         self._boards = boards = OpenBoards(store)
         self._pace = pace = Pace()
-        self._outboxes = {
-            True: Outbox(),
-            False: Outbox(),
-        }  # Strangers cannot crowd out the trusted.
+        # By whether the caller is trusted, so that strangers cannot crowd those out.
+        self._outboxes = {True: Outbox(), False: Outbox()}
         feeds = Feeds(store, boards, metrics)
         self._service = Service(
             store, boards, feeds, metrics, guard.origins, pace, Roster(pace), _ROUTER.words_after
@@ -109,7 +107,7 @@ class App:
             await EmptyRouter()(scope, receive, send)
             return
         started = perf_counter()
-        route, trusted = None, False
+        route, trusted, outbox = None, False, None
         try:
             route, path = _ROUTER.match(scope)
             headers = dict(scope["headers"])
@@ -129,9 +127,9 @@ class App:
             reply = await self._answer(route, arguments)
             if b"if-none-match" in headers:
                 reply = reply.unless_held(headers[b"if-none-match"])
-            if route.only_reads and _is_large(reply):
-                outbox, size = self._outboxes[trusted], len(reply.body)
-                if not outbox.has_room(reply.body):
+            if (size := len(reply.body)) > limits.LARGE_BYTES:
+                outbox = self._outboxes[trusted]
+                if route.only_reads and not outbox.has_room(reply.body):
                     del reply
                     reply = await outbox.when_room(size, partial(self._answer, route, arguments))
         except Refusal as refusal:
@@ -142,15 +140,18 @@ class App:
             logger.exception("%s %s failed", scope["method"], shown(scope["path"]))
             reply = Refusal(500, "internal_error", "the server's log has the cause").reply()
         self._metrics.count(_SERIES_OF[route], reply.status, perf_counter() - started)
-        await (Parcel(self._outboxes[trusted], reply) if _is_large(reply) else reply)(
-            scope, receive, send
-        )
+        if outbox and not isinstance(reply, Streamed):
+            await Parcel(outbox, reply)(scope, receive, send)
+        else:
+            await reply(scope, receive, send)
 
-    async def _answer(self, route: Route, arguments: list[Any]) -> Reply:
+    def _answer(self, route: Route, arguments: list[Any]) -> Awaitable[Reply]:
         if route.opens_board:
-            name = arguments[0].path["name"]
-            return await self._boards.use(name, self._on_board, route, arguments)
-        return _as_reply(await route.handler(*arguments))
+            return self._boards.use(arguments[0].path["name"], self._on_board, route, arguments)
+        return self._reply(route, arguments)
+
+    async def _reply(self, route: Route, arguments: list[Any]) -> Reply:
+        return _as_reply(await self._run(route, arguments))
 
     def _run(self, route: Route, arguments: list[Any]) -> Awaitable[Any]:
         if route.sized and _entries_wanted(arguments[-1]) > limits.LONG_READ:
@@ -164,7 +165,7 @@ class App:
     async def _on_board(self, board: AsyncBoard, route: Route, arguments: list[Any]) -> Reply:
         arguments[0].board = board
         if not route.versioned:
-            return _as_reply(await self._run(route, arguments))
+            return await self._reply(route, arguments)
         # The version is read first. An answer may then be newer than its tag, but never older.
         query = arguments[-1]
         version = await in_period(board, getattr(query, "period", None)).version
@@ -194,10 +195,6 @@ def _entries_wanted(sent: Any) -> int:
     if isinstance(sent, Friends | Among):
         return len(sent.keys if isinstance(sent, Friends) else sent.key)
     return int(getattr(sent, "limit", 0) or 2 * getattr(sent, "n", 0))
-
-
-def _is_large(reply: Reply) -> bool:
-    return len(reply.body) > limits.LARGE_BYTES and not isinstance(reply, Streamed)
 
 
 def _as_reply(answer: object) -> Reply:

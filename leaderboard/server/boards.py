@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from leaderboard import InvalidInput, RulesMismatch, UnknownBoard
 from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard, AsyncStore, AsyncView
@@ -11,6 +12,8 @@ from leaderboard.server.inputs import InView
 T = TypeVar("T")
 
 MOST_OPEN = 10_000
+
+_key_types: WeakKeyDictionary[AsyncBoard, type] = WeakKeyDictionary()
 
 
 class OpenBoards:
@@ -39,6 +42,13 @@ class OpenBoards:
             self._open.clear()
         board = self._open[name] = await self._store[name]
         return board
+
+
+def key_type(board: AsyncBoard) -> type:
+    """No alter changes it, which spares each request the lookup of `rules`."""
+    if (known := _key_types.get(board)) is None:
+        known = _key_types[board] = board.rules.keys
+    return known
 
 
 def periodic(board: AsyncBoard) -> AsyncPeriodicBoard:

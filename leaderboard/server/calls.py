@@ -11,7 +11,7 @@ from leaderboard.aio import AsyncBoard, AsyncStore
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key
 from leaderboard.server.answers import Entries, present
-from leaderboard.server.boards import OpenBoards
+from leaderboard.server.boards import OpenBoards, key_type
 from leaderboard.server.feeds import Feeds
 from leaderboard.server.inputs import Joined
 from leaderboard.server.metrics import Metrics
@@ -75,7 +75,7 @@ class Call:
         return self.board_key(self.path["key"])
 
     def board_key(self, text: str) -> Key:
-        if self.board.rules.keys is str:
+        if key_type(self.board) is str:
             return text
         if (key := int_key(text)) is None:
             raise InvalidInput(f"key must be a 64-bit integer on this board, not {shown(text)}")
