@@ -15,12 +15,15 @@ import pytest
 
 import leaderboard
 from examples.ad_service import load
-from tests.server.running import TOKEN, Server, ok, serve
+from leaderboard.server import player_token
+from tests.server.running import SECRET, Server, bearer, ok, serve
 from tests.support.servers import require
 
 PLAYERS = 1_000_000
 ROUNDS, SECONDS = 3, 3
 PLAYERS_SCRIPT = Path(__file__).with_name("http_players.lua")
+TOKENS_SCRIPT = Path(__file__).with_name("http_tokens.lua")
+SIGNED_IN = 5000  # Enough that none of them meets the rate limit.
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def arena(tmp_path_factory):
         # On a board that adds, every submit changes a score and so must reach the disk.
         scores = ((f"player{n:07}", draw.randrange(100_000)) for n in range(PLAYERS))
         store.board("arena", update="add").submit_many(scores)
-    with serve(folder, store="arena.db") as server:
+    with serve(folder, store="arena.db", token=SECRET) as server:
         yield server
 
 
@@ -84,6 +87,24 @@ def test_random_entry(arena, compare):
     compare("HTTP random entry at 1M", arena, sample, pattern, at_least=0.5, script=PLAYERS_SCRIPT)
 
 
+def test_own_entry(arena, benchmark, target, tmp_path):
+    """Here the peer is the entry route."""
+    keys = [f"player{n:07}" for n in random.Random(1).sample(range(PLAYERS), SIGNED_IN)]
+    tokens = [player_token(SECRET, key, read=["arena"]) for key in keys]
+    (tmp_path / "tokens").write_text("\n".join(tokens))
+    path = "/v1/boards/arena/me"
+    assert ok(arena.anyone.get(path, headers=bearer(tokens[0])))["entry"]["key"] == keys[0]
+    own, entry = [], []
+
+    def one_round():
+        own.append(wrk(arena, path, TOKENS_SCRIPT, [tmp_path / "tokens"])[0])
+        entry.append(wrk(arena, "/", PLAYERS_SCRIPT, (PLAYERS, len(own)))[0])
+
+    benchmark.pedantic(one_round, rounds=ROUNDS)
+    rates = map(statistics.median, (own, entry))
+    target("HTTP /me at 1M / random entry", *rates, "req/s", at_least=0.7)
+
+
 def test_durable_submits(arena, compare):
     sample = arena.admin.post("/v1/boards/arena/scores", json={"key": "player0500000", "score": 1})
     assert ok(sample)["changed"]
@@ -94,7 +115,7 @@ def test_durable_submits(arena, compare):
         "/v1/boards/{name}/scores",
         at_least=0.2,
         script=PLAYERS_SCRIPT,
-        token=[TOKEN],
+        token=[SECRET],
     )
 
 

@@ -4,10 +4,12 @@ import json
 import re
 import subprocess
 
-from leaderboard.server import limits
+import pytest
+
+from leaderboard.server import limits, player_token
 from leaderboard.server.routes import ROUTES
 from leaderboard.server.routing import BOARD
-from tests.server.running import Server, environment, serve
+from tests.server.running import SECRET, Board, Server, environment, serve
 from tests.support.helpers import ROOT
 from tests.support.servers import require
 
@@ -45,10 +47,39 @@ def test_the_curl_examples_give_the_answers_shown(tmp_path):
                 assert without_times(done.stdout) == without_times(shown)
 
 
+def test_the_browser_client_submits_and_reads(tmp_path):
+    sync_api = pytest.importorskip("playwright.sync_api")
+    (script,) = re.findall(r"```js\n(const me.*?)```", MANUAL, re.S)
+    given = {"token": player_token(SECRET, "ana", submit=["cup"])}
+    with (
+        serve(tmp_path) as game,
+        serve(tmp_path, "--cors", game.url, token=SECRET) as server,
+        sync_api.sync_playwright() as playwright,
+    ):
+        Board(server, "cup", {"bo": 200})
+        browser = playwright.chromium.launch(executable_path=require("chromium", "chromium"))
+        page = browser.new_page()
+        page.goto(f"{game.url}/healthz")
+        with page.expect_console_message(lambda message: message.type == "log") as logged:
+            given["server"] = server.url
+            page.evaluate(f"async ({{ server, token }}) => {{ {script} }}", given)
+        assert logged.value.text == "You are number 2, with 120"
+
+
 def test_every_route_and_limit_is_named():
     for route in (route for route in ROUTES if route.tag):
         path = route.path.replace(BOARD + "/", "…/")
         assert re.search(rf"`[A-Z, ]*{route.method}[A-Z, ]* {re.escape(path)}[`?]", MANUAL), path
     table = MANUAL.partition("## Limits")[2].partition("\n## ")[0]
-    for limit in ("BATCH", "PAGE", "BINS", "STREAMS", "STREAM_ENTRIES", "CONNECTIONS"):
+    for limit in (
+        "BATCH",
+        "PAGE",
+        "BINS",
+        "STREAMS",
+        "STREAM_ENTRIES",
+        "CONNECTIONS",
+        "PLAYER_RATE",
+        "PLAYER_BURST",
+        "PLAYER_STREAMS",
+    ):
         assert f"{getattr(limits, limit):,}" in table
