@@ -12,10 +12,12 @@ from leaderboard.api.snapshots import PrivateCopy
 from leaderboard.api.timeline import Timeline
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends.contract import (
+    NO_FAST_PATH,
     TEAMS,
     Backend,
     ClockMoved,
     Definition,
+    FastPath,
     Scope,
     Segment,
     WritesRefused,
@@ -23,7 +25,7 @@ from leaderboard.backends.contract import (
 from leaderboard.backends.records import FROZEN, SETTLED, Record
 from leaderboard.rules.calendars import KeyFunction, Period
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
-from leaderboard.rules.times import SECOND, to_datetime
+from leaderboard.rules.times import MICROSECOND, SECOND, to_datetime
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -46,6 +48,7 @@ class Address:
         self.whole = Scope(board)
         self.stored = Scope(board, as_stored=True)  # For records, which no window concerns.
         self.upkeep = Upkeep(session, board)
+        self.for_matches = NO_FAST_PATH  # The store's own fast path into this board.
         self.expires = bool(rules.keep or rules.window or rules.history)
         self.has_conditions = bool(rules.opens or rules.closes or rules.attempts or rules.tiers)
         self._private = PrivateCopy(session, board) if board.rules.window else None
@@ -94,6 +97,20 @@ class Address:
     def scope(self, at: int | None = None) -> Scope:
         """The scope for a call now, or for a submit dated `at`."""
         return self.whole
+
+    @property
+    def token_ttl(self) -> int:
+        ttl = self.board.rules.token_ttl
+        return ttl // MICROSECOND if ttl else self.session.token_ttl
+
+    def fast_path(self, held: FastPath) -> FastPath:
+        scope = self.scope()
+        # Only a league's present period takes submits.
+        takes_submits = not self.session.readonly and not (
+            self.rules.tiers and scope.start != scope.valid_from
+        )
+        ttl = self.token_ttl if takes_submits else None
+        return self.backend.fast_path(scope, self.segment, held, ttl, self.upkeep.due_at)
 
     def scopes(self, times: Iterable[int | None]) -> list[Scope]:
         return [self.whole for _ in times]

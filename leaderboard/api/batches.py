@@ -12,7 +12,7 @@ from leaderboard.api.address import (
     following,
     period_kept_changing,
 )
-from leaderboard.api.writes import Items, check_batch, rereadable, time_of, token_ttl
+from leaderboard.api.writes import Items, check_batch, rereadable, time_of
 from leaderboard.backends.contract import CHUNK, Batch, ClockMoved, GuardFailed, WritesRefused
 from leaderboard.backends.operations import PutRecords, RequireRecord, Write
 from leaderboard.backends.records import BATCH, Record
@@ -54,7 +54,7 @@ class BatchJob:
             part = writes[self._applied : self._applied + limit]
             steps: Batch = []
             if receipt:
-                expires = address.backend.now() + token_ttl(address)
+                expires = address.backend.now() + address.token_ttl
                 old, receipt = (
                     receipt,
                     receipt._replace(value=(digest, self._applied + len(part)), time=expires),

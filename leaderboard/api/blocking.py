@@ -3,7 +3,6 @@
 import inspect
 import os
 from collections.abc import Callable, Coroutine, Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
@@ -15,8 +14,7 @@ from leaderboard.api.periods import DEFAULT_GRACE, AsyncPeriodicBoard
 from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
 from leaderboard.api.transfer import TransferOptions
 from leaderboard.api.views import AsyncView, Scan, Where
-from leaderboard.api.writes import check_options
-from leaderboard.backends.contract import NO_FAST_PATH
+from leaderboard.backends.contract import DECLINED
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, UnknownBoard
@@ -35,8 +33,6 @@ from leaderboard.rules.values import Key, Number, Score
 T = TypeVar("T")
 P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
-
-_EXTRAS = {"data", "segments", "token"}
 
 
 def _blocking(
@@ -74,19 +70,6 @@ class View:
 
     def __init__(self, core: AsyncView) -> None:
         self._core = core
-        self._fast = NO_FAST_PATH
-        self._writable = not core._address.session.readonly
-
-    def _general(self, call: Coroutine[Any, Any, T]) -> T:
-        """Finish a call that the fast path declined, and see whether there is a better one."""
-        result = finish(call)
-        address = self._core._address
-        if address.backend.local:
-            scope, until = address.scope(), address.upkeep.due_at
-            if address.rules.tiers and scope.start != scope.valid_from:
-                return result  # Another period of a league takes no submits.
-            self._fast = address.backend.fast_path(scope, address.segment, self._fast, until)
-        return result
 
     @property
     def name(self) -> str:
@@ -100,11 +83,8 @@ class View:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r} in {self._core._address.backend}>"
 
-    get = _blocking(AsyncView.get)
-    score = _blocking(AsyncView.score)
     percentile = _blocking(AsyncView.percentile)
     bottom = _blocking(AsyncView.bottom)
-    around = _blocking(AsyncView.around)
     among = _blocking(AsyncView.among)
     between = _blocking(AsyncView.between)
     count = _blocking(AsyncView.count)
@@ -113,18 +93,28 @@ class View:
     hidden = _blocking(AsyncView.hidden)
     segment_values = _blocking(AsyncView.segment_values)
 
+    @_documented(AsyncView.get)
+    def get(self, key: Key) -> Entry | None:
+        entry = self._core._fast.find(key, "entry")
+        return finish(self._core._get(key)) if entry is DECLINED else entry
+
+    @_documented(AsyncView.score)
+    def score(self, key: Key) -> Any:
+        score = self._core._fast.find(key, "score")
+        return finish(self._core.score(key)) if score is DECLINED else score
+
     @_documented(AsyncView.rank)
     def rank(self, key: Key) -> int | None:
-        rank = self._fast.rank(key)
-        return self._general(self._core.rank(key)) if rank == 0 else rank
+        rank = self._core._fast.find(key, "rank")
+        return finish(self._core.rank(key)) if rank is DECLINED else rank
 
     @_documented(AsyncView.top)
     def top(self, n: int = 10, offset: int = 0) -> list[Entry]:
-        simple = type(n) is type(offset) is int and n > 0 == offset
-        fast = self._fast
-        if simple and (rows := fast.first(n)) is not None:
-            return self._core._top_entries(fast.rules, rows)
-        return self._general(self._core.top(n, offset))
+        return self._core._fast_top(n, offset) or finish(self._core._top_of(n, offset))
+
+    @_documented(AsyncView.around)
+    def around(self, key: Key, n: int = 5) -> list[Entry]:
+        return self._core._fast_around(key, n) or finish(self._core._around(key, n))
 
     @_documented(AsyncView.scan)
     def scan(
@@ -161,7 +151,10 @@ class View:
         return self.scan()
 
     def __len__(self) -> int:
-        return self.count()
+        return self._core._fast.count() or self.count()
+
+    def __bool__(self) -> bool:
+        return True  # Also when it is empty, so that `if board:` asks nothing of the store.
 
     def __contains__(self, key: Key) -> bool:
         return self.get(key) is not None
@@ -179,16 +172,8 @@ class Board(View):
 
     @_documented(AsyncBoard.submit)
     def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
-        result, fast = None, self._fast
-        if self._writable:
-            if not options:
-                result = fast.submit(key, score)
-            elif options.keys() <= _EXTRAS and fast is not NO_FAST_PATH:
-                address = self._core._address
-                if address.rules is fast.rules:
-                    with suppress(InvalidInput):  # An alter may have made it valid.
-                        result = fast.submit(key, score, check_options(address, **options))
-        return result or self._general(self._core.submit(key, score, **options))
+        result = self._core._fast.submit(key, score, options)
+        return finish(self._core._submit(key, score, options)) if result is None else result
 
     submit_many = _blocking(AsyncBoard.submit_many)
     amend = _blocking(AsyncBoard.amend)

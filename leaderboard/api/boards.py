@@ -35,7 +35,6 @@ from leaderboard.rules.values import Key, Number, Score, check_count, check_keys
 class AsyncBoard(AsyncView):
     """A board, a rolling board, or one period of a periodic board."""
 
-    @following
     async def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
         """Apply a score by the board's policy, and say what happened. O(log n).
 
@@ -48,10 +47,17 @@ class AsyncBoard(AsyncView):
         expect: raise Conflict unless this is the player's score; None if they must have none.
         overtaken: how many of the entries just passed to put in the Result; up to 100.
         """
+        result = self._fast.submit(key, score, options)
+        return await self._submit(key, score, options) if result is None else result
+
+    @following
+    async def _submit(self, key: Key, score: Score, options: SubmitOptions) -> Result:
         address = self._address
         address.session.require_writable()
         write = check_submit(address, key, score, options)
-        return (await submitting.submit(address.session, [(address, [write])], True))[0]
+        (result,) = await submitting.submit(address.session, [(address, [write])], True)
+        self._renew_fast_path()
+        return result
 
     async def revise(
         self, keys: Iterable[Key], fn: matches.Rate, *, token: str | None = None

@@ -18,13 +18,40 @@ from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRo
 from leaderboard.backends.records import TOKEN, Record
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.policy import SET
-from leaderboard.rules.results import KEEP, Entry, Result, Submission, SubmitOptions, replay_of
+from leaderboard.rules.results import (
+    KEEP,
+    Entry,
+    Result,
+    RowEntry,
+    Submission,
+    SubmitOptions,
+    replay_of,
+)
 from leaderboard.rules.rows import KEY
-from leaderboard.rules.values import Key, Score
+from leaderboard.rules.values import Key, Score, family
 
 Rate = Callable[[dict[Any, Entry | None]], Any]
 
 PATIENCE = 6  # Conflicts, after which a `revise` has other writers wait for it.
+
+
+def send_fast(
+    known: Mapping[str, Address], key: Key, scores: object, shared: Mapping[str, Any]
+) -> dict[str, Result] | None:
+    """A `store.submit` by the fast paths, if all of its boards have one that accepts it."""
+    if type(scores) is not dict or not scores:
+        return None
+    segments, submits, tag, used = shared.get("segments"), [], None, False
+    for name, score in scores.items():
+        if (address := known.get(name)) is None or (tag := tag or family(name)) != family(name):
+            return None
+        options = shared
+        if segments and not address.rules.segments:
+            options = {**shared, "segments": None}
+        used = used or options is shared
+        submits.append((address.for_matches, score, options))
+    results = submits[0][0].submit_together(key, submits) if used else None
+    return dict(zip(scores, results, strict=True)) if results else None
 
 
 def writes_for_one(
@@ -128,7 +155,7 @@ async def _revise_once(
     rows = {row[KEY]: row for row, _ in found}
     steps += ((scope, RequireRow(key, rows.get(key))) for key in keys)
     entries: dict[Key, Entry | None] = dict.fromkeys(keys)
-    entries.update((row[KEY], Entry(rank, row, layout)) for row, rank in found)
+    entries.update((row[KEY], RowEntry(rank, row, layout)) for row, rank in found)
     if inspect.isawaitable(scores := fn(entries)):
         scores = await scores
     if not isinstance(scores, Mapping):

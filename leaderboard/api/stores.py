@@ -177,6 +177,10 @@ class AsyncStore:
         The options are those of a board's `submit`, and a Submission's own come first.
         Each board takes those of the shared `segments` that it has.
         """
+        if self._backend.local and (
+            fast := matches.send_fast(self._addresses, key, scores, options)
+        ):
+            return fast
         self._session.require_writable()
         if not isinstance(scores, Mapping) or len(scores) > CHUNK:
             raise InvalidInput(f"scores must map up to {CHUNK} boards to scores: {shown(scores)}")
@@ -187,6 +191,10 @@ class AsyncStore:
                 boards, matches.writes_for_one(boards, key, values, options)
             ),
         )
+        for address in (
+            filter(None, map(self._addresses.get, scores)) if self._backend.local else ()
+        ):
+            address.for_matches = address.fast_path(address.for_matches)
         return dict(zip(scores, results or (), strict=True))
 
     async def commit(

@@ -15,12 +15,21 @@ from typing import Any, Generic, Self, TypeVar
 
 from leaderboard.api import cursors
 from leaderboard.api.address import Address, following
-from leaderboard.backends.contract import CHUNK, TEAMS, Backend, Scope, Slice, Span
+from leaderboard.backends.contract import (
+    CHUNK,
+    DECLINED,
+    NO_FAST_PATH,
+    TEAMS,
+    Backend,
+    Scope,
+    Slice,
+    Span,
+)
 from leaderboard.backends.records import DISPLAY, HIDDEN, Record
 from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, Page
+from leaderboard.rules.results import Entry, Page, RowEntry
 from leaderboard.rules.rows import Range, Row, after_row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
@@ -53,6 +62,7 @@ class AsyncView:
 
     def __init__(self, address: Address) -> None:
         self._address = address
+        self._fast = NO_FAST_PATH
         self._top: tuple[Rules | None, list[Row], list[Entry]] = (None, [], [])
 
     @property
@@ -73,24 +83,37 @@ class AsyncView:
         yield from ()
         return self
 
-    @following
+    def _renew_fast_path(self) -> None:
+        """After a call that the fast path declined, see whether there is a better one."""
+        if self._address.backend.local:
+            self._fast = self._address.fast_path(self._fast)
+
     async def get(self, key: Key) -> Entry | None:
         """The player's entry, or None. A hidden player's has `rank=None`."""
-        address = self._address
-        found, _ = await _lookup(address, [address.layout.check_key(key)])
-        return Entry(found[0][1], found[0][0], address.layout) if found else None
+        entry = self._fast.find(key, "entry")
+        return await self._get(key) if entry is DECLINED else entry
 
-    async def score(self, key: Key) -> Score | None:
+    async def score(self, key: Key) -> Any:
         """The player's score, or None."""
-        entry = await self.get(key)
+        if (score := self._fast.find(key, "score")) is not DECLINED:
+            return score
+        entry = await self._get(key)
         return entry.score if entry else None
 
-    @following
     async def rank(self, key: Key) -> int | None:
         """The player's rank from 1; None if unknown or hidden."""
+        rank: int | None = self._fast.find(key, "rank")
+        if rank is not DECLINED:
+            return rank
+        entry = await self._get(key)
+        return entry.rank if entry else None
+
+    @following
+    async def _get(self, key: Key) -> Entry | None:
         address = self._address
         found, _ = await _lookup(address, [address.layout.check_key(key)])
-        return found[0][1] if found else None
+        self._renew_fast_path()
+        return RowEntry(found[0][1], found[0][0], address.layout) if found else None
 
     @following
     async def percentile(self, key: Key) -> float | None:
@@ -100,9 +123,19 @@ class AsyncView:
         rank = found[0][1] if found else None
         return None if rank is None else 100 * (total - rank + 1) / total
 
-    @following
     async def top(self, n: int = 10, offset: int = 0) -> list[Entry]:
         """The best `n` entries, after skipping `offset`."""
+        return self._fast_top(n, offset) or await self._top_of(n, offset)
+
+    def _fast_top(self, n: int, offset: int) -> list[Entry] | None:
+        fast = self._fast
+        if type(n) is type(offset) is int and n > 0 == offset and (found := fast.rows(n)):
+            return self._top_entries(fast.rules, found[0])
+        return None
+
+    @following
+    async def _top_of(self, n: int, offset: int) -> list[Entry]:
+        self._renew_fast_path()
         address = self._address
         span = Span(check_count(n, "n"), offset=check_count(offset, "offset"))
         found = await _slice(address, span)
@@ -119,9 +152,21 @@ class AsyncView:
         found = await _slice(address, Span(check_count(n, "n"), reverse=True))
         return _entries(address.rules, found)[::-1]
 
-    @following
     async def around(self, key: Key, n: int = 5) -> list[Entry]:
         """The player with `n` neighbours on each side, sliding at either end to stay full."""
+        return self._fast_around(key, n) or await self._around(key, n)
+
+    def _fast_around(self, key: Key, n: int) -> list[Entry] | None:
+        fast = self._fast
+        if type(n) is int and n >= 0 and key is not None and (found := fast.rows(2 * n + 1, key)):
+            rows, position, rank = found
+            ranks = number_rows(fast.rules.ranks, rows, position, rank)
+            return list(map(RowEntry, ranks, rows, repeat(fast.rules.layout)))
+        return None
+
+    @following
+    async def _around(self, key: Key, n: int) -> list[Entry]:
+        self._renew_fast_path()
         address = self._address
         span = Span(2 * check_count(n, "n") + 1, around=address.layout.check_key(key))
         return _entries(address.rules, await _slice(address, span))
@@ -137,7 +182,7 @@ class AsyncView:
         ranked = sorted(pair for pair in found if pair[1] is not None)
         if rerank:
             return _entries(address.rules, Slice([row for row, _ in ranked], 0, 1, len(ranked)))
-        return [Entry(rank, row, address.layout) for row, rank in ranked]
+        return [RowEntry(rank, row, address.layout) for row, rank in ranked]
 
     @following
     async def between(
@@ -149,9 +194,14 @@ class AsyncView:
         found = await _slice(address, Span(most, address.layout.between(low, high)))
         return _entries(address.rules, found)
 
-    @following
     async def count(self, low: Number | None = None, high: Number | None = None) -> int:
         """How many players have a first column from `low` to `high`."""
+        everyone = self._fast.count() if low is high is None else None
+        return await self._count(low, high) if everyone is None else everyone
+
+    @following
+    async def _count(self, low: Number | None, high: Number | None) -> int:
+        self._renew_fast_path()
         address = self._address
         within = address.layout.between(low, high)
         return await address.read(
@@ -282,7 +332,7 @@ def _slice(address: Address, span: Span) -> Awaitable[Slice]:
 
 def _entries(rules: Rules, found: Slice) -> list[Entry]:
     ranks = number_rows(rules.ranks, found.rows, found.position, found.rank)
-    return list(map(Entry, ranks, found.rows, repeat(rules.layout)))
+    return list(map(RowEntry, ranks, found.rows, repeat(rules.layout)))
 
 
 async def _page(

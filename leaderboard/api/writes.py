@@ -11,7 +11,7 @@ from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
 from leaderboard.rules.rows import SortScore
 from leaderboard.rules.ruleset import UPDATES, Rules
-from leaderboard.rules.times import MICROSECOND, check_submit_time
+from leaderboard.rules.times import check_submit_time
 from leaderboard.rules.values import (
     MAX_SCORE,
     Key,
@@ -53,7 +53,7 @@ def check_options(
         None if segments is None else address.layout.segment_changes(segments),
         None if only is None else check_choice(only, "only", ("new", "existing")),
         None if token is None else check_text(token, "token"),
-        0 if token is None else token_ttl(address),
+        0 if token is None else address.token_ttl,
         None
         if expect is KEEP
         else (None if expect is None else address.layout.sort_score(expect),),
@@ -149,8 +149,3 @@ def check_batch(address: Address, items: Items, update: object) -> list[Write]:
 
 def time_of(write: Write) -> int | None:
     return write[2].at if write[2] else None
-
-
-def token_ttl(address: Address) -> int:
-    ttl = address.rules.token_ttl
-    return ttl // MICROSECOND if ttl else address.session.token_ttl

@@ -4,7 +4,7 @@ Calls are coroutines so that the layers above are written once. A back end opene
 never suspends them: see `waiting`.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,6 @@ from leaderboard.rules.errors import (
     UnknownBoard,
     shown,
 )
-from leaderboard.rules.policy import Options
 from leaderboard.rules.results import Result
 from leaderboard.rules.rows import Range, Row, SortScore
 from leaderboard.rules.ruleset import Rules
@@ -152,21 +151,33 @@ class Watch(Protocol):
         """Of the next `count` changes, those to these boards, each with its period."""
 
 
+DECLINED: Any = object()
+
+
 class FastPath:
-    """The busiest calls without coroutines or layers. Each may decline, as all do here."""
+    """The busiest calls without coroutines or layers, on unchecked input. Each may decline."""
 
     __slots__ = ("rules",)
     rules: Rules  # Those of the rows that it gives and takes.
 
-    def submit(self, key: Any, score: Any, extras: Options | None = None) -> Result | None:
-        """`extras` has at most data, segments and a token."""
+    def submit(self, key: Any, score: Any, options: Mapping[str, Any]) -> Result | None:
         return None
 
-    def rank(self, key: Any) -> int | None:
-        """0 declines."""
-        return 0
+    def submit_together(
+        self, key: Any, submits: Sequence[tuple["FastPath", Any, Mapping[str, Any]]]
+    ) -> list[Result] | None:
+        """One player's scores on several boards of this store: on all of them, or on none."""
+        return None
 
-    def first(self, count: int) -> list[Row] | None:
+    def find(self, key: Any, want: str) -> Any:
+        """A player's "rank", "score" or "entry"."""
+        return DECLINED
+
+    def count(self) -> int | None:
+        return None
+
+    def rows(self, count: int, around: Any = None) -> tuple[list[Row], int, int] | None:
+        """The first rows or those centred on a player, with the first one's position and rank."""
         return None
 
 
@@ -181,8 +192,10 @@ class Backend(Protocol):
     def now(self) -> int:
         """The store's time, as well as it is known without asking."""
 
-    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
-        """One into `scope`, `held` if that is still good. It takes submits before `until`."""
+    def fast_path(
+        self, scope: Scope, segment: Segment, held: FastPath, token_ttl: int | None, upkeep_at: int
+    ) -> FastPath:
+        """One into `scope`, `held` if that is still good. Without a `token_ttl` it only reads."""
 
     def awaited(self) -> "Backend":
         """The same store, for use on an event loop."""

@@ -1,14 +1,15 @@
 """The values that callers hand in and get back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from enum import Enum
-from typing import Any, Literal, NamedTuple, TypedDict
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypedDict
 
 from leaderboard.rules.rows import DATA, KEY, SCORE, Layout, Row, segments_of
 from leaderboard.rules.ruleset import Update
-from leaderboard.rules.times import When, to_datetime
+from leaderboard.rules.times import EPOCH, When, to_datetime
 from leaderboard.rules.values import Key, Score, decode_data
 
 
@@ -56,47 +57,166 @@ class Submission:
     board: str | None = None
 
 
-class _Outcome(NamedTuple):
-    rank: int | None
-    score: Score | None
-    previous_rank: int | None
-    previous_score: Score | None
-    changed: bool
-    period: str | None = None
+class _LikeATuple:
+    """Unpacks, indexes and compares as a tuple of its `_fields`, which JSON would make an array."""
+
+    __slots__ = ()
+    _fields: ClassVar[tuple[str, ...]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (getattr(self, name) for name in self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return tuple(self)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            tuple(self) == tuple(other)
+            if isinstance(other, _LikeATuple | tuple)
+            else NotImplemented
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=True))
 
 
-class Result(_Outcome):
-    """What a submit did. `changed` says whether the score or its time changed.
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One player's place at the moment it was read.
 
-    A rank is None while the player is hidden or off the board; a score is None while off it.
-    `overtaken` and `replayed` are no part of the tuple, so a replay equals the first result.
+    >>> Entry(1, "ana", 120).as_dict()["score"]
+    120
     """
 
-    replayed = False
-    _overtaken: Sequence["Entry"] = ()
-
-    @property
-    def overtaken(self) -> list["Entry"]:
-        """The entries just passed, best first, if the submit asked for them."""
-        return list(self._overtaken)
+    rank: int | Any
+    """From 1; None for a hidden player."""
+    key: Any
+    """Text, or an int on a board with `keys=int`."""
+    score: Any
+    """A number, or a tuple of them on a board with several columns."""
+    at: datetime = EPOCH
+    """When the score was reached, in UTC."""
+    data: Any = None
+    segments: dict[str, str] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
-        """The fields, and `overtaken` and `replayed` if they are set."""
-        return self._asdict() | self._extras(Entry.as_dict)
+        return {name: getattr(self, name) for name in Entry.__match_args__}
 
-    def _extras(self, show: Callable[["Entry"], object]) -> dict[str, Any]:
-        extras = {"overtaken": list(map(show, self._overtaken)), "replayed": self.replayed}
-        return {name: value for name, value in extras.items() if value}
+    def __eq__(self, other: object) -> bool:
+        return self.as_dict() == other.as_dict() if isinstance(other, Entry) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self.rank, self.key, self.score))
 
     def __repr__(self) -> str:
-        fields = self._asdict() | self._extras(lambda entry: entry)
-        return f"Result({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
+        return _shown("Entry", self.as_dict())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Entry, tuple(self.as_dict().values())
 
 
-def replay_of(fields: Sequence[Any]) -> Result:
-    result = Result(*fields)
-    result.replayed = True
-    return result
+def _shown(name: str, fields: dict[str, Any]) -> str:
+    return f"{name}({', '.join(f'{field}={value!r}' for field, value in fields.items())})"
+
+
+class RowEntry(Entry):
+    """An Entry that decodes a field when it is asked for, so `data` is a fresh copy each time."""
+
+    __slots__ = ("_layout", "_rank", "_row")
+
+    def __init__(self, rank: int | None, row: Row, layout: Layout) -> None:
+        self._rank = rank
+        self._row = row
+        self._layout = layout
+
+    if not TYPE_CHECKING:
+        __setattr__, __delattr__ = (
+            object.__setattr__,
+            object.__delattr__,
+        )  # Its fields have no setters.
+        rank = property(attrgetter("_rank"))
+        key = property(lambda self: self._row[KEY])
+        score = property(lambda self: self._layout.score(self._row[SCORE]))
+        at = property(lambda self: to_datetime(self._layout.time(self._row)))
+        data = property(lambda self: decode_data(self._row[DATA] if len(self._row) > DATA else ""))
+
+        @property
+        def segments(self):
+            pairs = zip(self._layout.segment_names, segments_of(self._row), strict=False)
+            return {name: value for name, value in pairs if name and value}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result(_LikeATuple):
+    """What a submit did. It unpacks and compares as its first six fields, so a replay is equal."""
+
+    rank: int | Any
+    """None while the player is hidden or off the board."""
+    score: Any
+    """None while the player is off the board."""
+    previous_rank: int | None
+    previous_score: Any
+    changed: bool
+    """Whether the score or its time changed."""
+    period: str | None = None
+    overtaken: list[Entry] = field(default_factory=list)
+    """The entries just passed, best first, if the submit asked for them."""
+    replayed: bool = False
+    """Whether the token had been used, so that this is the first submit's result."""
+
+    _fields: ClassVar = ("rank", "score", "previous_rank", "previous_score", "changed", "period")
+
+    def as_dict(self) -> dict[str, Any]:
+        overtaken = [entry.as_dict() for entry in self.overtaken]
+        return self._asdict() | {"overtaken": overtaken, "replayed": self.replayed}
+
+    def __repr__(self) -> str:
+        extras = {"overtaken": self.overtaken, "replayed": self.replayed}
+        return _shown(
+            "Result", self._asdict() | {name: each for name, each in extras.items() if each}
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (*self, self.overtaken, self.replayed)
+
+
+class QuickResult(Result):
+    """A Result that holds its six fields as one tuple: a fifth of the time to make."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, values: tuple[Any, ...]) -> None:
+        self._values = values
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
+
+    if not TYPE_CHECKING:
+        __setattr__, __delattr__ = (
+            object.__setattr__,
+            object.__delattr__,
+        )  # Its fields have no setters.
+        rank, score, previous_rank, previous_score, changed, period = (
+            property(lambda self, index=index: self._values[index]) for index in range(6)
+        )
+        overtaken = property(lambda self: [])
+        replayed = property(lambda self: False)
+
+
+def extended(
+    fields: Iterable[Any], overtaken: Iterable[Entry] = (), replayed: bool = False
+) -> Result:
+    return Result(*fields, overtaken=list(overtaken), replayed=replayed)  # type: ignore[misc]
+
+
+def replay_of(fields: Iterable[Any]) -> Result:
+    return extended(fields, replayed=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +224,7 @@ class PastSubmit:
     """One submit in a player's history."""
 
     id: str
-    score: Score
+    score: Any
     at: datetime
     token: str | None
     data: Any
@@ -122,63 +242,12 @@ class Seat:
     move: int
 
 
-class Entry:
-    """One player's place at the moment it was read. Immutable.
-
-    Fields are decoded when asked for, and `data` and `segments` are fresh copies each time.
-    """
-
-    __slots__ = ("_layout", "_rank", "_row")
-    __match_args__ = ("rank", "key", "score", "at", "data", "segments")
-
-    def __init__(self, rank: int | None, row: Row, layout: Layout) -> None:
-        self._rank = rank
-        self._row = row
-        self._layout = layout
-
-    @property
-    def rank(self) -> int | None:
-        """From 1; None for a hidden player."""
-        return self._rank
-
-    @property
-    def key(self) -> Key:
-        return self._row[KEY]  # type: ignore[no-any-return]
-
-    @property
-    def score(self) -> Score:
-        return self._layout.score(self._row[SCORE])
-
-    @property
-    def at(self) -> datetime:
-        """When the score was reached, in UTC."""
-        return to_datetime(self._layout.time(self._row))
-
-    @property
-    def data(self) -> Any:
-        return decode_data(self._row[DATA]) if len(self._row) > DATA else None
-
-    @property
-    def segments(self) -> dict[str, str]:
-        pairs = zip(self._layout.segment_names, segments_of(self._row), strict=False)
-        return {name: value for name, value in pairs if name and value}
-
-    def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__match_args__}
-
-    def __eq__(self, other: object) -> bool:
-        return self.as_dict() == other.as_dict() if isinstance(other, Entry) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash((self.rank, self.key, self.score))
-
-    def __repr__(self) -> str:
-        return f"Entry({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"
-
-
-class Page(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Page(_LikeATuple):
     """Some entries, and cursors for the pages after and before them (None at either end)."""
 
     entries: list[Entry]
     next: str | None
     previous: str | None
+
+    _fields: ClassVar = ("entries", "next", "previous")

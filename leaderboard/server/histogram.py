@@ -23,7 +23,7 @@ async def histogram(view: AsyncView, most: int) -> list[Bin]:
 
 
 def _first_column(entry: Entry) -> Number:
-    score = entry.score
+    score: Number | tuple[Number, ...] = entry.score
     return score[0] if isinstance(score, tuple) else score
 
 

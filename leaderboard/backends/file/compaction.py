@@ -50,11 +50,12 @@ def _restate_board(board: Board) -> Iterator[Change]:
         yield SetBoard(number, name, rules.text, born)
     yield SetClocks(number, board.version, board.stamp)
     for records in list(board.records.values()):
-        shard = 0
-        while shard < len(records.by_key.shards):  # They only ever grow in number.
-            for keys in _chunks(list(records.by_key.shards[shard])):
-                yield SetRecords(number, [record for key in keys for record in records.of(key)])
-            shard += 1
+        part, parts = 0, 1
+        while part < parts:
+            names, parts = records.part(part)
+            for chunk in _chunks(names):
+                yield SetRecords(number, records.named(chunk))
+            part += 1
     for period in list(board.tables):
         for keys in _player_chunks(board, period):
             if table := board.tables.get(period):

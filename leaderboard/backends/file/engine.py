@@ -10,7 +10,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from hashlib import blake2b
 from math import inf
@@ -21,15 +21,11 @@ from leaderboard.backends.file import entries, locks, log, opening
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import ANNOUNCED, TRUST_SECONDS, reporting
 from leaderboard.backends.file.queue import Ticket, WriteQueue
-from leaderboard.backends.memory.changes import Change, SetClocks, SetRecords, SetRows
+from leaderboard.backends.memory.changes import Change, SetClocks
 from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.engine import Engine, Plan
 from leaderboard.backends.memory.state import Board
-from leaderboard.backends.memory.table import Ranks
-from leaderboard.backends.operations import PutRows
-from leaderboard.backends.records import Record
 from leaderboard.rules.errors import StoreError
-from leaderboard.rules.rows import KEY, Row
 from leaderboard.rules.times import Clock
 
 T = TypeVar("T")
@@ -244,38 +240,31 @@ class FileEngine(Engine):
             or self._db.reading._is_owned()  # type: ignore[attr-defined]
         )
 
-    def commit_row(
-        self,
-        board: Board,
-        period: str,
-        row: Row,
-        records: list[Record] | None,
-        stamp: int,
-        epoch: int,
-    ) -> Ranks | None:
-        db, before = self._db, self._place
-        version = max(board.version + 1, time.time_ns() // 1000)
-        changes = SetRows(board.number, period, [row]), SetClocks(board.number, version, stamp)
-        body = entries.encode((*changes, SetRecords(board.number, records)) if records else changes)
+    def commit_alone(
+        self, board: Board, changes: list[Change], stamp: int, epoch: int, apply: Callable[[], T]
+    ) -> T | None:
+        db, place = self._db, self._place
+        version = max(board.version + 1, time.time_ns() // 1000) if changes else board.version
         try:
             with self.changing:
-                if self.epoch != epoch or not db.seems_sound() or not db.try_begin(self._sync):
+                if self.epoch != epoch:  # A reader has caught up with another process.
                     return None
-                if db.notices[ANNOUNCED] >> SERIAL_BITS != before.position:
-                    db.writer.rollback()
-                    return None
-                position = log.append(db.writer, before.position, log.CHANGED, body)
-                self._announce_and_commit(position)
+                if changes:
+                    body = entries.encode([*changes, SetClocks(board.number, version, stamp)])
+                    if not db.seems_sound() or not db.try_begin(self._sync):
+                        return None
+                    if db.notices[ANNOUNCED] >> SERIAL_BITS != place.position:
+                        db.writer.rollback()
+                        return None
+                    position = log.append(db.writer, place.position, log.CHANGED, body)
+                    self._announce_and_commit(position)
+                    place = log.Place(position, place.secret, place.restated)
                 self.epoch = -epoch
-                ranks = board.tables[period].put(row[KEY], row)
-                board.version, board.stamp = version, stamp
-                if board.watchers:
-                    board.tell_watchers(period, PutRows([row]))
-                if records:
-                    self.state.set_records(board, records)
+                result = apply()
+                board.version = version
                 self.epoch = epoch + 1
-                self._place = log.Place(position, before.secret, before.restated)
-                return ranks
+                self._place = place
+                return result
         except BaseException:
             self._followed = -1
             with reporting(self.label):

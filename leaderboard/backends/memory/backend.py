@@ -53,15 +53,18 @@ class MemoryBackend:
     def __str__(self) -> str:
         return self.engine.label
 
-    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
+    def fast_path(
+        self, scope: Scope, segment: Segment, held: FastPath, token_ttl: int | None, upkeep_at: int
+    ) -> FastPath:
         board = self.engine.state.boards.get(scope.board.name)
         if board is None or board.current != scope.board or scope.expired or segment == TEAMS:
             return NO_FAST_PATH
         if not (isinstance(held, MemoryFastPath) and held.board is board and held.scope is scope):
             if scope.board.rules.cycle == FUNCTION:  # It is asked for the period at every call.
                 return NO_FAST_PATH
-            held = MemoryFastPath(self.engine, board, scope, segment)
-        held.submits_until = min(until, scope.valid_until)
+            waits = self._on_loop and self.engine.shared  # For the disk, which a loop must not.
+            held = MemoryFastPath(self.engine, board, scope, segment, None if waits else token_ttl)
+        held.upkeep_at = upkeep_at
         return held
 
     def awaited(self) -> "MemoryBackend":

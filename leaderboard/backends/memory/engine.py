@@ -20,11 +20,8 @@ from leaderboard.backends.memory.changes import Change
 from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.index import HAS_GIL
 from leaderboard.backends.memory.state import Board, State
-from leaderboard.backends.memory.table import Ranks
 from leaderboard.backends.operations import PutRows
-from leaderboard.backends.records import Record
 from leaderboard.rules.errors import StoreError
-from leaderboard.rules.rows import Row
 from leaderboard.rules.times import Clock, read_clock
 
 T = TypeVar("T")
@@ -122,16 +119,10 @@ class Engine:
         """For the fast path of a `shared` engine: whether a write had better join the queue."""
         return False
 
-    def commit_row(
-        self,
-        board: Board,
-        period: str,
-        row: Row,
-        records: list[Record] | None,
-        stamp: int,
-        epoch: int,
-    ) -> Ranks | None:
-        """For the same: commit and apply a row that was worked out at `epoch`, or decline."""
+    def commit_alone(
+        self, board: Board, changes: list[Change], stamp: int, epoch: int, apply: Callable[[], T]
+    ) -> T | None:
+        """For the same: commit what was planned at `epoch` and then `apply` it, or decline."""
         return None
 
     def apply(self, changes: Sequence[Change]) -> None:

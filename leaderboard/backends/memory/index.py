@@ -170,6 +170,16 @@ class RowIndex(SortedList):  # type: ignore[misc]
             found += self._lists[pos][: wanted - len(found)]
         return found
 
+    def around(self, row: Row, count: int) -> tuple[list[Row], int]:
+        """`count` rows centred on a listed one, sliding at either end; and the first's position."""
+        pos, index = self._locate(row, self._hint(row), True)
+        position = self._count_to(pos, index, 0)
+        start = max(0, min(position - count // 2, self._len - count))
+        first, rows = index + start - position, self._lists[pos]
+        if first >= 0 and first + count <= len(rows):
+            return rows[first : first + count], start
+        return self.rows(start, start + count), start
+
     def _recut(self, first: int, stop: int) -> None:
         """Follow SortedList after it split or joined the sublists from `first` up to `stop`."""
         hints = _pack(())

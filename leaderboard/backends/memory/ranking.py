@@ -27,6 +27,10 @@ class Ranking:
         """Take out a row and return the rank that it had."""
         return self.index.remove(row) + 1
 
+    def replace(self, old: Row, new: Row) -> tuple[int, int]:
+        index = self.index
+        return index.remove(old) + 1, index.add(new) + 1
+
 
 class CompetitionRanking(Ranking):
     """1, 2, 2, 4."""
@@ -44,8 +48,11 @@ class CompetitionRanking(Ranking):
         self.index.remove(row)
         return self.rank(row)
 
+    def replace(self, old: Row, new: Row) -> tuple[int, int]:
+        return self.remove(old), self.add(new)
 
-class DenseRanking(Ranking):
+
+class DenseRanking(CompetitionRanking):
     """1, 2, 2, 3: a second index holds each distinct score once."""
 
     __slots__ = ("distinct", "players")

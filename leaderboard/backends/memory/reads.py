@@ -123,5 +123,5 @@ def shard_of_records(board: Board, scope: Scope, kind: str, shard: int) -> tuple
     """One part of a kind's records, and how many parts there are."""
     if (records := board.records.get(kind)) is None:
         return [], 1
-    shards = records.by_key.shards
-    return [record for key in list(shards[shard]) for record in records.of(key)], len(shards)
+    names, parts = records.part(shard)
+    return records.named(names), parts

@@ -1,7 +1,8 @@
 """A board's records of one kind: by player, and by time for those that have one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 from sortedcontainers import SortedList
 
@@ -12,37 +13,37 @@ from leaderboard.rules.values import Key
 
 
 class RecordSet:
-    __slots__ = ("_by_time", "by_key", "size")
+    __slots__ = ("_by_key", "_by_time", "size")
 
     def __init__(self) -> None:
         # Most players have one record of a kind, and a dict for it would triple its size.
-        self.by_key: KeyMap[Key, Record | dict[str, Record]] = KeyMap()
+        self._by_key: KeyMap[Key, Record | dict[str, Record]] = KeyMap()
         self._by_time: SortedList | None = None
         self.size = 0
 
     def get(self, key: Key, item: str) -> Record | None:
-        held = self.by_key.get(key)
+        held = self._by_key.get(key)
         if isinstance(held, dict):
             return held.get(item)
         return held if held and held.item == item else None
 
     def of(self, key: Key) -> list[Record]:
-        held = self.by_key.get(key)
+        held = self._by_key.get(key)
         return list(held.values()) if isinstance(held, dict) else [held] if held else []
 
     def put(self, record: Record) -> None:
         _, key, item, value, _ = record
-        held = self.by_key.get(key)
+        held = self._by_key.get(key)
         old = self.get(key, item)
         if isinstance(held, dict):
             if value is not None:
                 held[item] = record
             elif old and held.pop(item) and not held:
-                self.by_key.put(key, None)
+                self._by_key.put(key, None)
         elif old or not held:
-            self.by_key.put(key, None if value is None else record)
+            self._by_key.put(key, None if value is None else record)
         elif value is not None:
-            self.by_key.put(key, {held.item: held, item: record})
+            self._by_key.put(key, {held.item: held, item: record})
         if old and value is not None and old.time == record.time:
             return
         if old:
@@ -71,8 +72,19 @@ class RecordSet:
             if (record := self.get(key, item))
         ]
 
+    def part(self, number: int) -> tuple[list[Any], int]:
+        """Names for `named` of one part of the records, and how many parts there are.
+
+        Parts only ever grow in number, and then the first was all of them.
+        """
+        shards = self._by_key.shards
+        return list(shards[number]), len(shards)
+
+    def named(self, names: Iterable[Any]) -> list[Record]:
+        return [record for key in names for record in self.of(key)]
+
     def __iter__(self) -> Iterator[Record]:
-        for held in self.by_key.values():
+        for held in self._by_key.values():
             yield from held.values() if isinstance(held, dict) else (held,)
 
     def reindex(self) -> None:

@@ -28,8 +28,9 @@ from leaderboard.backends.memory.changes import (
 )
 from leaderboard.backends.memory.recordset import RecordSet
 from leaderboard.backends.memory.table import Table
+from leaderboard.backends.memory.tokens import Tokens
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, RemoveRange
-from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, Record
+from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, TOKEN, Record
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
@@ -68,7 +69,7 @@ class Board:
         self.version = 0
         self.stamp = -FOREVER
         self.tables: dict[str, Table] = {}
-        self.records: dict[str, RecordSet] = {}
+        self.records: dict[str, RecordSet | Tokens] = {}
         self.watchers: list[Watcher] = []
         # These three repeat records, for the writes that must ask.
         self.hidden: set[Key] = set()
@@ -244,7 +245,7 @@ class State:
             elif kind == PAUSE:
                 board.paused = value is not None
             if kind not in board.records:
-                board.records[kind] = RecordSet()
+                board.records[kind] = Tokens() if kind == TOKEN else RecordSet()
             board.records[kind].put(record)
             if board.watchers:
                 board.tell_watchers(item if kind == PERIOD else "", PutRecords([record]))

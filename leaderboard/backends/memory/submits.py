@@ -15,7 +15,7 @@ from leaderboard.backends.memory.draft import BoardDraft, Draft, TableDraft
 from leaderboard.backends.operations import Submit, Write
 from leaderboard.backends.records import FROZEN, HISTORY, PERIOD, TOKEN, Record
 from leaderboard.rules.policy import CORRECT, keeps_off, merge, moved
-from leaderboard.rules.results import Entry, Result, replay_of
+from leaderboard.rules.results import Entry, QuickResult, Result, RowEntry, extended, replay_of
 from leaderboard.rules.rows import KEY, SCORE, Row, segments_of
 from leaderboard.rules.times import next_stamp
 
@@ -44,7 +44,8 @@ class Together:
         for number, (scope, write) in enumerate(self._submits):
             if not results[number].replayed:
                 rank, previous_rank = self._rank(scope, write), self._previous[number]
-                results[number] = results[number]._replace(rank=rank, previous_rank=previous_rank)
+                _, score, _, *rest = results[number]
+                results[number] = QuickResult((rank, score, previous_rank, *rest))
                 _remember(self._draft.board(scope), write, results[number], self._draft.now)
         return results
 
@@ -93,13 +94,15 @@ def submit(
                     board.put_record(record)
         if ranked or token:
             previous_rank = table.rank(old)
-            result = Result(
-                previous_rank if new is old else table.rank(new, old),
-                new and layout.score(new[SCORE]),
-                previous_rank,
-                old and layout.score(old[SCORE]),
-                moved(layout, old, new),
-                period or None,
+            result = QuickResult(
+                (
+                    previous_rank if new is old else table.rank(new, old),
+                    new and layout.score(new[SCORE]),
+                    previous_rank,
+                    old and layout.score(old[SCORE]),
+                    moved(layout, old, new),
+                    period or None,
+                )
             )
             results.append(result)
             _remember(board, (key, score, options), result, now)
@@ -108,7 +111,7 @@ def submit(
             if cap and not old:
                 table.trim(cap)
             if ranked and new and options and options.overtaken and not board.hides(key):
-                result._overtaken = _passed(table, old, new, options.overtaken)
+                results[-1] = extended(result, _passed(table, old, new, options.overtaken))
     board.stamp = stamp
     if table.rows and not board.record(PERIOD, "", period):
         board.put_record(Record(PERIOD, "", period, time=scope.start))
@@ -124,4 +127,4 @@ def _remember(board: BoardDraft, write: Write, result: Result, now: int) -> None
 
 def _passed(table: TableDraft, old: Row | None, new: Row, count: int) -> list[Entry]:
     rows = [row for row in table.behind(new, count) if not old or row[: KEY + 1] < old[: KEY + 1]]
-    return [Entry(table.rank(row), row, table.base.rules.layout) for row in rows]
+    return [RowEntry(table.rank(row), row, table.base.rules.layout) for row in rows]

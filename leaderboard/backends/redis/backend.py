@@ -56,7 +56,9 @@ class RedisBackend(RedisTables):
     def now(self) -> int:
         return self._space.now()
 
-    def fast_path(self, scope: Scope, segment: Segment, held: FastPath, until: int) -> FastPath:
+    def fast_path(
+        self, scope: Scope, segment: Segment, held: FastPath, token_ttl: int | None, upkeep_at: int
+    ) -> FastPath:
         return NO_FAST_PATH
 
     def awaited(self) -> Self:

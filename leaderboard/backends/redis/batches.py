@@ -23,7 +23,7 @@ from leaderboard.backends.records import BATCH, PROFILE, Record
 from leaderboard.backends.redis import codec
 from leaderboard.backends.redis.codec import initial, key_bytes, score_bytes, sized
 from leaderboard.rules.policy import NO_OPTIONS
-from leaderboard.rules.results import Entry
+from leaderboard.rules.results import Entry, RowEntry, extended
 from leaderboard.rules.rows import KEY, Layout
 from leaderboard.rules.ruleset import Rules
 
@@ -125,10 +125,11 @@ def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
             for _, _, options in operation.writes if ranked else ():
                 replayed = reply[start]
                 result, start = codec.read_result(layout, reply, start + 1)
-                if replayed:
-                    result.replayed = True
+                passed: list[Entry] = []
                 if options and options.overtaken:
-                    result._overtaken, start = _read_passed(layout, reply, start)
+                    passed, start = _read_passed(layout, reply, start)
+                if replayed or passed:
+                    result = extended(result, passed, bool(replayed))
                 found.append(result)
         elif type(operation) is ExpireSteps:
             found.append(0)
@@ -139,12 +140,13 @@ def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
 
 
 def _read_passed(layout: Layout, reply: bytes, start: int) -> tuple[list[Entry], int]:
-    entries, count, start = [], reply[start], start + 1
+    entries: list[Entry] = []
+    count, start = reply[start], start + 1
     for _ in range(count):
         (rank,) = NUMBER.unpack_from(reply, start)
         key, start = codec.read_sized(reply, start + NUMBER.size)
         end = start + 4 + int.from_bytes(reply[start : start + 4])
         row = codec.read_row(layout, codec.read_key(key), reply[start + 4 : end])
-        entries.append(Entry(int(rank), row, layout))
+        entries.append(RowEntry(int(rank), row, layout))
         start = end
     return entries, start

@@ -10,7 +10,7 @@ from typing import Any
 from leaderboard.backends import history
 from leaderboard.backends.contract import HIDDEN_PLAYERS, STAGED, TEAMS, Scope, Segment
 from leaderboard.backends.records import HISTORY, TOKEN, Record
-from leaderboard.rules.results import Result
+from leaderboard.rules.results import QuickResult, Result
 from leaderboard.rules.rows import KEY, SCORE, TIE, Edge, Layout, Range, Row, SortScore, Step
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, Number, to_json, tupled
@@ -212,7 +212,7 @@ def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
     previous = _read_signed(layout, raw[start:end], negated)
     period, end = read_sized(raw, end)
     fields = int(rank) or None, score, int(previous_rank) or None, previous, changed == 1
-    return Result(*fields, period.decode() or None), end
+    return QuickResult((*fields, period.decode() or None)), end
 
 
 def _read_signed(layout: Layout, raw: bytes, negated: int) -> Any:

@@ -1,6 +1,7 @@
 -- uses: layout bytes
--- The fast path, with write.lua's arguments and reply. It accepts submits without options, one for
--- each board or many for one, to the boards that _is_plain() in codec.py accepts.
+-- The fast path, with write.lua's arguments and reply. It accepts submits to the boards that
+-- _is_plain() in codec.py lists: one for each board, with at most a new token and the segments that
+-- the player already has; or many for one board, without options.
 -- It runs before the rest of the script is even defined, and leaves all other cases to that.
 local function whole_sum(held, score)
   local a, b = read_number(held, 1), read_number(score, 1)
@@ -10,7 +11,7 @@ end
 -- A row's text after a submit: `text` itself if it stays, or nil to decline.
 local function next_text(text, score, stamp, update, step)
   local held, tail = text and sub(text, 2, 9), text and sub(text, 17) or ''
-  if text and (text:byte(1) > 0 or tail ~= '' and sub(tail, 1, 2) ~= '\0\0') then return end
+  if text and text:byte(1) > 0 then return end
   local new = score
   if update == 'a' then
     new = whole_sum(held or ZERO, score)
@@ -19,95 +20,146 @@ local function next_text(text, score, stamp, update, step)
     return text
   end
   if step then
-    if sub(tail, 1, 4) ~= '\0\0\0\0' then return end
-    local newest, part, part_at, _, _, rest = read(STEP, tail, 13)
+    if not text then return end
+    local _, _, _, steps = read('>I2c0I2c0d', tail)
+    local newest, part, part_at, _, _, rest = read(STEP, tail, steps)
     part = newest < step and score or newest == step and part_at <= stamp and whole_sum(part, score)
     if not part then return end
-    tail = sub(tail, 1, 12) .. pack(STEP, step, 8, part, stamp, 0, 0, '') .. sub(tail, newest < step and 13 or rest)
+    tail = sub(tail, 1, steps - 1) .. pack(STEP, step, 8, part, stamp, 0, 0, '') .. sub(tail, newest < step and steps or rest)
   end
   return '\0' .. new .. time_bytes(stamp) .. tail
 end
 
-local function fast_submit()
-  local boards, ranked = (#KEYS - 1) / 4, ARGV[3] == '1'
-  local each = #ARGV - 3 - boards
-  if ranked then each = each / boards end
-  if each < 1 or ranked and each ~= 1 or boards > (ranked and 16 or 1) then return end
-  local time = call('TIME')
-  time = time[1] * 1000000 + time[2]
-  local changes, watched = KEYS[#KEYS], false
-  local now, caller, plans = tonumber(ARGV[2]) or time, 'C' .. sub(ARGV[1], 1, 12), {}
+-- What is the same for any submit to board n, given more fields of its meta hash that must be absent.
+local function open_board(n, boards, now, caller, ...)
+  local k, changes = 4 * n, KEYS[#KEYS]
+  local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, period = read(SCOPE, ARGV[#ARGV - boards + n])
+  if accepted == 0 or expired == 1 or now < from or now >= to then return end
+  local found = call('HMGET', KEYS[k - 3], 'id', 'state', caller, FROZEN, FROZEN .. period, PAUSE, ...)
+  for i = 4, #found do
+    if found[i] then return end
+  end
+  step = step > 0 and math.floor(now / step)
+  -- The list of changes counts four times, so that one call answers two questions.
+  local keys = call('EXISTS', KEYS[k - 2], KEYS[k - 1], KEYS[k], changes, changes, changes, changes)
+  if found[1] ~= id or keys % 4 < 3 or n == 1 and not (found[3] and read('>d', found[3]) < read('>d', ARGV[1], 13))
+    or step and first_members(KEYS[k], 'W', time_bytes(step - steps + 1), '1')[1] then return end
+  local version, stamp = read(CLOCKS, found[2])
+  stamp = now <= stamp and stamp < now + MAX_AHEAD and stamp or now - 1
+  return version, stamp, update, step, period, signs, keys == 7 and staged == 0 and id
+end
+
+local function one_for_each(boards, time, now, caller)
+  local plans = {}
   for n = 1, boards do
-    local arg, k = ARGV[#ARGV - boards + n], 4 * n
-    local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, period = read(SCOPE, arg)
-    if accepted == 0 or expired == 1 or now < from or now >= to then return end
-    local keys, scores, hidden = {0}, {0}, {0} -- With room for one.
-    for i = 1, each do
-      local item = ARGV[2 + n + i]
-      if item:byte(1) ~= 83 then return end -- 'S'
-      local number, key, score, options = read('>I2I2c0Bc0', item, 2)
-      if number ~= n or options <= #item then return end
-      keys[i], scores[i], hidden[i] = key, score, pack('>c2I2c0', HIDDEN, #key, key)
+    local item, token, ttl, sent, changes, _ = ARGV[3 + n], '', 0, '', ''
+    if item:byte(1) ~= 83 then return end -- 'S'
+    local number, key, score, options = read('>I2I2c0Bc0', item, 2)
+    if options <= #item then
+      -- Every option but the token and the segments must have its default.
+      if sub(item, options, options + 3) .. sub(item, options + 20, options + 21) ~= '--\0\0\0\0' then return end
+      ttl, _, _, token, sent, changes = select(6, read(OPTIONS, item, options))
     end
     for other = 1, n - 1 do
-      if KEYS[4 * other - 3] == KEYS[k - 3] then return end
+      if KEYS[4 * other - 3] == KEYS[4 * n - 3] then return end
     end
-    local found = call('HMGET', KEYS[k - 3], 'id', 'state', caller, FROZEN, FROZEN .. period, PAUSE, unpack(hidden))
-    for i = 4, #found do
-      if found[i] then return end
-    end
-    step = step > 0 and math.floor(now / step)
-    -- The list of changes counts four times, so that one call answers two questions.
-    local keys_there = call('EXISTS', KEYS[k - 2], KEYS[k - 1], KEYS[k], changes, changes, changes, changes)
-    watched = keys_there == 7
-    if found[1] ~= id or n == 1 and not (found[3] and read('>d', found[3]) < read('>d', ARGV[1], 13))
-      or keys_there % 4 < 3
-      or step and first_members(KEYS[k], 'W', time_bytes(step - steps + 1), '1')[1] then return end
-    local version, stamp = read(CLOCKS, found[2])
-    stamp = now <= stamp and stamp < now + MAX_AHEAD and stamp or now - 1
-    local stored, latest = call('HMGET', KEYS[k - 1], unpack(keys)), {}
-    for i = 1, each do
-      local key = keys[i]
-      latest[key] = next_text(latest[key] or stored[i], scores[i], stamp + i, update, step)
-      if not latest[key] then return end
-    end
-    plans[n] = {keys, stored, latest, version, stamp + each, period, signs, staged == 0 and id}
+    local version, stamp, update, step, period, signs, watched =
+      open_board(n, boards, now, caller, pack('>c2I2c0', HIDDEN, #key, key), token)
+    if not version or number ~= n then return end
+    local old = call('HGET', KEYS[4 * n - 1], key)
+    local segments = old and #old > 16 and read('>I2c0', old, 17) or ''
+    local new = (changes == '' or changes:gsub('%+(%Z*%z)', '%1') == segments) and next_text(old, score, stamp + 1, update, step)
+    if not new then return end
+    plans[n] = {key, old, new, segments, version, stamp + 1, period, signs, watched, token, ttl, sent}
   end
 
   local reply = ''
   for n = boards, 1, -1 do
-    local keys, stored, latest, version, stamp, period, signs, id = unpack(plans[n])
-    local order, gone, come, fields, count = KEYS[4 * n], {false}, {0, 0}, {0, 0}, 0
-    local old, new = stored[1], latest[keys[1]]
-    local previous_rank = ranked and old and call('ZRANK', order, 'A' .. sub(old, 2, 16) .. keys[1]) or 0
-    for i = 1, each do
-      local key = keys[i]
-      local text = latest[key]
-      if text and text ~= stored[i] then
-        latest[key], count = nil, count + 2
-        if stored[i] then gone[gone[1] and #gone + 1 or 1] = 'A' .. sub(stored[i], 2, 16) .. key end
-        come[count - 1], come[count] = '0', 'A' .. sub(text, 2, 16) .. key
-        fields[count - 1], fields[count] = key, text
-        if watched and id then call('RPUSH', changes, pack(CHANGE, 'r', id, #period, period, #key, key) .. text) end
+    local key, old, new, segments, version, stamp, period, signs, watched, token, ttl, sent = unpack(plans[n])
+    local meta, order = KEYS[4 * n - 3], KEYS[4 * n]
+    local gone, come = old and sub(old, 2, 16) .. key, sub(new, 2, 16) .. key
+    local previous_rank = old and call('ZRANK', order, 'A' .. gone) or 0
+    local rank, previous = previous_rank, old and sub(old, 2, 9) or ''
+    if new ~= old then
+      if old then call('ZREM', order, 'A' .. gone) end
+      call('ZADD', order, '0', 'A' .. come)
+      if segments ~= '' then
+        local column = 0
+        for value in segments:gmatch('%Z*%z') do
+          if #value > 1 then
+            local view = 'S' .. string.char(48 + column) .. value
+            call('ZREM', order, view .. gone)
+            call('ZADD', order, '0', view .. come)
+          end
+          column = column + 1
+        end
       end
+      call('HSET', KEYS[4 * n - 1], key, new)
+      if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'r', watched, #period, period, #key, key) .. new) end
+      rank, version = call('ZRANK', order, 'A' .. come), math.max(version + 1, time)
     end
-    if count > 0 then
-      if gone[1] then call('ZREM', order, unpack(gone)) end
-      call('ZADD', order, unpack(come))
-      call('HSET', KEYS[4 * n - 1], unpack(fields))
-      version = math.max(version + 1, time)
-    end
-    if ranked then
-      local rank, previous = count > 0 and call('ZRANK', order, come[2]) or previous_rank, old and sub(old, 2, 9) or ''
-      reply = '\0' .. pack(RESULT, signs, rank, previous_rank, count / 2, 8, sub(new, 2, 9), #previous, previous, #period, period) .. reply
+    local result = pack(RESULT, signs, rank, previous_rank, new ~= old and 1 or 0, 8, sub(new, 2, 9), #previous, previous, #period, period)
+    reply = '\0' .. result .. reply
+    if token ~= '' then
+      local receipt = time_bytes(now + ttl) .. sent .. result
+      call('HSET', meta, token, receipt)
+      call('ZADD', KEYS[4 * n - 2], '0', token)
+      if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'e', watched, 0, '', #token, token) .. receipt) end
     end
     if n > 1 then
-      call('HSET', KEYS[4 * n - 3], 'state', pack(CLOCKS, version, stamp))
+      call('HSET', meta, 'state', pack(CLOCKS, version, stamp))
     else
-      call('HSET', KEYS[1], 'state', pack(CLOCKS, version, stamp), caller, sub(ARGV[1], 13) .. pack('>d', time) .. reply)
+      call('HSET', meta, 'state', pack(CLOCKS, version, stamp), caller, sub(ARGV[1], 13) .. pack('>d', time) .. reply)
     end
   end
   return reply
+end
+
+local function many_for_one(count, time, now, caller)
+  local keys, scores, hidden = {}, {}, {}
+  for i = 1, count do
+    local item = ARGV[3 + i]
+    if item:byte(1) ~= 83 then return end
+    local key, score, options = read('>I2c0Bc0', item, 4)
+    if options <= #item then return end
+    keys[i], scores[i], hidden[i] = key, score, pack('>c2I2c0', HIDDEN, #key, key)
+  end
+  local version, stamp, update, step, period, _, watched = open_board(1, 1, now, caller, unpack(hidden))
+  if not version then return end
+  local stored, latest = call('HMGET', KEYS[3], unpack(keys)), {}
+  for i, key in ipairs(keys) do
+    if stored[i] and #stored[i] > 16 and read('>I2', stored[i], 17) > 0 then return end -- It has segments.
+    latest[key] = next_text(latest[key] or stored[i], scores[i], stamp + i, update, step)
+    if not latest[key] then return end
+  end
+
+  local gone, come, fields = {}, {}, {}
+  for i, key in ipairs(keys) do
+    local text, at = latest[key], #fields
+    if text and text ~= stored[i] then
+      if stored[i] then gone[#gone + 1] = 'A' .. sub(stored[i], 2, 16) .. key end
+      come[at + 1], come[at + 2], fields[at + 1], fields[at + 2] = '0', 'A' .. sub(text, 2, 16) .. key, key, text
+      if watched then call('RPUSH', KEYS[5], pack(CHANGE, 'r', watched, #period, period, #key, key) .. text) end
+    end
+    latest[key] = nil
+  end
+  if gone[1] then call('ZREM', KEYS[4], unpack(gone)) end
+  if come[1] then
+    call('ZADD', KEYS[4], unpack(come))
+    call('HSET', KEYS[3], unpack(fields))
+    version = math.max(version + 1, time)
+  end
+  call('HSET', KEYS[1], 'state', pack(CLOCKS, version, stamp + count), caller, sub(ARGV[1], 13) .. pack('>d', time))
+  return ''
+end
+
+local function fast_submit()
+  local boards, ranked = (#KEYS - 1) / 4, ARGV[3] == '1'
+  local count = #ARGV - 3 - boards
+  if ranked and (count ~= boards or boards > 16) or not ranked and (boards > 1 or count == 0) then return end
+  local time = call('TIME')
+  time = time[1] * 1000000 + time[2]
+  return (ranked and one_for_each or many_for_one)(count, time, tonumber(ARGV[2]) or time, 'C' .. sub(ARGV[1], 1, 12))
 end
 
 local fast_reply = fast_submit()

@@ -8,6 +8,9 @@ local MORE_SCOPE = '>ddBBdBB'
 local CLOCKS = '>dd'
 -- signs, rank, previous rank, changed, score, previous score, period
 local RESULT = '>BddBBc0Bc0I2c0'
+-- A submit's options: update, only, dated, has data, at, token's life, overtaken, expects, token's
+-- field, the score as sent, segment changes, data, expected score, history line
+local OPTIONS = '>c1c1BBddBBI2c0Bc0I2c0I2c0Bc0I4c0'
 -- The start of a change, for watchers: what changed, board id, period, key or field.
 local CHANGE = '>c1c8I2c0I2c0'
 -- The start of a rolling row's step: number, score, at, only zeros, data

@@ -8,7 +8,7 @@ local function read_submit(scope, text)
   }
   if rest <= #text then
     local update, only, dated, has_data, at, ttl, overtaken, expects, token, sent, segments, data, expected, line =
-      read('>c1c1BBddBBI2c0Bc0I2c0I2c0Bc0I4c0', text, rest)
+      read(OPTIONS, text, rest)
     item.overtaken, item.expected, item.line = overtaken > 0 and overtaken, expects == 1 and expected, line
     if update ~= '-' then item.update = update end
     item.only, item.dated, item.at, item.ttl, item.sent = only ~= '-' and only, dated == 1, at, ttl, sent

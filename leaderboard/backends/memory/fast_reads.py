@@ -1,0 +1,124 @@
+"""The fast path's reads. Each notes the epoch, reads, and declines unless that still stands."""
+
+import time
+from typing import Any
+
+from leaderboard.backends.contract import DECLINED, FOREVER, FastPath, Scope, Segment
+from leaderboard.backends.memory.engine import Engine
+from leaderboard.backends.memory.state import Board
+from leaderboard.rules.results import RowEntry
+from leaderboard.rules.rows import SCORE, Row, segments_of
+from leaderboard.rules.times import SECOND
+
+
+class FastReads(FastPath):
+    __slots__ = (
+        "_clock",
+        "_definition",
+        "_engine",
+        "_first_second",
+        "_key_type",
+        "_last_second",
+        "_layout",
+        "_may_lag",
+        "_period",
+        "_segment",
+        "_sign",
+        "_state",
+        "_timed",
+        "board",
+        "scope",
+    )
+
+    def __init__(self, engine: Engine, board: Board, scope: Scope, segment: Segment) -> None:
+        self.board = board
+        self.scope = scope
+        self.rules = rules = scope.board.rules
+        self._definition = board.current
+        self._engine = engine
+        self._state = engine.state
+        self._clock = engine.clock
+        self._period = scope.period
+        self._segment = segment
+        self._layout = layout = rules.layout
+        self._key_type = rules.keys
+        self._sign = layout.sign if layout.scalar else 0
+        self._timed = scope.valid_until < FOREVER or bool(layout.step)
+        self._may_lag = self._timed or engine.shared
+        # A little inside the true bounds, so that a read need not round the time.
+        self._first_second = scope.valid_from / SECOND
+        self._last_second = (scope.valid_until - 2) / SECOND
+
+    def _lags(self) -> bool:
+        """Whether another process, or the clock, may have moved on."""
+        if self._engine.shared and self._engine.is_behind():
+            return True
+        if not self._timed:
+            return False
+        seconds = self._clock() if self._clock else time.time()
+        if not self._layout.step:
+            return not self._first_second <= seconds < self._last_second
+        table, oldest = self.board.tables.get(""), self._layout.oldest_step(round(seconds * 1e6))
+        return not (table and table.window and table.window.shows(oldest))
+
+    def find(self, key: Any, want: str) -> Any:
+        engine, board = self._engine, self.board
+        epoch = engine.epoch
+        if type(key) is not self._key_type or (self._may_lag and self._lags()):
+            return DECLINED
+        found: Any = None
+        try:
+            table = board.tables[self._period]
+            shards, segment = table.rows.shards, self._segment
+            row = shards[hash(key) % len(shards)].get(key)
+            if row is None:
+                self._layout.check_key(key)
+            elif segment and segment not in enumerate(segments_of(row)):
+                pass
+            elif want == "score":
+                found = row[SCORE] * self._sign if self._sign else self._layout.score(row[SCORE])
+            else:
+                if key not in board.hidden:
+                    found = (table.segments[segment] if segment else table.main).rank(row)
+                if want == "entry":
+                    found = RowEntry(found, row, self._layout)
+        except Exception:  # A clash with the writer, or a case for the general path to report.
+            return DECLINED
+        return (
+            found if board.current is self._definition and engine.epoch == epoch > 0 else DECLINED
+        )
+
+    def count(self) -> int | None:
+        engine, board = self._engine, self.board
+        epoch = engine.epoch
+        if self._may_lag and self._lags():
+            return None
+        try:
+            table = board.tables[self._period]
+            count: int = (table.segments[self._segment] if self._segment else table.main).index._len
+        except KeyError:
+            return None
+        return count if board.current is self._definition and engine.epoch == epoch > 0 else None
+
+    def rows(self, count: int, around: Any = None) -> tuple[list[Row], int, int] | None:
+        engine, board = self._engine, self.board
+        epoch = engine.epoch
+        if self._may_lag and self._lags():
+            return None
+        try:
+            table = board.tables[self._period]
+            ranking = table.segments[self._segment] if self._segment else table.main
+            if around is None:
+                found = ranking.index.rows(0, count), 0, 1
+            elif type(around) is not self._key_type or around in board.hidden or self._segment:
+                return None
+            else:
+                rows, start = ranking.index.around(table.rows.get(around), count)  # type: ignore[arg-type]
+                found = (
+                    rows,
+                    start,
+                    start + 1 if self.rules.ranks == "ordinal" else ranking.rank(rows[0]),
+                )
+        except Exception:
+            return None
+        return found if board.current is self._definition and engine.epoch == epoch > 0 else None

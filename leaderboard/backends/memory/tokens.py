@@ -1,0 +1,149 @@
+"""A board's TOKEN records, which a busy game has by the million: a RecordSet at half the size."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from struct import Struct, error
+from typing import Any
+
+from sortedcontainers import SortedList
+
+from leaderboard.backends.contract import Between
+from leaderboard.backends.memory import keymap
+from leaderboard.backends.records import TOKEN, Record
+from leaderboard.rules.values import Key
+
+# The expiry; the score sent; rank, score, and those two before; changed. Then the period.
+_PACKED = Struct("<qdIdId?")
+_NONE = float("nan")
+_BUCKET_BITS = 24  # Tokens expire in buckets of some 17 seconds.
+
+Stored = bytes | tuple[int, Any]
+
+
+def _name(key: Key, token: str) -> str:
+    return f"{key}\0{token}" if type(key) is str else f"\0{key}\0{token}"
+
+
+def _number(packed: float) -> int | float | None:
+    return int(packed) if packed.is_integer() else packed if packed == packed else None
+
+
+def _time(stored: Stored) -> int:
+    return (
+        int.from_bytes(stored[:8], "little", signed=True)
+        if isinstance(stored, bytes)
+        else stored[0]
+    )
+
+
+class Tokens:
+    __slots__ = ("_bucket_order", "_buckets", "_shards", "size")
+
+    def __init__(self) -> None:
+        self._shards: list[dict[str, Stored]] = [{}]  # By player, so that an erasure looks at one.
+        self._buckets: dict[int, dict[str, None]] = {}
+        self._bucket_order = SortedList()
+        self.size = 0
+
+    def _shard(self, key: Key) -> dict[str, Stored]:
+        return self._shards[hash(key) % len(self._shards)]
+
+    def has(self, key: Key, token: str) -> bool:
+        return _name(key, token) in self._shards[hash(key) % len(self._shards)]
+
+    def get(self, key: Key, item: str) -> Record | None:
+        if (stored := self._shard(key).get(_name(key, item))) is None:
+            return None
+        if not isinstance(stored, bytes):
+            return Record(TOKEN, key, item, stored[1], stored[0])
+        time, sent, rank, score, previous_rank, previous, changed = _PACKED.unpack_from(stored)
+        period = stored[_PACKED.size :].decode() or None
+        result = (
+            rank or None,
+            _number(score),
+            previous_rank or None,
+            _number(previous),
+            changed,
+            period,
+        )
+        return Record(TOKEN, key, item, (_number(sent), result), time)
+
+    def add(self, key: Key, token: str, time: int, sent: Any, result: Any) -> None:
+        """Store one that is not there."""
+        rank, score, previous_rank, previous, changed, period = result
+        stored: Stored
+        try:
+            stored = _PACKED.pack(
+                time,
+                sent,
+                rank or 0,
+                _NONE if score is None else score,
+                previous_rank or 0,
+                _NONE if previous is None else previous,
+                changed,
+            )
+            stored = stored + period.encode() if period else stored
+        except error:  # Its scores are tuples.
+            stored = time, (sent, result)
+        name, shards = _name(key, token), self._shards
+        shards[hash(key) % len(shards)][name] = stored
+        self._index(name, time)
+        if self.size > keymap.SPREAD_AT and len(shards) == 1:
+            spread: list[dict[str, Stored]] = [{} for _ in range(keymap.SHARDS)]
+            for each, value in shards[0].items():
+                spread[hash(_parsed(each)[0]) % len(spread)][each] = value
+            self._shards = spread
+
+    def _index(self, name: str, time: int) -> None:
+        self.size += 1
+        if (bucket := self._buckets.get(time >> _BUCKET_BITS)) is None:
+            bucket = self._buckets[time >> _BUCKET_BITS] = {}
+            self._bucket_order.add(time >> _BUCKET_BITS)
+        bucket[name] = None
+
+    def put(self, record: Record) -> None:
+        _, key, token, value, time = record
+        if (old := self._shard(key).pop(name := _name(key, token), None)) is not None:
+            self.size -= 1
+            bucket = self._buckets[number := _time(old) >> _BUCKET_BITS]
+            if next(reversed(bucket)) == name:
+                bucket.popitem()  # Which leaves no hole for the next look to skip.
+            else:
+                del bucket[name]
+            if not bucket:
+                del self._buckets[number]
+                self._bucket_order.remove(number)
+        if value is not None:
+            self.add(key, token, time or 0, *value)
+
+    def of(self, key: Key) -> list[Record]:
+        start = _name(key, "")
+        return self.named([name for name in list(self._shard(key)) if name.startswith(start)])
+
+    def between(self, which: Between, after: Record | None = None) -> list[Record]:
+        """Only some of those that have expired by its end, in no order."""
+        numbers = self._bucket_order.irange(maximum=(which.stop[0] >> _BUCKET_BITS) - 1)
+        names = (name for number in numbers for name in reversed(self._buckets[number]))
+        return [] if after else self.named(islice(names, which.page))
+
+    def part(self, number: int) -> tuple[list[Any], int]:
+        shards = self._shards
+        return list(shards[number]), len(shards)
+
+    def named(self, names: Iterable[Any]) -> list[Record]:
+        return [record for name in names if (record := self.get(*_parsed(name)))]
+
+    def __iter__(self) -> Iterator[Record]:
+        for shard in self._shards:
+            yield from self.named(shard)
+
+    def reindex(self) -> None:
+        self._buckets, self._bucket_order, self.size = {}, SortedList(), 0
+        for shard in self._shards:
+            for name, stored in shard.items():
+                self._index(name, _time(stored))
+
+
+def _parsed(name: str) -> tuple[Key, str]:
+    key, _, token = name.removeprefix("\0").partition("\0")
+    return int(key) if name.startswith("\0") else key, token
