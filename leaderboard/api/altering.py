@@ -89,7 +89,9 @@ class Rebuild:
         return backlog
 
     async def _replay(self, count: int) -> None:
-        async for _, period, edit in copying.changes(self._watch, count, [self._old]):
+        changes = copying.Changes()
+        await changes.take(self._watch, count, [self._old])
+        for _, period, edit in changes:
             await self._put(period, edit)
 
     async def _put(self, period: str, edit: Edit) -> None:

@@ -7,8 +7,9 @@ that were made meanwhile, up to one instant.
 import os
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
+from itertools import islice
 from typing import Protocol
 
 from leaderboard.api.session import Session
@@ -16,6 +17,7 @@ from leaderboard.backends.contract import (
     CHUNK,
     HIDDEN_PLAYERS,
     Definition,
+    Fetched,
     Scope,
     Span,
     Watch,
@@ -91,47 +93,52 @@ async def pages(
                 span = Span(CHUNK, Range(after_row(rows[-1])))
 
 
-async def changes(
-    watch: Watch, count: int, boards: Sequence[Definition]
-) -> AsyncIterator[tuple[str, str, Edit]]:
-    """The next `count` changes, each with its board's name and its period."""
-    for start in range(0, count, CHUNK):
-        for change in _joined(await watch.read(min(CHUNK, count - start), boards)):
-            yield change
+class Changes:
+    """What a watch has shown, joined into fewer and larger edits with the same outcome."""
 
+    def __init__(self) -> None:
+        self._ready: list[tuple[str, str, Edit]] = []
+        self._rows: defaultdict[tuple[str, str], dict[Key, Row | None]] = defaultdict(dict)
+        self._records: defaultdict[str, list[Record]] = defaultdict(list)
 
-def _joined(found: Iterable[tuple[Definition, str, Edit]]) -> Iterator[tuple[str, str, Edit]]:
-    """Fewer and larger edits with the same outcome."""
-    rows: defaultdict[tuple[str, str], dict[Key, Row | None]] = defaultdict(dict)
-    records: defaultdict[str, list[Record]] = defaultdict(list)
-    for board, period, edit in found:
+    async def take(self, watch: Watch, count: int, boards: Sequence[Definition]) -> None:
+        for start in range(0, count, CHUNK):
+            for board, period, edit in await watch.read(min(CHUNK, count - start), boards):
+                self._add(board.name, period, edit)
+
+    def _add(self, name: str, period: str, edit: Edit) -> None:
         if type(edit) is PutRows:
-            table = rows[board.name, period]
+            table = self._rows[name, period]
             for row in edit.rows:
                 table[row[KEY]] = row
             for key in edit.removed:
                 table[key] = None
         elif type(edit) is PutRecords and edit.records[0].kind != PERIOD:
-            records[board.name] += (each for each in edit.records if travels(each, 0))
+            self._records[name] += (each for each in edit.records if travels(each, 0))
         elif type(edit) is Erase:
-            for table in (table for (name, _), table in rows.items() if name == board.name):
+            for table in (table for (of, _), table in self._rows.items() if of == name):
                 table.pop(edit.key, None)
-            records[board.name] = [each for each in records[board.name] if each.key != edit.key]
-            yield board.name, period, edit
+            self._records[name] = [each for each in self._records[name] if each.key != edit.key]
+            self._ready.append((name, period, edit))
         else:
-            yield from _row_edits(board.name, period, rows.pop((board.name, period), {}))
-            yield board.name, period, edit
-    yield from ((name, "", PutRecords(each)) for name, each in records.items() if each)
-    for (name, period), table in rows.items():
-        yield from _row_edits(name, period, table)
+            self._ready += _row_edits(name, period, self._rows.pop((name, period), {}))
+            self._ready.append((name, period, edit))
+
+    def __iter__(self) -> Iterator[tuple[str, str, Edit]]:
+        """Each edit, with its board's name and its period."""
+        yield from self._ready
+        for name, records in self._records.items():
+            for start in range(0, len(records), CHUNK):
+                yield name, "", PutRecords(records[start : start + CHUNK])
+        for (name, period), table in self._rows.items():
+            yield from _row_edits(name, period, table)
 
 
 def _row_edits(
     name: str, period: str, rows: dict[Key, Row | None]
 ) -> Iterator[tuple[str, str, Edit]]:
-    items = list(rows.items())
-    for start in range(0, len(items), CHUNK):
-        part = items[start : start + CHUNK]
+    items = iter(rows.items())
+    while part := list(islice(items, CHUNK)):
         removed = [key for key, row in part if row is None]
         yield name, period, PutRows([row for _, row in part if row], removed)
 
@@ -174,12 +181,21 @@ async def _send_family(
     sink: Sink,
     only: str | None,
 ) -> None:
-    backend, pace = source.backend, Pace(source)
+    backend, pace, changes = source.backend, Pace(source), Changes()
+    watch: Watch | None = None
+    clocks: dict[Definition, Fetched] = {}
+
+    async def catch_up() -> bool:
+        # Left in the watch, a busy writer's changes would soon outweigh the boards themselves.
+        if not watch or not (backlog := await watch.backlog()):
+            return False
+        await changes.take(watch, backlog, list(clocks))
+        return True
+
     async with AsyncExitStack() as stack:
-        watch, backlog, clocks = None, 0, {}
         with suppress(WritesRefused):  # As by a replica. Then nothing may change meanwhile.
             watch = await stack.enter_async_context(backend.watch(family_name, os.urandom(8).hex()))
-        # The copy is of the moment of the last backlog after which no board turns out to be new.
+        # The copy is of the moment of the last catching up after which no board is new.
         while new := [n for n in names or await backend.names(family_name) if n not in boards]:
             for name in new:
                 if board := boards.setdefault(name, await backend.define(name)):
@@ -187,16 +203,14 @@ async def _send_family(
                     await sink.begin(name, board.rules)
                     async for period, edit in pages(source, board, only):
                         await sink.put(name, period, edit)
-                        before, backlog = backlog, await watch.backlog() if watch else 0
-                        await pace.rest(backlog > before)
-            backlog = await watch.backlog() if watch else 0
+                        await pace.rest(await catch_up())
+            await catch_up()
         # This also raises if a board has been altered or replaced.
         last = {board: await backend.fetch(Scope(board, as_stored=True)) for board in clocks}
-        if watch:
-            async for name, period, edit in changes(watch, backlog, list(clocks)):
-                await sink.put(name, period, edit)
-                await pace.rest(True)
-        elif last != clocks:
-            raise WatchLost
-        for board, fetched in last.items():
-            await sink.put(board.name, "", PutStamp(fetched.stamp))
+    if not watch and last != clocks:
+        raise WatchLost
+    for name, period, edit in changes:
+        await sink.put(name, period, edit)
+        await pace.rest(True)
+    for board, fetched in last.items():
+        await sink.put(board.name, "", PutStamp(fetched.stamp))
