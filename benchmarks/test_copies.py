@@ -1,0 +1,148 @@
+"""What a copy or an `alter` costs a writer that submits as fast as it can."""
+
+import gc
+import multiprocessing
+import time
+from contextlib import contextmanager
+from itertools import cycle
+from threading import Thread
+from typing import NamedTuple
+
+import pytest
+
+from benchmarks.workload import MILLION, entries, race, submits
+from leaderboard import connect
+
+LONGEST_JOB = 180  # Seconds, after which the writer gives up.
+spawning = multiprocessing.get_context("spawn")  # A forked writer would inherit this heap.
+
+
+class Run(NamedTuple):
+    rate: float
+    worst_ms: float
+    seconds: float
+
+
+@pytest.fixture
+def address(request, tmp_path):
+    """Gives the target and options of a store by its name."""
+    if request.param == "Redis":
+        server = request.getfixturevalue("redis_server")
+        yield lambda name: (server.url, {"prefix": f"{name}:"})
+        server.client.flushall()
+    elif request.param == "file":
+        yield lambda name: (tmp_path / f"{name}.db", {"sync": False})
+    else:
+        yield lambda name: ("memory://", {})
+
+
+def play(store, size, running, pipe):
+    """Each time it is told to, submit for as long as `running` is set, and send back a Run."""
+    board, writes = store["b"], cycle(submits(size, 200_000))
+    pipe.send("ready")
+    while pipe.recv():
+        done, worst = 0, 0
+        began = last = time.perf_counter()
+        while running.value and last < began + LONGEST_JOB:
+            board.submit(*next(writes))
+            now = time.perf_counter()
+            done, worst, last = done + 1, max(worst, now - last), now
+        pipe.send(Run(done / (last - began), worst * 1000, last - began))
+
+
+def connect_and_play(target, options, *arguments):
+    with connect(target, **options) as store:
+        play(store, *arguments)
+
+
+@contextmanager
+def writer(store, size, elsewhere):
+    """Gives a function that runs a job beside the writer: a thread, or a process `elsewhere`."""
+    running, (ours, theirs) = spawning.RawValue("b"), spawning.Pipe()
+    shared = size, running, theirs
+    if elsewhere:
+        player = spawning.Process(target=connect_and_play, args=(*elsewhere, *shared), daemon=True)
+    else:
+        player = Thread(target=play, args=(store, *shared), daemon=True)
+
+    def answer():
+        assert ours.poll(60), "the writer has failed"
+        return ours.recv()
+
+    def beside(job):
+        running.value = True
+        ours.send(True)
+        try:
+            job()
+        finally:
+            running.value = False
+        return answer()
+
+    player.start()
+    try:
+        answer()
+        yield beside
+    finally:
+        ours.send(False)
+        player.join(60)
+
+
+def measure(address, size, apart, folder):
+    """For each job, the writer's Run just before it and its Run during it."""
+    gc.collect()
+    with connect(address[0], **address[1]) as store:
+        store.board("b", update="replace").submit_many(entries(size))
+        jobs = {
+            "backup": lambda: store.backup(folder / f"backup-{size}.db"),
+            "dump": lambda: store.dump(folder / f"dump-{size}.jsonl"),
+            "alter of order": lambda: store.alter("b", order="low"),
+        }
+        with writer(store, size, apart and address) as beside:
+            return {
+                name: (beside(lambda: time.sleep(1)), beside(job)) for name, job in jobs.items()
+            }
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "apart"),
+    [
+        ("memory", "memory", False),
+        ("file, same process", "file", False),
+        ("file, other process", "file", True),
+        ("Redis", "Redis", True),
+    ],
+    ids=["memory", "file-thread", "file-process", "redis"],
+    indirect=["address"],
+)
+def test_submits_meanwhile(target, tmp_path, name, address, apart):
+    small, large = (measure(address(size), size, apart, tmp_path) for size in (100_000, MILLION))
+    for job, (alone, during) in large.items():
+        label, note = f"{name}: submits during {job} / without", f"it took {during.seconds:.1f} s"
+        target(label, during.rate, alone.rate, "a second", at_least=0.333, note=note)
+        label, note = f"{name}: worst wait in {job}, 1M / 100k", f"{alone.worst_ms:.1f} ms without"
+        target(label, during.worst_ms, small[job][1].worst_ms, "ms", at_most=3, note=note)
+
+
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [(each, each) for each in ("memory", "file", "Redis")],
+    indirect=["address"],
+)
+def test_alter_in_place(target, name, address):
+    place, options = address("boards")
+    with connect(place, **options) as store:
+        for size in (1000, MILLION):
+            store.periodic(str(size), cycle="monthly", keep=1000).submit_many(entries(size))
+
+        def keep(board):
+            store.alter(board, keep=2001 - store[board].rules.keep)  # Up and down in turn.
+
+        def segment(board):
+            present = store[board].rules.segments
+            store.alter(board, segments=(*present, f"s{len(present)}"))
+
+        for rule, alter, calls in (("keep", keep, 20), ("a segment", segment, 1)):
+            small, large = ([(str(size),)] * calls for size in (1000, MILLION))
+            took = race(None, 7, small=(alter, small.copy), large=(alter, large.copy))
+            label = f"{name}: alter of {rule}, 1M / 1k"
+            target(label, took["large"], took["small"], "µs", at_most=1.5)
