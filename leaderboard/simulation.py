@@ -12,8 +12,11 @@ from leaderboard.aio import AsyncStore
 from leaderboard.rules.results import Submission
 
 COUNTRIES = ("br", "de", "fr", "in", "jp", "kr", "ng", "se", "tr", "us")
+CLANS = ("Anvils", "Comets", "Drifters", "Embers", "Nomads", "Sparks", "Tides", "Wardens")
+TIERS = ("bronze", "silver", "gold")
 _MOODS = ("Brave", "Calm", "Eager", "Frosty", "Lucky", "Misty", "Neon", "Quiet", "Rapid", "Sly")
 _BEASTS = ("Badger", "Crane", "Falcon", "Gecko", "Heron", "Lynx", "Moth", "Otter", "Raven", "Wolf")
+_MATCH_BOARDS = ("arena", "arena:daily", "arena:last-minute", "arena:league")
 
 TICK_SECONDS = 0.5
 REGULARS = 2000  # The players who are also on the smaller boards.
@@ -28,6 +31,7 @@ class Game:
         self._random.shuffle(names)
         self.players = [f"{names[n % len(names)]}{n // len(names) or ''}" for n in range(players)]
         self.countries = {player: self._random.choice(COUNTRIES) for player in self.players}
+        self.clans = {player: self._random.choice(CLANS) for player in self.players}
         self._activity = list(accumulate(1 / (place + 40) for place in range(players)))
 
     def opening_scores(self) -> list[tuple[str, int]]:
@@ -51,7 +55,12 @@ class Tournament:
         """Create the boards, with a week of history."""
         store, players, draw = self._store, self._game.players, self._random.gammavariate
         segments = ("country",)
-        overall = await store.board("arena", update="add", segments=segments)
+        overall = await store.board(
+            "arena", update="add", segments=("country", "clan"), teams="clan", team_best=20
+        )
+        league = await store.league(
+            "arena:league", cycle="minute", keep=10, tiers=TIERS, size=30, promote=7, demote=5
+        )
         daily = await store.periodic("arena:daily", cycle="daily", update="add", segments=segments)
         await store.rolling("arena:last-minute", window=60, step=1, update="add", segments=segments)
         laps = await store.board("time-trial", order="low", ranks="competition", segments=segments)
@@ -60,8 +69,13 @@ class Tournament:
         points = sorted(
             (round(9000 * self._random.betavariate(3, 5)) for _ in players), reverse=True
         )
-        await overall.submit_many(map(self._submission, players, points))
+        await overall.submit_many(
+            Submission(player, score, segments=self._segments(player))
+            for player, score in zip(players, points, strict=True)
+        )
         regulars = players[:REGULARS]
+        for player in regulars:
+            await league.place(player, self._random.choice(TIERS))
         await laps.submit_many(self._submission(player, self._lap()) for player in regulars)
         for days_ago in range(7):
             at = time.time() - days_ago * 86_400
@@ -73,8 +87,8 @@ class Tournament:
         leader = self._random.choice(await (await store["arena"]).top(12))
         featured = (str(leader.key), self._random.randint(2, 8) * (leader.rank or 1))
         for player, points in [featured, *game.play(20)]:
-            scores = dict.fromkeys(("arena", "arena:daily", "arena:last-minute"), points)
-            await store.submit(player, scores, segments={"country": game.countries[player]})
+            scores = dict.fromkeys(_MATCH_BOARDS, points)
+            await store.submit(player, scores, segments=self._segments(player))
         racers = self._random.choices(game.players[:REGULARS], k=20)
         await (await store["time-trial"]).submit_many([(player, self._lap()) for player in racers])
 
@@ -82,6 +96,9 @@ class Tournament:
         while True:
             await self.tick()
             await asyncio.sleep(TICK_SECONDS)
+
+    def _segments(self, player: str) -> dict[str, str]:
+        return {"country": self._game.countries[player], "clan": self._game.clans[player]}
 
     def _submission(self, player: str, score: float, at: float | None = None) -> Submission:
         return Submission(player, score, at=at, segments={"country": self._game.countries[player]})
