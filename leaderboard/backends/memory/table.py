@@ -58,7 +58,7 @@ class Table:
         if hidden := list(filter(None, map(self.rows.get, self.hidden))):
             members[HIDDEN_PLAYERS] = hidden
             rows = [row for row in rows if row[KEY] not in self.hidden]
-        for row in rows if self.rules.segments else ():
+        for row in rows if self.rules.layout.segment_names else ():
             for segment in _segments(row):
                 members[segment].append(row)
         ranking = RANKINGS[self.rules.ranks]
