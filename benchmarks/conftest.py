@@ -1,9 +1,12 @@
 """Benchmarks report ratios against peers from the same run. A missed target fails nothing."""
 
+import gc
 from pathlib import Path
 
 import pytest
 
+from benchmarks.workload import LIVE_SIZES
+from leaderboard import connect
 from tests.support import servers
 
 RESULTS = Path(".benchmarks")
@@ -39,6 +42,36 @@ def target():
 def redis_server(tmp_path_factory):
     with servers.RedisServer(tmp_path_factory.mktemp("redis")) as server:
         yield server
+
+
+class LiveGame:
+    """An empty store whose clock is `now`, with the number of players, and of calls a round."""
+
+    def __init__(self, where, server):
+        self.where, self.server, self.size = where, server, LIVE_SIZES[where]
+        self.calls = self.size // (200 if server else 100)
+        self.now = 1_800_000_000
+        self.store = connect(server.url if server else "memory://", clock=lambda: self.now)
+
+    def filled(self, board, items):
+        gc.disable()  # Collections would only slow the loading.
+        try:
+            for start in range(0, len(items), 250_000):
+                board.submit_many(items[start : start + 250_000])
+        finally:
+            gc.enable()
+        gc.collect()
+        return board
+
+
+@pytest.fixture(params=LIVE_SIZES)
+def game(request):
+    server = request.getfixturevalue("redis_server") if request.param == "Redis" else None
+    live = LiveGame(request.param, server)
+    with live.store:
+        yield live
+    if server:
+        server.client.flushall()
 
 
 def _figure(value):

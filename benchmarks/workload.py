@@ -10,6 +10,7 @@ import pytest
 
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
 MILLION = SIZES[-1]
+LIVE_SIZES = {"memory": MILLION, "Redis": 200_000}
 
 at_scale = pytest.mark.skipif(not os.environ.get("BENCH_SCALE"), reason="set BENCH_SCALE=1")
 _random = random.Random(1)
