@@ -102,6 +102,10 @@ class SortedSet:
         self.client.zadd(self.name, {key: score})
         return self.client.zrevrank(self.name, key)
 
+    def add(self, key, score):
+        self.client.zincrby(self.name, score, key)
+        return self.client.zrevrank(self.name, key)
+
     def rank(self, key):
         return self.client.zrevrank(self.name, key)
 

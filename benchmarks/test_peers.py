@@ -123,6 +123,6 @@ def test_peers(target, redis_server, tmp_path):
     ours = statistics.fmean(results["ours"][MILLION]["submit"])
     if results["ETS"]:
         ets = statistics.fmean(results["ETS"][MILLION]["submit"])
-        target("submit with its rank at 1M / ETS submit", ours, ets, "µs", at_most=1.7)
+        target("submit with its rank at 1M / ETS submit", ours, ets, "µs", at_most=1.1)
     else:
         target("submit with its rank at 1M", ours, None, "µs", note="ETS not run: no elixir")

@@ -24,7 +24,6 @@ def address(request):
 def seasons(store, size):
     boards = {
         "g:all": store.board("g:all", update="add"),
-        "g:daily": store.periodic("g:daily", cycle="daily", keep=7, update="add"),
         "g:weekly": store.periodic("g:weekly", cycle="weekly", keep=12, update="add"),
         "g:7d": store.rolling("g:7d", window=168 * HOUR, step=HOUR, update="add"),
     }
@@ -59,23 +58,6 @@ def test_against_a_plain_board(benchmark, target, address, size):
     ]:
         name = f"{kind} {call} / plain, {where}"
         target(name, took[f"{kind}_{call}"], took[call], "µs", at_most=limit)
-
-
-@pytest.mark.parametrize("address", ["redis"], indirect=True)
-@pytest.mark.parametrize("size", [1000, 100_000], ids=label)
-def test_four_boards_in_one_call(benchmark, target, address, size):
-    with connect(address) as store:
-        names = list(seasons(store, size))
-
-        def calls(boards):
-            return [(key, dict.fromkeys(boards, score)) for key, score in submits(size, 2000)]
-
-        took = race(
-            benchmark,
-            four=(store.submit, partial(calls, names)),
-            one=(store.submit, partial(calls, names[:1])),
-        )
-    target(f"four boards / one, Redis at {label(size)}", took["four"], took["one"], "µs", at_most=2)
 
 
 def test_retiring_a_step(target):

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
@@ -53,8 +52,13 @@ class Address:
         self.has_conditions = bool(rules.opens or rules.closes or rules.attempts or rules.tiers)
         self._private = PrivateCopy(session, board) if board.rules.window else None
 
+    def _copy(self) -> Self:
+        twin = object.__new__(type(self))  # A fifth of the time of copy.copy.
+        twin.__dict__.update(self.__dict__)
+        return twin
+
     def narrowed(self, segment: Segment) -> Self:
-        narrower = copy(self)
+        narrower = self._copy()
         narrower.segment = segment
         if segment == TEAMS:
             if not self.rules.teams:
@@ -175,9 +179,12 @@ class PeriodAddress(Address):
         return address
 
     def pin(self, period: Period) -> Self:
-        address = copy(self)
+        address = self._copy()
         address.pinned = period
         return address
+
+    def is_pinned_to(self, scope: Scope) -> bool:
+        return scope.board is self.board and bool(self.pinned and self.pinned.key == scope.period)
 
     def fixed(self) -> Self:
         return self if self.pinned else self.pin(self.timeline.calendar.at(self.backend.now()))

@@ -7,10 +7,11 @@ from leaderboard.api.address import PeriodAddress, following
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.periods import AsyncPeriodicBoard
 from leaderboard.api.views import AsyncView
-from leaderboard.backends.contract import Span
+from leaderboard.backends.contract import DECLINED, Span
 from leaderboard.backends.operations import PutRecords, RequireRecord
 from leaderboard.backends.records import SEAT, Record
 from leaderboard.rules.calendars import Period
+from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.results import Seat
 from leaderboard.rules.rows import SEGMENTS
 from leaderboard.rules.times import When
@@ -30,34 +31,49 @@ class AsyncCohort(AsyncView):
 
     @property
     def tier(self) -> str:
-        return seating.tier_of(self.id)
+        return tier_of(self.id)
 
 
 class AsyncLeaguePeriod(AsyncBoard):
     """One period of a league."""
 
     _address: PeriodAddress
+    _pinned: PeriodAddress | None = None  # To the period of the last cohort that was asked for.
 
-    @following
     async def seat(self, key: Key) -> Seat | None:
         """The player's tier, cohort, rank in it and move; None before they play."""
+        seat = self._fast.find(key, "seat")
+        return await self._seat(key) if seat is DECLINED else seat
+
+    @following
+    async def _seat(self, key: Key) -> Seat | None:
+        self._renew_fast_path()
         address = self._address
         key, scope = address.layout.check_key(key), await address.readable()
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
         if not rows:
             return None
-        tier = seating.tier_of(cohort := rows[0][0][SEGMENTS][0])
+        tier = tier_of(cohort := rows[0][0][SEGMENTS][0])
         found = await address.backend.slice(scope, (0, cohort), Span(1, around=key))
         if not found.rows:
             return Seat(tier, cohort, None, 0)
         return Seat(
-            tier, cohort, found.rank, seating.move(address.rules, tier, found.position, found.total)
+            tier, cohort, found.rank, move(address.rules, tier, found.position, found.total)
         )
 
-    @following
     async def cohort(self, key: Key) -> AsyncCohort:
         """The player's cohort, which stays with this period. It is empty before they play."""
-        address = self._address.fixed()
+        fast, address = self._fast, self._pinned
+        name = fast.find(key, "cohort")
+        if name is DECLINED or not address or not address.is_pinned_to(fast.scope):
+            return await self._cohort(key)
+        segment = 0, name or _NOBODY
+        return AsyncCohort(address.narrowed(segment), fast.narrowed(address.rules, segment))
+
+    @following
+    async def _cohort(self, key: Key) -> AsyncCohort:
+        self._renew_fast_path()
+        address = self._pinned = self._address.fixed()
         key, scope = address.layout.check_key(key), await address.readable()
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
         return AsyncCohort(address.narrowed((0, rows[0][0][SEGMENTS][0] if rows else _NOBODY)))
@@ -68,7 +84,7 @@ class AsyncLeaguePeriod(AsyncBoard):
         address = self._address.fixed()
         names = await address.read(lambda backend, scope: backend.segment_values(scope, 0))
         tiers = address.rules.tiers
-        names.sort(key=lambda name: (tiers.index(seating.tier_of(name)), len(name), name))
+        names.sort(key=lambda name: (tiers.index(tier_of(name)), len(name), name))
         return [AsyncCohort(address.narrowed((0, name))) for name in names]
 
 

@@ -13,36 +13,21 @@ from typing import TYPE_CHECKING
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import Definition, Scope, Span
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, RequireRow, Write
-from leaderboard.backends.records import COHORTS, SEAT, Record
-from leaderboard.rules.policy import NO_OPTIONS
+from leaderboard.backends.records import SEAT, Record, cohort_counter
+from leaderboard.rules.leagues import (
+    Filled,
+    cohort_name,
+    in_cohort,
+    tier_after,
+    tier_of,
+    with_one_more,
+)
 from leaderboard.rules.rows import KEY
-from leaderboard.rules.ruleset import MAX_COHORT, Rules
+from leaderboard.rules.ruleset import MAX_COHORT
 from leaderboard.rules.values import Key
 
 if TYPE_CHECKING:
     from leaderboard.api.address import Address
-
-
-def cohort_name(tier: str, number: int) -> str:
-    return f"{tier}-{number}"
-
-
-def tier_of(cohort: str) -> str:
-    return cohort.rpartition("-")[0]
-
-
-def counter(period: str, tier: str) -> Record:
-    return Record(COHORTS, "", f"{period}#{tier}")
-
-
-def move(rules: Rules, tier: str, position: int, players: int) -> int:
-    """+1, 0 or -1 for the player at a position, from 0, among a cohort's visible players."""
-    size, promote, demote = rules.quota(tier)
-    if position < -(-promote * players // size):
-        return int(tier != rules.tiers[-1])
-    if position >= players - demote * players // size:
-        return -(tier != rules.tiers[0])
-    return 0
 
 
 async def _tiers_after(
@@ -51,9 +36,9 @@ async def _tiers_after(
     """Where a cohort's visible players go; at least those of `keys`."""
     rules, tier = scope.board.rules, tier_of(cohort)
     span = Span(1, around=keys[0]) if len(keys) == 1 else Span(MAX_COHORT)
-    found, index = await session.backend.slice(scope, (0, cohort), span), rules.tiers.index(tier)
+    found = await session.backend.slice(scope, (0, cohort), span)
     return {
-        row[KEY]: rules.tiers[index + move(rules, tier, position, found.total)]
+        row[KEY]: tier_after(rules, tier, position, found.total)
         for position, row in enumerate(found.rows, found.position)
     }
 
@@ -89,7 +74,7 @@ async def seat(
         return {}
     wanted = [
         *(Record(SEAT, key) for key in keys),
-        *(counter(period, tier) for tier in rules.tiers),
+        *(cohort_counter(period, tier) for tier in rules.tiers),
     ]
     found = (await backend.fetch(scope, wanted)).records
     seats, counters = found[: len(keys)], dict(zip(rules.tiers, found[len(keys) :], strict=True))
@@ -98,11 +83,10 @@ async def seat(
     cohorts = {each.key: each.value[2] for each in seats if each.value and each.value[1] == period}
     steps += ((scope, RequireRow(key, None)) for key in keys)
     records: list[Record] = []
-    filled: dict[str, tuple[int, int]] = {}
+    filled: dict[str, Filled] = {}
     newcomers = [each for each in seats if each.key not in cohorts]
     for key, tier in (await next_tiers(address.session, scope, newcomers)).items():
-        number, taken = filled.get(tier) or counters[tier].value or (1, 0)
-        filled[tier] = (number + 1, 1) if taken >= rules.quota(tier)[0] else (number, taken + 1)
+        filled[tier] = with_one_more(rules, tier, filled.get(tier) or counters[tier].value)
         cohorts[key] = cohort_name(tier, filled[tier][0])
         records.append(Record(SEAT, key, "", (tier, period, cohorts[key], None)))
     steps += ((scope, RequireRecord(counters[tier])) for tier in filled)
@@ -113,11 +97,9 @@ async def seat(
 
 def seated(address: "Address", write: Write, cohorts: dict[Key, str]) -> Write:
     key, score, options = write
-    if key not in cohorts:
-        return write
-    options = options or NO_OPTIONS
-    others = options.segments[1:] if options.segments else [None] * len(address.rules.segments)
-    return key, score, options._replace(segments=[cohorts[key], *others])
+    return (
+        (key, score, in_cohort(address.rules, options, cohorts[key])) if key in cohorts else write
+    )
 
 
 async def wind_up(session: Session, board: Definition, period: str, limit: int) -> bool:
@@ -127,7 +109,7 @@ async def wind_up(session: Session, board: Definition, period: str, limit: int) 
     """
     scope, backend = Scope(board, period), session.backend
     for tier in board.rules.tiers:
-        while (left := await session.record(scope, counter(period, tier))).value:
+        while (left := await session.record(scope, cohort_counter(period, tier))).value:
             if limit <= 0:
                 return False
             number, _ = left.value

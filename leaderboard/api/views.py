@@ -21,6 +21,7 @@ from leaderboard.backends.contract import (
     NO_FAST_PATH,
     TEAMS,
     Backend,
+    FastPath,
     Scope,
     Slice,
     Span,
@@ -60,9 +61,9 @@ class Pending(Generic[T]):
 class AsyncView:
     """The reads of a board or a segment. In memory each costs O(log n), plus the entries given."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, fast: FastPath = NO_FAST_PATH) -> None:
         self._address = address
-        self._fast = NO_FAST_PATH
+        self._fast = fast
         self._top: tuple[Rules | None, list[Row], list[Entry]] = (None, [], [])
 
     @property
@@ -294,11 +295,8 @@ class AsyncView:
         ((name, value),) = one.items()
         if name not in address.rules.segments:
             address = self._address = address.renewed_now()
-        return AsyncView(
-            address.narrowed(
-                (address.layout.segment_column(name), check_text(value, f"segment {name!r}"))
-            )
-        )
+        segment = address.layout.segment_column(name), check_text(value, f"segment {name!r}")
+        return AsyncView(address.narrowed(segment), self._fast.narrowed(address.rules, segment))
 
     @following
     async def segment_values(self, name: str) -> list[str]:

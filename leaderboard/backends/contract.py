@@ -157,8 +157,13 @@ DECLINED: Any = object()
 class FastPath:
     """The busiest calls without coroutines or layers, on unchecked input. Each may decline."""
 
-    __slots__ = ("rules",)
+    __slots__ = ("rules", "scope")
     rules: Rules  # Those of the rows that it gives and takes.
+    scope: Scope
+
+    def narrowed(self, rules: Rules, segment: Segment) -> "FastPath":
+        """One that reads a segment, whose column is by these rules."""
+        return NO_FAST_PATH
 
     def submit(self, key: Any, score: Any, options: Mapping[str, Any]) -> Result | None:
         return None
@@ -170,7 +175,7 @@ class FastPath:
         return None
 
     def find(self, key: Any, want: str) -> Any:
-        """A player's "rank", "score" or "entry"."""
+        """A player's "rank", "score" or "entry"; in a league also their "cohort" or "seat"."""
         return DECLINED
 
     def count(self) -> int | None:

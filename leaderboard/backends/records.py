@@ -41,6 +41,10 @@ class Record(NamedTuple):
         return Record(self.kind, self.key, self.item, None)
 
 
+def cohort_counter(period: str, tier: str) -> Record:
+    return Record(COHORTS, "", f"{period}#{tier}")
+
+
 def profile_records(key: Key, text: str) -> list[Record]:
     """A profile, and the records by which its names are found."""
     terms = search_terms(decode_data(text))

@@ -346,7 +346,7 @@ class Rules:
             return [(counts != (None,) * 3, "size, promote and demote need tiers")]
         if any(isinstance(each, tuple) and len(each) != len(self.tiers) for each in counts):
             return [(True, "size, promote and demote are each a number, or one for each tier")]
-        quotas = list(map(self.quota, self.tiers))
+        quotas = list(self.quotas.values())
         return [
             (
                 self.cycle in (None, FUNCTION) or self.cap,
@@ -362,13 +362,14 @@ class Rules:
             ),
         ]
 
-    def quota(self, tier: str) -> tuple[int, int, int]:
-        """The size of a tier's cohorts, and how many of a full one go up and down."""
-        size, promote, demote = (
-            each[self.tiers.index(tier)] if isinstance(each, tuple) else each or 0
-            for each in (self.size, self.promote, self.demote)
-        )
-        return size, promote, demote
+    @cached_property
+    def quotas(self) -> dict[str, tuple[int, ...]]:
+        """For each tier the size of its cohorts, and how many of a full one go up and down."""
+        rules = (self.size, self.promote, self.demote)
+        return {
+            tier: tuple(each[number] if isinstance(each, tuple) else each or 0 for each in rules)
+            for number, tier in enumerate(self.tiers)
+        }
 
     @cached_property
     def of_teams(self) -> "Rules":

@@ -17,8 +17,9 @@ from leaderboard.backends.memory.fast_reads import FastReads
 from leaderboard.backends.memory.state import Board
 from leaderboard.backends.memory.tokens import Tokens
 from leaderboard.backends.operations import PutRows
-from leaderboard.backends.records import HISTORY, TOKEN, Record
+from leaderboard.backends.records import HISTORY, SEAT, TOKEN, Record, cohort_counter
 from leaderboard.rules.errors import InvalidInput
+from leaderboard.rules.leagues import cohort_name, in_cohort, tier_after, with_one_more
 from leaderboard.rules.policy import Options, merge, moved
 from leaderboard.rules.results import QuickResult, Result
 from leaderboard.rules.rows import SCORE, SEGMENTS
@@ -134,8 +135,8 @@ class MemoryFastPath(FastReads):
             else:
                 score = layout.sort_score(sent)
                 sent = layout.score(score)
-            if old is None and (layout.check_key(key) is None or self.rules.tiers):
-                return None
+            if old is None:
+                layout.check_key(key)
             if given:
                 if not given.keys() <= ACCEPTED_OPTIONS:
                     return None
@@ -149,6 +150,11 @@ class MemoryFastPath(FastReads):
                         return None
                 if token is None or len(given) > 1:
                     options = self._options(given, old)
+            records: Sequence[Record] = ()
+            if old is None and self.rules.tiers:
+                if not (records := self._seating(key)):
+                    return None
+                options = in_cohort(self.rules, options, records[0].value[2])
             new = merge(layout, self._update, old, key, score, options, stamp, now)
         except InvalidInput:
             return None
@@ -156,9 +162,33 @@ class MemoryFastPath(FastReads):
             page = board.record(HISTORY, key, history.open_page(self._period))
             options = (options or Options())._replace(token=token) if token else options
             line = history.submit_line(self.rules, stamp, score, options)
-            pages = history.added(self.rules, page, key, self._period, old, line, now)
-            return table, rows, key, old, new, stamp, (token, now, sent, pages, page)
-        return table, rows, key, old, new, stamp, token and (token, now, sent, (), None)
+            records = [
+                *records,
+                *history.added(self.rules, page, key, self._period, old, line, now),
+            ]
+        if records:
+            before = [board.record(*each[:3]) or each.absent() for each in records]
+            return table, rows, key, old, new, stamp, (token, now, sent, records, before)
+        return table, rows, key, old, new, stamp, token and (token, now, sent, (), ())
+
+    def _seating(self, key: Any) -> Sequence[Record]:
+        """The records that seat a newcomer to this period; none for one who comes back to it."""
+        board, rules, present = self.board, self.rules, self._period
+        last = board.record(SEAT, key)
+        tier, period, cohort, placed = last.value if last else (rules.tiers[0], "", "", None)
+        if period == present:
+            return ()
+        table = board.tables.get(period)
+        row = table.rows.get(key) if table and not placed and key not in board.hidden else None
+        if table and row and row[SEGMENTS][0] == cohort:
+            index = table.segments[0, cohort].index
+            tier = tier_after(rules, tier, index.position(row, True), len(index))
+        tier = placed or tier
+        kind, _, item, _, _ = cohort_counter(present, tier)
+        counter = board.record(kind, "", item)
+        filled = with_one_more(rules, tier, counter.value if counter else None)
+        seat = Record(SEAT, key, "", (tier, present, cohort_name(tier, filled[0]), None))
+        return seat, Record(kind, "", item, filled)
 
     def _options(self, given: Mapping[str, Any], old: Any) -> Options | None:
         data = encode_data(given["data"]) if "data" in given else None
@@ -195,13 +225,16 @@ class MemoryFastPath(FastReads):
         changed = after != before or (new is not old and moved(self._layout, old, new))
         fields = (rank, after, previous_rank, before, changed, self._period or None)
         if more:
-            token, now, sent, pages, _ = more
+            token, now, sent, records, _ = more
             if token and not board.watchers:
                 board.records[TOKEN].add(key, token, now + self._token_ttl, sent, fields)  # type: ignore[union-attr]
             elif token:
-                pages = [*pages, Record(TOKEN, key, token, (sent, fields), now + self._token_ttl)]
-            if pages:
-                self._state.set_records(board, pages)
+                records = [
+                    *records,
+                    Record(TOKEN, key, token, (sent, fields), now + self._token_ttl),
+                ]
+            if records:
+                self._state.set_records(board, records)
         return QuickResult(fields)
 
     def _commit(self, planned: Planned, epoch: int) -> Result | None:
@@ -222,6 +255,7 @@ def _undoing(plans: Sequence[tuple[MemoryFastPath, Planned]]) -> Iterator[Change
         number = path.board.number
         yield SetRows(number, path.scope.period, [old] if old else [], [] if old else [key])
         if more:
-            token, _, _, pages, page = more
-            written = [*pages, Record(TOKEN, key, token)] if token else pages
-            yield SetRecords(number, [*(each.absent() for each in written), *filter(None, [page])])
+            token, _, _, _, before = more
+            yield SetRecords(
+                number, [*before, Record(TOKEN, key, token, None)] if token else before
+            )

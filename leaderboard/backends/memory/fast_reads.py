@@ -3,11 +3,14 @@
 import time
 from typing import Any
 
-from leaderboard.backends.contract import DECLINED, FOREVER, FastPath, Scope, Segment
+from leaderboard.backends.contract import DECLINED, FOREVER, NO_FAST_PATH, FastPath, Scope, Segment
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.memory.state import Board
-from leaderboard.rules.results import RowEntry
-from leaderboard.rules.rows import SCORE, Row, segments_of
+from leaderboard.backends.memory.table import Table
+from leaderboard.rules.leagues import move, tier_of
+from leaderboard.rules.results import RowEntry, Seat
+from leaderboard.rules.rows import KEY, SCORE, SEGMENTS, Row, segments_of
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND
 
 
@@ -27,7 +30,6 @@ class FastReads(FastPath):
         "_state",
         "_timed",
         "board",
-        "scope",
     )
 
     def __init__(self, engine: Engine, board: Board, scope: Scope, segment: Segment) -> None:
@@ -48,6 +50,13 @@ class FastReads(FastPath):
         # A little inside the true bounds, so that a read need not round the time.
         self._first_second = scope.valid_from / SECOND
         self._last_second = (scope.valid_until - 2) / SECOND
+
+    def narrowed(self, rules: Rules, segment: Segment) -> FastPath:
+        if rules is not self.rules:
+            return NO_FAST_PATH
+        narrower = FastReads(self._engine, self.board, self.scope, segment)
+        narrower._definition = self._definition
+        return narrower
 
     def _lags(self) -> bool:
         """Whether another process, or the clock, may have moved on."""
@@ -77,16 +86,27 @@ class FastReads(FastPath):
                 pass
             elif want == "score":
                 found = row[SCORE] * self._sign if self._sign else self._layout.score(row[SCORE])
-            else:
+            elif want == "rank" or want == "entry":
                 if key not in board.hidden:
                     found = (table.segments[segment] if segment else table.main).rank(row)
                 if want == "entry":
                     found = RowEntry(found, row, self._layout)
+            else:
+                found = row[SEGMENTS][0] if want == "cohort" else self._seat(table, row)
         except Exception:  # A clash with the writer, or a case for the general path to report.
             return DECLINED
         return (
             found if board.current is self._definition and engine.epoch == epoch > 0 else DECLINED
         )
+
+    def _seat(self, table: Table, row: Row) -> Seat:
+        tier = tier_of(cohort := row[SEGMENTS][0])
+        if row[KEY] in table.hidden:
+            return Seat(tier, cohort, None, 0)
+        ranking = table.segments[0, cohort]
+        position = ranking.index.position(row, True)
+        rank = position + 1 if self.rules.ranks == "ordinal" else ranking.rank(row)
+        return Seat(tier, cohort, rank, move(self.rules, tier, position, ranking.index._len))
 
     def count(self) -> int | None:
         engine, board = self._engine, self.board
@@ -110,10 +130,13 @@ class FastReads(FastPath):
             ranking = table.segments[self._segment] if self._segment else table.main
             if around is None:
                 found = ranking.index.rows(0, count), 0, 1
-            elif type(around) is not self._key_type or around in board.hidden or self._segment:
+            elif type(around) is not self._key_type or around in board.hidden:
                 return None
             else:
-                rows, start = ranking.index.around(table.rows.get(around), count)  # type: ignore[arg-type]
+                row = table.rows.get(around)
+                if not row or (self._segment and self._segment not in enumerate(segments_of(row))):
+                    return None
+                rows, start = ranking.index.around(row, count)
                 found = (
                     rows,
                     start,
