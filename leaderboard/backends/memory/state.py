@@ -1,7 +1,7 @@
 """What a store holds, and `apply`: the one place that changes it. It never refuses."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from leaderboard.backends.contract import (
@@ -275,7 +275,12 @@ class State:
         freed = 0
         while self.trash and freed < FREED_AT_ONCE:
             container = self.trash[-1]
-            if isinstance(container, list) and container:  # A list of sublists.
+            if isinstance(container, Iterator):  # Of more containers.
+                if piece := next(container, None):
+                    self.trash.append(piece)
+                else:
+                    self.trash.pop()
+            elif isinstance(container, list) and container:  # A list of sublists.
                 freed += len(container.pop())
             else:
                 freed += len(self.trash.pop())

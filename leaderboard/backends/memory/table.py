@@ -1,7 +1,7 @@
 """One table of rows: the dict that is the truth, and the rankings derived from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -185,8 +185,7 @@ class Table:
 
     def containers(self) -> list[Any]:
         """What holds its rows, in pieces that are each quick to free."""
-        rankings = (self.main, *self.segments.values())
-        return [*self.rows.shards, *(ranking.index.sublists for ranking in rankings)]
+        return [*self.rows.shards, self.main.index.sublists, _given_up(self.segments)]
 
     def check(self) -> None:
         """Assert that what is derived agrees with the dict; for tests."""
@@ -206,6 +205,12 @@ class Table:
             kept.index.check()
             assert list(kept.index) == list(built.index)
             assert all(kept.rank(row) == built.rank(row) for row in kept.index)
+
+
+def _given_up(segments: dict[Segment, Ranking]) -> Iterator[list[list[Row]]]:
+    """One at a time, as a league has tens of thousands."""
+    while segments:
+        yield segments.popitem()[1].index.sublists
 
 
 def _segments(row: Row) -> list[Segment]:
