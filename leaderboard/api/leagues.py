@@ -102,11 +102,16 @@ class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
     async def tier(self, key: Key) -> str:
         """The tier in which the player sits, or would sit if they played now."""
         address = self._address
-        present = address.present()
-        record = await address.session.record(present, Record(SEAT, address.layout.check_key(key)))
-        if record.value and record.value[1] == present.period:
-            return str(record.value[0])
-        return (await seating.next_tiers(address.session, present, [record]))[record.key]
+        session, present = address.session, address.present()
+        wanted = Record(SEAT, address.layout.check_key(key))
+        while True:
+            record = await session.record(present, wanted)
+            if record.value and record.value[1] == present.period:
+                return str(record.value[0])
+            tier = (await seating.next_tiers(session, present, [record]))[record.key]
+            # Upkeep may have written the move down and deleted its period in between.
+            if not address.rules.keep or await session.record(present, wanted) == record:
+                return tier
 
     @following
     async def place(self, key: Key, tier: str) -> None:

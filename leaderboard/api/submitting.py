@@ -12,6 +12,7 @@ from leaderboard.api.writes import time_of
 from leaderboard.backends.contract import FOREVER, Batch, GuardFailed, Scope
 from leaderboard.backends.operations import Operation, RequireRecord, Submit, Write
 from leaderboard.backends.records import TOKEN, Record
+from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.results import Result
 from leaderboard.rules.times import check_time
 
@@ -99,8 +100,9 @@ async def _without_replays(
     writes = [
         (scope, write)
         for scope, run in runs
-        if not scope.closed and not scope.expired
+        if not scope.expired
         for write in run
+        if not scope.closed or (write[2] and write[2].update == CORRECT)
     ]
     tokens = [
         Record(TOKEN, key, options.token)
