@@ -85,7 +85,7 @@ class Replay:
         row = _retired(rules, _converted(last.rules(rules), rules, row), self._now)
         if present:
             segments = dict(zip(layout.segment_names, segments_of(present), strict=False))
-            if not row and segments:
+            if not row and layout.segment_names:
                 last.lines.append(Line(False, self._now, "g", [segments]))
         else:
             kept = [
