@@ -178,7 +178,7 @@ class AsyncBoard(AsyncView):
         if title is not KEEP:
             changes["title"] = None if title is None else check_text(title, "title")
         if columns is not KEEP:
-            changes["columns"] = check_columns(columns or (), len(address.layout.signs))
+            changes["columns"] = check_columns(columns, len(address.layout.signs))
         while True:
             old = await address.session.record(address.stored, Record(DISPLAY))
             new = old._replace(value=replace(Display.from_stored(old.value), **changes).stored())

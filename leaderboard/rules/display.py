@@ -1,7 +1,7 @@
 """How a board is shown. None of it changes a rank."""
 
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any, Literal
 
 from leaderboard.rules.errors import InvalidInput, shown
@@ -18,12 +18,15 @@ class Column:
     unit: str | None = None
 
     def __post_init__(self) -> None:
-        check_text(self.name, "a column's name")
-        check_choice(self.format, "format", ("number", "time"))
-        if self.decimals is not None and check_count(self.decimals, "decimals") > 15:
-            raise InvalidInput(f"decimals must be at most 15, not {shown(self.decimals)}")
+        keep = partial(object.__setattr__, self)  # The plain forms, which every store gives back.
+        keep("name", check_text(self.name, "a column's name"))
+        keep("format", check_choice(self.format, "format", ("number", "time")))
+        if self.decimals is not None:
+            if (decimals := check_count(self.decimals, "decimals")) > 15:
+                raise InvalidInput(f"decimals must be at most 15, not {shown(self.decimals)}")
+            keep("decimals", decimals)
         if self.unit is not None:
-            check_text(self.unit, "unit")
+            keep("unit", check_text(self.unit, "unit"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,9 @@ class Display:
 
 
 def check_columns(columns: object, count: int) -> tuple[Column, ...]:
-    if not isinstance(columns, Sequence) or not all(isinstance(each, Column) for each in columns):
+    if columns is None:
+        return ()
+    if not isinstance(columns, list | tuple) or not all(isinstance(c, Column) for c in columns):
         raise InvalidInput(f"columns must be a list of Columns, not {shown(columns)}")
     if columns and len(columns) != count:
         raise InvalidInput(f"this board's scores have {count} columns, not {len(columns)}")

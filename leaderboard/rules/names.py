@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 LONGEST = 60  # Characters of a term. That many always fit a record's item.
-MOST_WORDS = 8
+MOST_WORDS = 32  # Each is a record, and a profile could hold thousands.
 WHOLE, LATER_WORD = 0, 1
 
 # Letters whose stroke or dot Unicode does not count as an accent.
