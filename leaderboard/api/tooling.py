@@ -1,20 +1,32 @@
-"""What the command line's import and export need beyond the public interface."""
+"""What the command line and the HTTP service need beyond the library's public interface."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from heapq import nsmallest
 
-from leaderboard.api.address import PeriodAddress, address_of
+from leaderboard.api import seating
+from leaderboard.api.address import PeriodAddress, address_of, following
 from leaderboard.api.blocking import Board, Store, View
 from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.leagues import AsyncCohort, AsyncLeaguePeriod
 from leaderboard.api.snapshots import snapshot
 from leaderboard.api.staging import staging
-from leaderboard.api.views import AsyncView
-from leaderboard.backends.contract import Scope
+from leaderboard.api.stores import AsyncStore
+from leaderboard.api.views import EVERYTHING, AsyncView
+from leaderboard.backends.contract import CHUNK, Scope, Slice, Span
 from leaderboard.backends.operations import PutRecords
-from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN
+from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN, Record
 from leaderboard.backends.waiting import finish
-from leaderboard.rules.errors import BatchError, StoreError
+from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
+from leaderboard.rules.numbering import number_rows
+from leaderboard.rules.results import Entry, Seat
+from leaderboard.rules.rows import KEY, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import SECOND
+from leaderboard.rules.times import SECOND, to_datetime
+from leaderboard.rules.values import Key, check_text
+
+_COHORT_COLUMN = 0
 
 
 def build_whole(
@@ -48,3 +60,112 @@ def at_one_moment(view: View) -> View:
     period = address.scope().period if isinstance(address, PeriodAddress) else None
     session, board = finish(snapshot(address.session, view.name, lambda: now, period))
     return View(AsyncView(address.moved(session, board)))
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """All of a board with ordinal ranks. Entries are made only for the part that is asked for."""
+
+    rows: list[Row]
+    layout: Layout
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def entries(self, start: int, stop: int, segment_value: str | None = None) -> list[Entry]:
+        return [
+            Entry(rank, row, self.layout)
+            for rank, row in enumerate(self.rows[start:stop], start + 1)
+            if segment_value is None or segment_value in segments_of(row)
+        ]
+
+
+async def ranking_at_one_moment(board: AsyncBoard) -> Ranking:
+    """Every ranked player of a plain board, best first."""
+    address = board._address
+    found = await _slice(board, Span(EVERYTHING if address.backend.local else CHUNK))
+    if found.total > len(found.rows):  # One slice of everything would hold up all of Redis.
+        now = address.backend.now() / SECOND
+        session, copy = await snapshot(address.session, board.name, lambda: now)
+        found = await session.backend.slice(Scope(copy), None, Span(EVERYTHING))
+    return Ranking(found.rows, board.rules.layout)
+
+
+def time_in(store: AsyncStore) -> datetime:
+    """The time by which the store's periods turn and its boards open and close."""
+    return to_datetime(store._backend.now())
+
+
+@following
+async def is_hidden(board: AsyncBoard, key: Key) -> bool:
+    """In O(1), and also for a player who has no entry now."""
+    address = board._address
+    mark = Record(HIDDEN, address.layout.check_key(key))
+    return bool((await address.session.record(address.stored, mark)).value)
+
+
+async def around_if_shown(view: AsyncView, key: Key, n: int) -> list[Entry]:
+    """What `around` would give if this one player were not hidden."""
+    if not (row := await _row(view, key)):
+        return []
+    rules, edge = view.rules, row[: KEY + 1]
+    ahead = await _slice(view, Span(2 * n + 1, Range(stop=edge), reverse=True))
+    behind = await _slice(view, Span(2 * n, Range(edge)))
+    others = [other for other in behind.rows if other[KEY] != key]  # Unhidden meanwhile.
+    rows = [*ahead.rows, row, *others]
+    position, rank = (ahead.position, ahead.rank) if ahead.rows else (0, 1)
+    ranks = number_rows(rules.ranks, rows, position, rank)
+    entries = [Entry(*pair, rules.layout) for pair in zip(ranks, rows, strict=True)]
+    start = max(0, min(len(ahead.rows) - n, len(rows) - (2 * n + 1)))
+    return entries[start : start + 2 * n + 1]
+
+
+async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
+    """What `seat` would give if this one player were not hidden."""
+    seat = await period.seat(key)
+    if seat is None or seat.rank is not None:
+        return seat
+    cohort = cohort_named(period, seat.cohort)
+    row, own = await _row(cohort, key), await around_if_shown(cohort, key, 0)
+    if not row or not own:
+        return None
+    ahead = await _slice(cohort, Span(1, Range(stop=row[: KEY + 1]), reverse=True))
+    position = ahead.position + 1 if ahead.rows else 0
+    move = seating.move(period.rules, seat.tier, position, ahead.total + 1)
+    return replace(seat, rank=own[0].rank, move=move)
+
+
+def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
+    """In O(1). It is empty if there is none such."""
+    return AsyncCohort(period._address.narrowed((_COHORT_COLUMN, check_text(id, "cohort"))))
+
+
+@following
+async def cohorts_after(period: AsyncLeaguePeriod, id: str, limit: int) -> list[AsyncCohort]:
+    """A part of `cohorts()`, without making a view of each of the others."""
+    address = period._address
+    levels = {tier: level for level, tier in enumerate(address.rules.tiers)}
+    if id and seating.tier_of(id) not in levels:
+        raise InvalidInput(f"{shown(id)} names no cohort of this league")
+
+    def place(name: str) -> tuple[int, int, str]:
+        return levels.get(seating.tier_of(name), -1), len(name), name
+
+    names = await address.read(lambda backend, scope: backend.segment_values(scope, _COHORT_COLUMN))
+    later = filter(place(id).__lt__, map(place, names))
+    return [cohort_named(period, name) for _, _, name in nsmallest(limit, later)]
+
+
+@following
+async def _row(view: AsyncView, key: Key) -> Row | None:
+    address = view._address
+    found, _ = await address.read(
+        lambda backend, scope: backend.lookup(scope, address.segment, [key], address.rules.ranks)
+    )
+    return found[0][0] if found else None
+
+
+@following
+async def _slice(view: AsyncView, span: Span) -> Slice:
+    address = view._address
+    return await address.read(lambda backend, scope: backend.slice(scope, address.segment, span))

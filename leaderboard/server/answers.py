@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -15,13 +15,18 @@ Score = Number | tuple[Number, ...]
 
 
 class Problem(Struct):
-    """An error, as in RFC 9457. `code` is for programs and `detail` for people."""
+    """An error, as in RFC 9457. `code` is for programs and `detail` for people.
+
+    `applied` and `uncertain` come with `batch_cut_short`.
+    """
 
     title: str
     status: int
     detail: str
     code: str
     type: str = "about:blank"
+    applied: int | UnsetType = UNSET
+    uncertain: int | UnsetType = UNSET
 
 
 class Entry(Struct, gc=False):
@@ -68,11 +73,51 @@ class Standings(Entries):
     count: int
 
 
+class Found(Entries):
+    """`partial` says that there may be more players who match."""
+
+    partial: bool
+
+
+class Seat(Struct):
+    """A place in a league. `move` is +1, 0 or -1, were the period to end now."""
+
+    tier: str
+    cohort: str
+    rank: int | None
+    move: int
+
+    @classmethod
+    def of(cls, seat: leaderboard.Seat) -> Self:
+        return cls(seat.tier, seat.cohort, seat.rank, seat.move)
+
+
+class Tier(Struct):
+    tier: str
+
+
+class Cohort(Struct):
+    id: str
+    tier: str
+
+
+class Cohorts(Struct):
+    """From the lowest tier. Pass `next` as `cursor`."""
+
+    cohorts: list[Cohort]
+    next: str | None
+
+
 class Me(Struct):
-    """`around` has the player among their neighbours. Before they play, it is empty."""
+    """`around` has the player among their neighbours. Before they play, it is empty.
+
+    A league adds `seat`, and a board that counts attempts adds how many are left.
+    """
 
     entry: Entry | None
     around: list[Entry]
+    seat: Seat | UnsetType | None = UNSET
+    attempts: int | UnsetType = UNSET
 
 
 class Result(Struct):
@@ -84,14 +129,74 @@ class Result(Struct):
     previous_score: Score | None
     changed: bool
     period: str | None
+    overtaken: list[Entry] | UnsetType = UNSET
 
     @classmethod
     def of(cls, result: leaderboard.Result) -> Self:
-        return cls(*result)
+        return cls(
+            result.rank,
+            result.score,
+            result.previous_rank,
+            result.previous_score,
+            result.changed,
+            result.period,
+            list(map(Entry.of, passed)) if (passed := result.overtaken) else UNSET,
+        )
 
 
 class Results(Struct):
     results: dict[str, Result]
+
+
+class Committed(Struct):
+    """In the order of the submissions."""
+
+    results: list[Result]
+
+
+class PastSubmit(Struct):
+    id: str
+    score: Score
+    at: datetime
+    token: str | None
+    data: Any
+    period: str | None
+    voided: bool
+
+    @classmethod
+    def of(cls, past: leaderboard.PastSubmit) -> Self:
+        return cls(past.id, past.score, past.at, past.token, past.data, past.period, past.voided)
+
+
+class History(Struct):
+    """Newest first."""
+
+    submits: list[PastSubmit]
+
+
+class Attempts(Struct):
+    left: int
+
+
+class Column(Struct, forbid_unknown_fields=True):
+    """One column of a score. A `time` is seconds, shown as 1:02:03.5."""
+
+    name: str
+    format: Literal["number", "time"] = "number"
+    decimals: int | None = None
+    unit: str | None = None
+
+
+class Display(Struct):
+    """How a board is shown. `columns` is empty, or has one for each column of a score."""
+
+    title: str | None
+    columns: list[Column]
+
+    @classmethod
+    def of(cls, display: leaderboard.Display) -> Self:
+        columns = [Column(c.name, c.format, c.decimals, c.unit) for c in display.columns]
+        return cls(display.title, columns)
 
 
 class Period(Struct):
@@ -111,7 +216,7 @@ class Periods(Struct):
 
 
 class Board(Struct):
-    """`count` and `frozen` are those of the period and segment asked for."""
+    """`count`, `frozen` and `settled` are those of the period and view asked for."""
 
     name: str
     kind: Kind
@@ -120,13 +225,16 @@ class Board(Struct):
     count: int
     frozen: bool
     current_period: Period | None
+    display: Display
+    settled: bool
 
 
 class Boards(Struct):
-    """Names in order. Pass `next` as `cursor`."""
+    """Names in order, and the titles of those that have one. Pass `next` as `cursor`."""
 
     boards: list[str]
     next: str | None
+    titles: dict[str, str]
 
 
 class Bin(Struct):
@@ -167,6 +275,10 @@ class Applied(Struct):
 
 class Removed(Struct):
     removed: int
+
+
+class Time(Struct):
+    now: datetime
 
 
 class Health(Struct):

@@ -29,6 +29,7 @@ from leaderboard.server.paths import IN_QUERY, take_from_query
 from leaderboard.server.replies import (
     JSON,
     NO_CONTENT,
+    REPLAYED,
     Refusal,
     Reply,
     Streamed,
@@ -83,7 +84,7 @@ def build_app(store: AsyncStore, guard: Guard, sheet: Sheet | None = None) -> AS
         allow_origins=guard.origins,
         allow_methods=["*"],
         allow_headers=["Authorization", "Idempotency-Key", "If-None-Match", "Last-Event-ID"],
-        expose_headers=["ETag", "Retry-After"],
+        expose_headers=["ETag", "Retry-After", "Idempotent-Replayed"],
         allow_private_network=True,
     )
 
@@ -125,6 +126,8 @@ class App:
             if not route.only_reads:
                 self._pace.note_write()
             reply = await self._answer(route, arguments)
+            if call.replayed:
+                reply = Reply(reply.body, (*reply.headers, REPLAYED), reply.status)
             if b"if-none-match" in headers:
                 reply = reply.unless_held(headers[b"if-none-match"])
             if (size := len(reply.body)) > limits.LARGE_BYTES:

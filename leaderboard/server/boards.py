@@ -1,11 +1,12 @@
-"""From the names in a URL to the library's boards, periods and segments."""
+"""From the names in a URL to the library's boards, periods and views."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from leaderboard import InvalidInput, RulesMismatch, UnknownBoard
-from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard, AsyncStore, AsyncView
+from leaderboard.aio import AsyncBoard, AsyncLeaguePeriod, AsyncPeriodicBoard, AsyncStore, AsyncView
+from leaderboard.api.tooling import cohort_named
 from leaderboard.rules.errors import shown
 from leaderboard.server.inputs import InView
 
@@ -57,6 +58,12 @@ def periodic(board: AsyncBoard) -> AsyncPeriodicBoard:
     return board
 
 
+def league(board: AsyncBoard) -> AsyncLeaguePeriod:
+    if not isinstance(board, AsyncLeaguePeriod):
+        raise InvalidInput(f"board {board.name!r} is not a league")
+    return board
+
+
 def in_period(board: AsyncBoard, period: str | None) -> AsyncBoard:
     if period is None:
         return board
@@ -69,6 +76,10 @@ def in_period(board: AsyncBoard, period: str | None) -> AsyncBoard:
 
 def in_view(board: AsyncBoard, query: InView) -> AsyncView:
     board = in_period(board, query.period)
+    if query.teams or query.cohort:
+        if query.segment or (query.teams and query.cohort):
+            raise InvalidInput("give at most one of segment, cohort and teams")
+        return cohort_named(league(board), query.cohort) if query.cohort else board.teams()
     if not query.segment:
         return board
     names = board.rules.segments

@@ -10,10 +10,10 @@ from leaderboard import InvalidInput
 from leaderboard.aio import AsyncBoard, AsyncStore
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key
-from leaderboard.server.answers import Entries, present
+from leaderboard.server.answers import Entries, Result, present
 from leaderboard.server.boards import OpenBoards, key_type
 from leaderboard.server.feeds import Feeds
-from leaderboard.server.inputs import Joined
+from leaderboard.server.inputs import InView, Joined
 from leaderboard.server.metrics import Metrics
 from leaderboard.server.pace import Pace
 from leaderboard.server.parsing import int_key
@@ -40,7 +40,17 @@ class Service:
 class Call:
     """One admitted request."""
 
-    __slots__ = ("board", "headers", "path", "player", "scope", "service", "store", "trusted")
+    __slots__ = (
+        "board",
+        "headers",
+        "path",
+        "player",
+        "replayed",
+        "scope",
+        "service",
+        "store",
+        "trusted",
+    )
     board: AsyncBoard  # On routes below a board.
 
     def __init__(
@@ -58,6 +68,7 @@ class Call:
         self.headers = headers
         self.trusted = caller is True
         self.player = None if isinstance(caller, bool) else caller
+        self.replayed = False
 
     @property
     def claims(self) -> Claims:
@@ -74,6 +85,11 @@ class Call:
     def key(self) -> Key:
         return self.board_key(self.path["key"])
 
+    def key_in(self, query: InView, text: str | None = None) -> Key:
+        """By default the path's. A team's key is text, whatever the board's are."""
+        text = self.path["key"] if text is None else text
+        return text if query.teams else self.board_key(text)
+
     def board_key(self, text: str) -> Key:
         if key_type(self.board) is str:
             return text
@@ -88,9 +104,14 @@ class Call:
             raise InvalidInput("Idempotency-Key must not be empty")
         return None if sent is None else sent.decode("latin-1")
 
+    def results(self, *outcomes: leaderboard.Result) -> list[Result]:
+        """A replay is told in a header, since clients compare its body with the first one."""
+        self.replayed = bool(outcomes) and all(outcome.replayed for outcome in outcomes)
+        return list(map(Result.of, outcomes))
+
     def unknown_player(self) -> Refusal:
         """Also the answer, to the letter, about a hidden player."""
         return Refusal(404, "unknown_player", "this player is not on the board")
 
     async def listing(self, entries: Sequence[leaderboard.Entry], query: Joined) -> Entries:
-        return Entries(await present(self.store, entries, query.profiles))
+        return Entries(await present(self.store, entries, query.joins_profiles))

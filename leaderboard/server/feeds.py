@@ -47,7 +47,7 @@ class Feed:
             version = await view.version
             if version == self._version and not query.profiles:  # Profiles have no version.
                 return
-            entries = await present(self._store, await view.top(query.limit), query.profiles)
+            entries = await present(self._store, await view.top(query.limit), query.joins_profiles)
             standings = encode(Standings(entries, await view.count()))
             self._version = version
             # An event with no visible change would tell when a hidden player scores.

@@ -7,17 +7,21 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import asdict
 
+from leaderboard.api.writes import MOST_OVERTAKEN
 from leaderboard.rules.declarations import Rule, Shape
 from leaderboard.rules.results import Only
 from leaderboard.rules.ruleset import RULES, Update
 from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
 from leaderboard.server import limits
-from leaderboard.server.answers import Score
+from leaderboard.server.answers import Column, Score
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_BYTES)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE)]
 When = Annotated[datetime, Meta(tz=True)] | float
 Seconds = Annotated[float, Meta(gt=0, description="Seconds.")]
+Overtaken = Annotated[
+    int, Meta(ge=0, le=MOST_OVERTAKEN, description="How many of the entries just passed to give.")
+]
 
 _RULE_TYPES: dict[Shape, Any] = {
     "count": int,
@@ -44,10 +48,19 @@ class InView(InPeriod, frozen=True, kw_only=True):
     segment: Annotated[
         str | None, Meta(description="Rank within one segment, such as `country:tr`.")
     ] = None
+    cohort: Annotated[
+        str | None, Meta(description="Rank within one cohort of a league, such as `gold-3`.")
+    ] = None
+    teams: Annotated[bool, Meta(description="Rank the teams, whose names are the keys.")] = False
 
 
 class Joined(InView, frozen=True, kw_only=True):
     profiles: Annotated[bool, Meta(description="Add each player's profile.")] = False
+
+    @property
+    def joins_profiles(self) -> bool:
+        """A team has no profile, and must not get that of a player with its name."""
+        return self.profiles and not self.teams
 
 
 class Limited(Joined, frozen=True, kw_only=True):
@@ -114,6 +127,20 @@ class PeriodList(Query, frozen=True, kw_only=True):
     before: Annotated[str | None, Meta(description="Only periods before this one.")] = None
 
 
+class CohortList(InPeriod, frozen=True, kw_only=True):
+    limit: Limit = 100
+    cursor: str = ""
+
+
+class Latest(Query, frozen=True, kw_only=True):
+    limit: Limit = 100
+
+
+class OneSubmit(Query, frozen=True, kw_only=True):
+    id: Annotated[str | None, Meta(description="The submit's id in the history.")] = None
+    token: Annotated[str | None, Meta(description="Or the token that it was sent with.")] = None
+
+
 class BoardList(Query, frozen=True, kw_only=True):
     limit: Limit = limits.PAGE
     cursor: str = ""
@@ -125,6 +152,11 @@ class Player(Query, frozen=True, kw_only=True):
         Literal["str", "int"] | None,
         Meta(description='Whether 42 in the path is "42" or the number. By default it is both.'),
     ] = None
+
+
+class Match(Player, frozen=True, kw_only=True):
+    family: Annotated[Text, Meta(description="The boards' name up to the first colon.")]
+    token: Annotated[Text, Meta(description="The token that the submits were sent with.")]
 
 
 class Body(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -153,7 +185,7 @@ def _with_every_rule(body: type[Body]) -> type[Struct]:
 
 @_with_every_rule
 class Rules(Body):
-    """A `cycle` makes a periodic board, and a `window` with a `step` a rolling one."""
+    """A `cycle` makes a periodic board, with `tiers` a league. A `window` makes a rolling one."""
 
 
 class OwnScore(Body, kw_only=True):
@@ -175,6 +207,7 @@ class Options(Amendment, kw_only=True):
     at: When | UnsetType | None = UNSET
     only: Only | UnsetType | None = UNSET
     token: Text | UnsetType | None = UNSET
+    expect: Score | UnsetType | None = UNSET
 
 
 class BoardScore(Options, kw_only=True):
@@ -189,9 +222,27 @@ class Submission(BoardScore, kw_only=True):
     key: Key
 
 
+class SingleSubmission(Submission, kw_only=True):
+    """One player's score. `at` is RFC 3339 or Unix seconds. `expect: null` is for a newcomer."""
+
+    overtaken: Overtaken | UnsetType = UNSET
+
+
+class BoardSubmission(Submission, kw_only=True):
+    board: Text
+
+
+class Commit(Body, kw_only=True):
+    """Submissions to boards whose names agree up to the first colon."""
+
+    submissions: Annotated[list[BoardSubmission], Meta(max_length=limits.BATCH)]
+    token: Text | None = None
+
+
 class Batch(Body, kw_only=True):
     scores: Annotated[list[Submission], Meta(max_length=limits.BATCH)]
     update: Update | None = None
+    token: Text | None = None
 
 
 class Spread(Options, kw_only=True):
@@ -199,8 +250,30 @@ class Spread(Options, kw_only=True):
 
     key: Key
     scores: Annotated[dict[str, Score | BoardScore], Meta(max_length=limits.BATCH)]
+    overtaken: Overtaken | UnsetType = UNSET
 
 
 class Friends(Body, kw_only=True):
     keys: Annotated[list[Key], Meta(max_length=limits.BATCH)]
     rerank: bool = False
+
+
+class Correction(Body, kw_only=True):
+    score: Score
+    at: When | UnsetType | None = UNSET
+    data: Any | UnsetType = UNSET
+
+
+class MoreAttempts(Body, kw_only=True):
+    count: Annotated[int, Meta(ge=0, le=limits.GRANTED_ATTEMPTS)] = 1
+
+
+class Placement(Body, kw_only=True):
+    tier: Text
+
+
+class Description(Body, kw_only=True):
+    """What is left out stays, and null takes it away."""
+
+    title: Text | UnsetType | None = UNSET
+    columns: list[Column] | UnsetType | None = UNSET

@@ -7,6 +7,8 @@ BATCH = 1000  # As many as every back end applies atomically.
 PAGE = 1000
 BINS = 100
 SEARCH_DEPTH = 5000
+SEARCH_NAMESAKES = 1000  # Profiles, of all boards' players, that one search looks up.
+GRANTED_ATTEMPTS = 1_000_000
 LONG_READ = 100  # Reads of more entries take turns.
 
 STREAMS = 1000

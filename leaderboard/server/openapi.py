@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from leaderboard import __version__
-from leaderboard.server.answers import Problem
+from leaderboard.server.answers import Committed, Problem, Result, Results
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import Text
 from leaderboard.server.routing import Route
@@ -20,9 +20,9 @@ _PROBLEMS = {
     400: "The input was refused, and nothing changed.",
     401: "The token is missing, wrong or expired.",
     403: "This token, web page or machine may not make the request.",
-    404: "No such board or player.",
+    404: "No such board, player or submit.",
     408: "The body took too long to arrive.",
-    409: "The board is frozen or has other rules, or the player exists.",
+    409: "The board is closed or has other rules, or the player's score or attempts forbid it.",
     413: "The body is too large.",
     414: "The query is too long.",
     429: "Too many event streams are open, or a player calls too often.",
@@ -135,6 +135,9 @@ def _responses(route: Route, schemas: Json) -> Json:
     if route.versioned:
         responses["200"]["headers"] = {"ETag": {"required": True, "schema": {"type": "string"}}}
         responses["304"] = {"description": "The ETag in If-None-Match is still good."}
+    if route.idempotent and route.returns in (Result, Results, Committed):
+        replayed = {"description": "On a repeat.", "schema": {"type": "string", "const": "true"}}
+        responses["200"]["headers"] = {"Idempotent-Replayed": replayed}
     statuses = {503} if route.access is Access.OPEN else {400, 401, 403, 404, 409, 414, 429, 503}
     if route.body:
         statuses |= {408, 413}

@@ -1,6 +1,7 @@
 """Answers as they go on the wire: whole, streamed, or a problem."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from http import HTTPStatus
@@ -8,7 +9,16 @@ from http import HTTPStatus
 import msgspec
 from starlette.types import Message, Receive, Scope, Send
 
-from leaderboard import BoardClosed, InvalidInput, LeaderboardError, RulesMismatch, UnknownBoard
+from leaderboard import (
+    BatchError,
+    BoardClosed,
+    Conflict,
+    InvalidInput,
+    LeaderboardError,
+    OutOfAttempts,
+    RulesMismatch,
+    UnknownBoard,
+)
 from leaderboard.server import limits
 from leaderboard.server.answers import Problem
 
@@ -130,19 +140,34 @@ class Refusal(Exception):
 
 CHALLENGE = (b"www-authenticate", b"Bearer")
 RETRY_SOON = (b"retry-after", b"1")
+REPLAYED = (b"idempotent-replayed", b"true")
 
+# The library raises InvalidInput for these, so only their wording tells them apart.
+_WORDINGS = [
+    (re.compile(r"the player's history has no submit "), 404, "unknown_submit"),
+    (re.compile(r"(\w+ \d+: )?score \S+ is \w+ this board's m.._score"), 400, "out_of_bounds"),
+]
 _STATUSES = [
     (InvalidInput, 400, "invalid_input"),
     (UnknownBoard, 404, "unknown_board"),
     (RulesMismatch, 409, "rules_mismatch"),
+    (Conflict, 409, "conflict"),
+    (OutOfAttempts, 409, "out_of_attempts"),
     (BoardClosed, 409, "board_closed"),
 ]
 
 
 def refusal_for(error: LeaderboardError, trusted: bool) -> Refusal:
+    for wording, status, code in _WORDINGS:
+        if isinstance(error, InvalidInput) and wording.match(str(error)):
+            return Refusal(status, code, str(error))
     for kind, status, code in _STATUSES:
         if isinstance(error, kind):
             return Refusal(status, code, str(error))
     # The store's own message says where it is.
     detail = f"the store is unavailable: {error}" if trusted else "the store is unavailable"
+    if isinstance(error, BatchError) and (error.applied or error.uncertain):
+        refusal = Refusal(503, "batch_cut_short", detail, RETRY_SOON)
+        refusal.problem.applied, refusal.problem.uncertain = error.applied, error.uncertain
+        return refusal
     return Refusal(503, "store_unavailable", detail, RETRY_SOON)

@@ -9,11 +9,10 @@ from msgspec import Struct
 
 from leaderboard import Entry
 from leaderboard.aio import AsyncBoard
-from leaderboard.rules.rows import Layout, Row, segments_of
+from leaderboard.api.tooling import Ranking, ranking_at_one_moment
 from leaderboard.server import limits
 from leaderboard.server.pace import Pace
 from leaderboard.server.replies import encode
-from leaderboard.server.rows import all_at_one_moment
 
 
 class Listed(Struct, gc=False):
@@ -40,7 +39,7 @@ def listed(entry: Entry) -> Listed:
 class _Moment:
     began: float
     version: int
-    rows: list[Row]
+    ranking: Ranking
     lists: dict[str | None, bytes] = field(default_factory=dict)
 
 
@@ -59,8 +58,7 @@ class Roster:
             async with self._making:
                 moment = await self._moment_since(asked, board)
                 if country not in moment.lists:
-                    layout = board.rules.layout
-                    moment.lists[country] = await self._encoded(moment.rows, layout, country)
+                    moment.lists[country] = await self._encoded(moment.ranking, country)
                 return moment.lists[country]
         finally:
             self._waiting -= 1
@@ -72,17 +70,13 @@ class Roster:
         if moment is None or moment.began <= asked:
             began, version = monotonic(), await board.version
             if moment is None or moment.version != version:
-                moment = self._moment = _Moment(began, version, await all_at_one_moment(board))
+                moment = self._moment = _Moment(began, version, await ranking_at_one_moment(board))
         return moment
 
-    async def _encoded(self, rows: list[Row], layout: Layout, country: str | None) -> bytes:
+    async def _encoded(self, ranking: Ranking, country: str | None) -> bytes:
         parts = []
-        for start in range(0, len(rows), limits.PAGE):
+        for start in range(0, len(ranking), limits.PAGE):
             async with self._pace.step():
-                if page := [
-                    listed(Entry(rank, row, layout))
-                    for rank, row in enumerate(rows[start : start + limits.PAGE], start + 1)
-                    if country is None or country in segments_of(row)
-                ]:
-                    parts.append(encode(page)[1:-1])
+                if page := ranking.entries(start, start + limits.PAGE, country):
+                    parts.append(encode(list(map(listed, page)))[1:-1])
         return b"[%b]" % b",".join(parts)

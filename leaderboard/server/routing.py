@@ -23,6 +23,7 @@ Handler = Callable[..., Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
 
 BOARD = "/v1/boards/{name}"
+ENTRY = BOARD + "/entries/{key}"
 
 
 @dataclass(slots=True, eq=False)
@@ -71,7 +72,6 @@ class Routes(list[Route]):
         opens_board: bool = True,
         versioned: bool = False,
         cached: bool = False,
-        paces_itself: bool = False,
         idempotent: bool = False,
         answers: dict[int, dict[str, Any]] | None = None,
     ) -> Callable[[H], H]:
@@ -87,7 +87,7 @@ class Routes(list[Route]):
                 opens_board and path.startswith(BOARD),
                 versioned or cached,
                 cached,
-                hints["return"] in (Entries, Page) and not paces_itself,
+                hints["return"] in (Entries, Page),
                 idempotent,
                 answers,
                 hints.get("query"),

@@ -25,29 +25,37 @@ def test_every_write_needs_the_token(on_file):
             assert answer.headers["www-authenticate"] == "Bearer"
 
 
-def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, name):
+@pytest.mark.parametrize("league", [False, True])
+def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, name, league):
     """Every read is compared between two boards that differ in the hidden player alone."""
-    rules = {"cycle": "yearly", "segments": ["country"]}
+    rules = {"cycle": "yearly", "segments": ["country"], "teams": "country", "attempts": 9}
+    rules |= {"tiers": ["low", "high"], "size": 2} if league else {}
     plain, haunted = Board(server, f"{name}1", **rules), Board(server, f"{name}2", **rules)
     for board in (plain, haunted):
         board.submit("ana", 5, segments={"country": "tr"})
     ok(haunted.send("PUT", "/hidden/ghost"), 204)
+    if league:
+        ok(haunted.send("PUT", "/entries/ghost/tier", {"tier": "high"}), 204)
+    else:
+        haunted.submit("ghost", 999, at="2020-06-01T00:00:00Z")
     haunted.submit("ghost", 999, segments={"country": "xx"})
-    haunted.submit("ghost", 999, at="2020-06-01T00:00:00Z")
     held = haunted.send("GET", "/entries/ghost")
     assert (ok(held)["rank"], ok(held)["score"]) == (None, 999)
     queries = {"/among": {"key": "ghost"}, "/search": {"q": "ghost"}, "/rank": {"score": 6}}
 
-    def seen(board, route):
+    def seen(board, route, **view):
         path = filled(route, name=board.name, key="ghost", segment="country")
-        query = queries.get(path.removeprefix(board.path))
+        query = queries.get(path.removeprefix(board.path), {}) | view
         answer = server.anyone.get(path, params=query)
         text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text)
         return answer.status_code, text
 
     reads = [r for r in ROUTES if r.method == "GET" and r.opens_board and "events" not in r.path]
     for route in reads:
-        assert seen(haunted, route) == seen(plain, route), route.path
+        if not league and route.tag == "Leagues":
+            continue
+        for view in ({}, {"teams": True}, *[{"cohort": "high-1"}] * league):
+            assert seen(haunted, route, **view) == seen(plain, route, **view), route.path
         assert seen(plain, route)[0] != 400
     problem(haunted.get("/entries/ghost", {"If-None-Match": held.headers["etag"]}), 404)
     problem(server.anyone.get("/v1/players/ghost/profile"), 401)

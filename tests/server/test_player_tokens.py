@@ -22,6 +22,7 @@ OPEN_TO_PLAYERS = {
     *(("GET", BOARD + path) for path in ("/entries", "/top", "/bottom", "/among", "/between")),
     *(("GET", BOARD + path) for path in ("/count", "/rank", "/histogram", "/search")),
     *(("GET", BOARD + "/entries/{key}" + path) for path in ("", "/around", "/percentile")),
+    *(("GET", BOARD + path) for path in ("/cohorts", "/entries/{key}/seat", "/entries/{key}/tier")),
 }
 
 
@@ -51,7 +52,7 @@ def status(server, route, headers, **path):
 
 def test_every_route_is_closed_unless_it_is_listed_and_the_board_is_named(server, name):
     for board in (name, f"{name}:other"):
-        Board(server, board, {"x": 1}, cycle="yearly", segments=["x"])
+        Board(server, board, {"x": 1}, cycle="yearly", segments=["x"], tiers=["x"], size=2)
     assert {(route.method, route.path) for route in ROUTES if route.players} == OPEN_TO_PLAYERS
     for route in (route for route in ROUTES if route.access is not Access.OPEN):
         key = uuid4().hex

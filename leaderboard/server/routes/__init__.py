@@ -5,6 +5,7 @@ from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.routes import (
     boards,
+    leagues,
     me,
     moderation,
     operations,
@@ -13,6 +14,9 @@ from leaderboard.server.routes import (
     profiles,
     reads,
     scores,
+    search,
+    tournaments,
+    undoing,
 )
 from leaderboard.server.routing import Routes
 
@@ -25,5 +29,19 @@ async def describe(call: Call) -> openapi.Json:
     return openapi.document(ROUTES, call.scope.get("root_path", ""))
 
 
-_TOPICS = (boards, scores, reads, me, profiles, moderation, players_api, operations, page)
+_TOPICS = (
+    boards,
+    scores,
+    reads,
+    search,
+    leagues,
+    tournaments,
+    me,
+    profiles,
+    moderation,
+    undoing,
+    players_api,
+    operations,
+    page,
+)
 ROUTES = [route for topic in _TOPICS for route in topic.routes] + _own

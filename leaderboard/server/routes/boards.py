@@ -1,7 +1,9 @@
 """Boards as wholes: listing, creating, altering, describing and dropping them."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
+
+from msgspec.structs import asdict
 
 import leaderboard
 from leaderboard import InvalidInput, UnknownBoard
@@ -9,11 +11,12 @@ from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard
 from leaderboard.backends.contract import unknown_board
 from leaderboard.rules.errors import shown
 from leaderboard.rules.ruleset import FUNCTION
-from leaderboard.server.answers import Board, Boards, Period, Periods, Values
+from leaderboard.server import limits
+from leaderboard.server.answers import Board, Boards, Display, Period, Periods, Values
 from leaderboard.server.boards import in_period, in_view, periodic
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
-from leaderboard.server.inputs import BoardList, InPeriod, InView, PeriodList, Rules
+from leaderboard.server.inputs import BoardList, Description, InPeriod, InView, PeriodList, Rules
 from leaderboard.server.paths import IN_QUERY, check_stays_put, may_be_rewritten
 from leaderboard.server.players import Grant
 from leaderboard.server.replies import JSON, Reply, encode
@@ -31,7 +34,19 @@ async def list_boards(call: Call, query: BoardList) -> Boards:
         n for n in await call.store.boards() if n > query.cursor and n.startswith(query.prefix)
     )
     names = list(islice(wanted, query.limit))
-    return Boards(names, names[-1] if next(wanted, None) else None)
+    return Boards(names, names[-1] if next(wanted, None) else None, await _titles(call, names))
+
+
+async def _titles(call: Call, names: list[str]) -> dict[str, str]:
+    titles = {}
+    for start in range(0, len(names), limits.LONG_READ):
+        async with call.service.pace.step() if start else nullcontext():
+            for name in names[start : start + limits.LONG_READ]:
+                with suppress(UnknownBoard):  # Dropped meanwhile.
+                    display = await call.service.boards.use(name, lambda board: board.display())
+                    if display.title:
+                        titles[name] = display.title
+    return titles
 
 
 @routes.add("PUT", BOARD, opens_board=False, answers={200: _A_BOARD, 201: _A_BOARD})
@@ -48,8 +63,10 @@ async def put_board(call: Call, body: Rules) -> Reply:
         status, kind = 201, leaderboard.Rules.of(rules).kind
     else:
         status, kind = 200, stored.kind
-    if kind == "periodic":
-        board: AsyncBoard = await store.periodic(name, **rules)
+    if kind == "periodic" and rules.get("tiers"):
+        board: AsyncBoard = await store.league(name, **rules)
+    elif kind == "periodic":
+        board = await store.periodic(name, **rules)
     else:
         board = await (store.rolling if kind == "rolling" else store.board)(name, **rules)
     return Reply(encode(await _describe(board, InView())), JSON, status)
@@ -83,7 +100,19 @@ async def _describe(board: AsyncBoard, query: InView) -> Board:
         await view.count(),
         await view.frozen,
         _current(board),
+        Display.of(await board.display),
+        await in_period(board, query.period).settled,
     )
+
+
+@routes.add("PUT", BOARD + "/display")
+async def put_display(call: Call, body: Description) -> Display:
+    """Say how a board is shown: its title, and the names and formats of its columns."""
+    changes = body.given()
+    if body.columns:
+        changes["columns"] = [leaderboard.Column(**asdict(column)) for column in body.columns]
+    await call.board.describe(**changes)
+    return Display.of(await call.board.display)
 
 
 @routes.add("DELETE", BOARD, opens_board=False)

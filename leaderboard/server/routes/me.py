@@ -1,16 +1,16 @@
 """A player's own place and submits. The key comes from the player token, and from nowhere else."""
 
 import leaderboard
-from leaderboard.aio import AsyncView
+from leaderboard.aio import AsyncBoard, AsyncLeaguePeriod, AsyncView
+from leaderboard.api.tooling import around_if_shown, cohort_named, seat_if_shown
 from leaderboard.rules.values import Key
-from leaderboard.server.answers import Me, Result, present
+from leaderboard.server.answers import Me, Result, Seat, present
 from leaderboard.server.boards import in_period, in_view
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import Nearby, OwnScore
 from leaderboard.server.players import Grant
 from leaderboard.server.routing import BOARD, Routes
-from leaderboard.server.rows import around_if_shown
 
 routes = Routes("Players")
 
@@ -19,15 +19,29 @@ routes = Routes("Players")
 async def get_me(call: Call, query: Nearby) -> Me:
     """The player's own entry, with their neighbours.
 
-    A hidden player sees the place that they would have.
+    In a league these are from their cohort. With `teams`, the entry is their team's. A hidden
+    player sees the place that they would have.
     """
-    key = call.board_key(call.claims.sub)
-    found = await _around(in_view(call.board, query), key, query.n)
-    around = await present(call.store, found, query.profiles)
-    for entry in around:
-        if entry.key == key:
-            return Me(entry, around)
-    return Me(None, [])
+    board, key = in_period(call.board, query.period), call.board_key(call.claims.sub)
+    view, me = in_view(call.board, query), Me(None, [])
+    if isinstance(board, AsyncLeaguePeriod):
+        seat = await seat_if_shown(board, key)
+        me.seat = Seat.of(seat) if seat else None
+        if seat and not (query.segment or query.cohort or query.teams):
+            view = cohort_named(board, seat.cohort)
+    if board.rules.attempts:
+        me.attempts = await board.attempts_left(key)
+    if (own := await _team_of(board, key) if query.teams else key) is not None:
+        me.around = await present(
+            call.store, await _around(view, own, query.n), query.joins_profiles
+        )
+        me.entry = next((entry for entry in me.around if entry.key == own), None)
+    return me
+
+
+async def _team_of(board: AsyncBoard, key: Key) -> str | None:
+    entry = await board.get(key)
+    return entry.segments.get(board.rules.teams or "") if entry else None
 
 
 @routes.add("POST", BOARD + "/me", Access.PLAYER, players=Grant.SUBMIT, idempotent=True)
@@ -43,20 +57,18 @@ async def submit_mine(call: Call, body: OwnScore) -> Result:
         token=sent and f"me:{sent}",  # Or a player could spend a game server's token first.
         **body.given(),
     )
-    result = Result.of(outcome)
+    (result,) = call.results(outcome)
     if result.rank is None and result.score is not None:
         await _rank_as_if_shown(result, in_period(board, result.period), key)
     return result
 
 
 async def _around(view: AsyncView, key: Key, n: int) -> list[leaderboard.Entry]:
-    if entries := await view.around(key, n):
-        return entries
-    entry = await view.get(key)
-    return await around_if_shown(view, entry, n) if entry else []
+    return await view.around(key, n) or await around_if_shown(view, key, n)
 
 
-async def _rank_as_if_shown(result: Result, view: AsyncView, key: Key) -> None:
+async def _rank_as_if_shown(result: Result, board: AsyncBoard, key: Key) -> None:
+    view = await board.cohort(key) if isinstance(board, AsyncLeaguePeriod) else board
     for entry in await _around(view, key, 0):
         result.rank = entry.rank
     if result.previous_score == result.score:

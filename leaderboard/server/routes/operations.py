@@ -1,7 +1,8 @@
-"""For load balancers and Prometheus."""
+"""For load balancers, Prometheus and countdowns."""
 
 from leaderboard import StoreError
-from leaderboard.server.answers import Health
+from leaderboard.api.tooling import time_in
+from leaderboard.server.answers import Health, Time
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.metrics import heading
@@ -18,6 +19,12 @@ async def health(call: Call) -> Health:
     """Whether the store answers."""
     await call.store.profiles(["healthz"])  # The cheapest call that reaches it.
     return Health("ok")
+
+
+@routes.add("GET", "/v1/time", Access.OPEN)
+async def get_time(call: Call) -> Time:
+    """The store's clock, by which periods turn and boards open and close."""
+    return Time(time_in(call.store))
 
 
 @routes.add("GET", "/metrics", Access.READ, answers={200: {"text/plain": str}})

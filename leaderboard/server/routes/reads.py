@@ -1,7 +1,7 @@
-"""Reads of a board, a period or a segment."""
+"""Reads of a board, a period, a segment, a cohort or the teams."""
 
 import leaderboard
-from leaderboard.server import inputs, limits
+from leaderboard.server import inputs
 from leaderboard.server.answers import (
     Count,
     Entries,
@@ -17,7 +17,6 @@ from leaderboard.server.boards import in_view
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.histogram import histogram
-from leaderboard.server.parsing import int_key
 from leaderboard.server.players import Grant
 from leaderboard.server.replies import Reply, Streamed, typed
 from leaderboard.server.routing import BOARD, Routes
@@ -31,14 +30,17 @@ _EVENTS = (*typed("text/event-stream"), (b"x-accel-buffering", b"no"))  # For ng
 async def get_page(call: Call, query: inputs.Paged) -> Page:
     """A page of entries, best first."""
     page = await in_view(call.board, query).page(query.limit, query.cursor or None)
-    return Page(await present(call.store, page.entries, query.profiles), page.next, page.previous)
+    entries = await present(call.store, page.entries, query.joins_profiles)
+    return Page(entries, page.next, page.previous)
 
 
 @routes.read("/entries/{key}", players=Grant.READ, cached=False)
 async def get_entry(call: Call, query: inputs.Joined) -> Entry:
     """One player's entry. A hidden player's needs the token."""
-    entry = _visible(call, await in_view(call.board, query).get(call.key))
-    return (await present(call.store, [entry], True))[0] if query.profiles else Entry.of(entry)
+    entry = _visible(call, await in_view(call.board, query).get(call.key_in(query)))
+    if query.joins_profiles:
+        return (await present(call.store, [entry], True))[0]
+    return Entry.of(entry)
 
 
 def _visible(call: Call, entry: leaderboard.Entry | None) -> leaderboard.Entry:
@@ -50,7 +52,7 @@ def _visible(call: Call, entry: leaderboard.Entry | None) -> leaderboard.Entry:
 @routes.read("/entries/{key}/around", players=Grant.READ, cached=False)
 async def get_around(call: Call, query: inputs.Around) -> Entries:
     """A player with their neighbours."""
-    if not (entries := await in_view(call.board, query).around(call.key, query.n)):
+    if not (entries := await in_view(call.board, query).around(call.key_in(query), query.n)):
         raise call.unknown_player()
     return await call.listing(entries, query)
 
@@ -59,8 +61,8 @@ async def get_around(call: Call, query: inputs.Around) -> Entries:
 async def get_percentile(call: Call, query: inputs.InView) -> Percentile:
     """The share of players who score no better, from 0 to 100."""
     view = in_view(call.board, query)
-    if (share := await view.percentile(call.key)) is None:
-        _visible(call, await view.get(call.key))
+    if (share := await view.percentile(call.key_in(query))) is None:
+        _visible(call, await view.get(call.key_in(query)))
     return Percentile(share)
 
 
@@ -81,7 +83,7 @@ async def get_bottom(call: Call, query: inputs.Limited) -> Entries:
 @routes.read("/among", players=Grant.READ, cached=False)
 async def get_among(call: Call, query: inputs.Among) -> Entries:
     """Some players, such as one's friends, in board order."""
-    keys = map(call.board_key, query.key)
+    keys = [call.key_in(query, text) for text in query.key]
     found = await in_view(call.board, query).among(keys, rerank=query.rerank)
     return await call.listing(found, query)
 
@@ -119,37 +121,6 @@ async def get_rank_for(call: Call, query: inputs.Foreseen) -> Rank:
 async def get_histogram(call: Call, query: inputs.Binned) -> Histogram:
     """How the first column is spread, in bins with round edges."""
     return Histogram(await histogram(in_view(call.board, query), query.bins))
-
-
-@routes.add("GET", BOARD + "/search", Access.READ, players=Grant.READ, paces_itself=True)
-async def search(call: Call, query: inputs.Search) -> Entries:
-    """Find players, with their profiles.
-
-    First comes the player whose key is `q`. Then come those of the best 5,000 whose key, or whose
-    `name` or `display_name` in the profile or the data, holds `q` in any letter case.
-    """
-    view = in_view(call.board, query)
-    key = query.q if view.rules.keys is str else int_key(query.q)
-    exact = await present(call.store, await view.among([] if key is None else [key]), True)
-    found = {entry.key: entry for entry in exact}
-    wanted, step = query.q.casefold(), 250
-    for offset in range(0, limits.SEARCH_DEPTH, step):
-        if len(found) >= query.limit:
-            break
-        async with call.service.pace.step():
-            entries = await present(call.store, await view.top(step, offset), True)
-            for entry in entries:
-                if any(wanted in name.casefold() for name in _names(entry)):
-                    found.setdefault(entry.key, entry)
-        if len(entries) < step:
-            break
-    return Entries(list(found.values())[: query.limit])
-
-
-def _names(entry: Entry) -> list[str]:
-    sources = [source for source in (entry.profile, entry.data) if isinstance(source, dict)]
-    names = [source.get(field) for source in sources for field in ("name", "display_name")]
-    return [str(entry.key), *(name for name in names if isinstance(name, str))]
 
 
 @routes.add(

@@ -1,0 +1,21 @@
+"""A player's attempts. Players read their own at `/me`."""
+
+from leaderboard.server.answers import Attempts
+from leaderboard.server.boards import in_period
+from leaderboard.server.calls import Call
+from leaderboard.server.inputs import InPeriod, MoreAttempts
+from leaderboard.server.routing import ENTRY, Routes
+
+routes = Routes("Tournaments")
+
+
+@routes.add("GET", ENTRY + "/attempts")
+async def get_attempts(call: Call, query: InPeriod) -> Attempts:
+    """How many more submits the board takes from a player."""
+    return Attempts(await in_period(call.board, query.period).attempts_left(call.key))
+
+
+@routes.add("POST", ENTRY + "/attempts")
+async def grant_attempts(call: Call, query: InPeriod, body: MoreAttempts) -> Attempts:
+    """Give a player more attempts. A repeat gives more again."""
+    return Attempts(await in_period(call.board, query.period).grant_attempts(call.key, body.count))
