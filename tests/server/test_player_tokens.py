@@ -167,6 +167,34 @@ def test_a_hidden_player_sees_what_they_would_if_shown(make, name, ranks, ties):
         ok(board.send("DELETE", f"/hidden/{key}"), 204)
 
 
+def test_a_player_sees_their_seat_and_attempts_hidden_or_not(make, name):
+    scores = {f"{name}{n}": n for n in range(1, 7)}
+    rules = {"tiers": ["low", "mid", "top"], "size": 3, "promote": 1, "demote": 1, "attempts": 5}
+    board = make(cycle="yearly", **rules)
+    for key, score in scores.items():
+        ok(board.send("PUT", f"/entries/{key}/tier", {"tier": "mid"}), 204)
+        board.submit(key, score)
+    for rank, key in enumerate(list(scores)[2::-1], 1):
+        headers = signed_in(key, submit=[name])
+        me = ok(board.get("/me", headers))
+        assert me["seat"] == {"tier": "mid", "cohort": "mid-1", "rank": rank, "move": 2 - rank}
+        assert (me["entry"]["rank"], len(me["around"]), me["attempts"]) == (rank, 3, 4)
+        ok(board.send("PUT", f"/hidden/{key}"), 204)
+        assert ok(board.get("/me", headers)) == me
+        assert ok(post(board, headers, score=0))["rank"] == rank
+        ok(board.send("DELETE", f"/hidden/{key}"), 204)
+    newcomer = ok(board.get("/me", signed_in(name, read=[name])))
+    assert newcomer == {"entry": None, "around": [], "seat": None, "attempts": 5}
+
+
+def test_a_player_sees_their_team(make, name):
+    board = make(segments=["clan"], teams="clan")
+    headers = signed_in(name, submit=[name], segments={"clan": "owls"})
+    assert ok(board.get("/me", headers, teams=True))["entry"] is None
+    ok(post(board, headers, score=3))
+    assert ok(board.get("/me", headers, teams=True))["entry"]["key"] == "owls"
+
+
 def test_a_hidden_player_seems_to_climb(make, name):
     board = make({"a": 9, "b": 5, name: 1})
     ok(board.send("PUT", f"/hidden/{name}"), 204)
