@@ -7,7 +7,7 @@ from heapq import nsmallest
 
 from leaderboard.api import seating
 from leaderboard.api.address import PeriodAddress, address_of, following
-from leaderboard.api.blocking import Board, Store, View
+from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncCohort, AsyncLeaguePeriod
 from leaderboard.api.snapshots import snapshot
@@ -138,6 +138,10 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
 def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
     """In O(1). It is empty if there is none such."""
     return AsyncCohort(period._address.narrowed((_COHORT_COLUMN, check_text(id, "cohort"))))
+
+
+def blocking_cohort_named(period: LeaguePeriod, id: str) -> Cohort:
+    return Cohort(cohort_named(period._core, id))
 
 
 @following

@@ -12,7 +12,7 @@ import typer
 from leaderboard import LeaderboardError, __version__
 from leaderboard.backends.urls import redacted
 from leaderboard.cli import options
-from leaderboard.cli.commands import editing, moving, reading, rules, sheets, zset
+from leaderboard.cli.commands import display, editing, moving, reading, rules, sheets, undoing, zset
 from leaderboard.cli.demo import demo
 from leaderboard.cli.repeats import StrictCommand
 from leaderboard.cli.serve import serve
@@ -22,7 +22,16 @@ from leaderboard.rules.errors import shown
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
     "Score sheets": [sheets.rank, sheets.import_, reading.export],
-    "Boards": [rules.create, rules.alter, reading.boards, reading.top, editing.drop],
+    "Boards": [
+        rules.create,
+        rules.alter,
+        display.describe,
+        reading.boards,
+        reading.top,
+        editing.freeze,
+        editing.unfreeze,
+        editing.drop,
+    ],
     "Players": [
         reading.show,
         editing.submit,
@@ -31,6 +40,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         editing.unhide,
         editing.erase,
     ],
+    "Undoing": [undoing.history, undoing.void, undoing.unvoid, undoing.set_],
     "Moving data": [moving.copy, moving.dump, moving.load, moving.backup, zset.import_zset],
     "Running": [serve, demo],
 }
@@ -38,6 +48,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
 # Where the library's advice names a Python argument, the command line has another remedy.
 REWORDED = {
     "Overwrite to replace": "Pass --overwrite to replace",
+    "give it history=": "alter it with --history 30d",
     "open it with store.periodic(name, cycle=function), or name a period": "pass --period",
 }
 
@@ -53,7 +64,7 @@ for panel, commands in GROUPS.items():
             cls=StrictCommand if command in (sheets.rank, sheets.import_) else None,
             rich_help_panel=panel,
             # A negative score is no option.
-            context_settings={"ignore_unknown_options": command is editing.submit},
+            context_settings={"ignore_unknown_options": command in (editing.submit, undoing.set_)},
         )(command)
 
 

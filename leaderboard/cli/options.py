@@ -36,6 +36,18 @@ SegmentFilter = Annotated[
     str | None,
     typer.Option("--segment", metavar="NAME=VALUE", help="Rank within one segment."),
 ]
+CohortOption = Annotated[
+    str | None, typer.Option("--cohort", metavar="ID", help="A league's cohort, such as gold-3.")
+]
+TeamsOption = Annotated[bool, typer.Option("--teams", help="Rank the teams.")]
+ScoreArgument = Annotated[
+    list[str], typer.Argument(metavar="SCORE...", help="A number or a time; one for each column.")
+]
+AtOption = Annotated[str | None, typer.Option("--at", metavar="DATE", help="When. By default now.")]
+ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="The zone of --at.")]
+DataOption = Annotated[
+    str | None, typer.Option("--data", metavar="JSON", help="Kept with the score.")
+]
 UpdateOption = Annotated[Update | None, typer.Option("--update", help=RULES["update"].help)]
 RanksOption = Annotated[Ranks | None, typer.Option("--ranks", help=RULES["ranks"].help)]
 TiesOption = Annotated[Ties | None, typer.Option("--ties", help=RULES["ties"].help)]

@@ -5,13 +5,15 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple, TextIO
 
-from leaderboard import Entry, Rules
+import leaderboard
+from leaderboard import Display, Entry, Rules
+from leaderboard.cli.figures import spelled
 from leaderboard.cli.formulas import guarded
 from leaderboard.cli.options import Format
 from leaderboard.cli.terminal import ACTIVE, inert
-from leaderboard.rules.values import Number
 
 Record = dict[str, Any]
 
@@ -25,7 +27,7 @@ class Column(NamedTuple):
     value: Callable[[Record], Any]
     title: str | None = None  # None leaves it out of a table.
     numeric: bool = False
-    spell: Callable[[Any], str] = str
+    spell: Callable[[list[Any]], Iterable[str]] = partial(map, str)  # All of a table's values.
 
 
 def field(name: str, title: str | None = None, *, numeric: bool = False) -> Column:
@@ -36,17 +38,25 @@ def score_name(index: int) -> str:
     return f"score_{index + 1}" if index else "score"
 
 
-def rounded(score: Number) -> Number:
-    """Without the noise in a float's last digits, as in 117.77000000000001."""
-    return float(f"{score:.15g}") if isinstance(score, float) and abs(score) < 1e12 else score
+def score_title(index: int) -> str:
+    return f"Score {index + 1}" if index else "Score"
 
 
-def score_column(index: int, title: str, spell: Callable[[Any], str] = str) -> Column:
-    def value(record: Record) -> Any:
+def shown_columns(rules: Rules, display: Display) -> Sequence[leaderboard.Column]:
+    """The display's columns, or else plain ones."""
+    plain = map(score_title, range(len(rules.layout.signs)))
+    return display.columns or list(map(leaderboard.Column, plain))
+
+
+def score_columns(shown: Sequence[leaderboard.Column]) -> list[Column]:
+    def value(index: int, record: Record) -> Any:
         score = record["score"]
         return score[index] if isinstance(score, tuple) else score
 
-    return Column(score_name(index), value, title, True, lambda score: spell(rounded(score)))
+    return [
+        Column(score_name(index), partial(value, index), each.name, True, partial(spelled, each))
+        for index, each in enumerate(shown)
+    ]
 
 
 def segment_column(name: str) -> Column:
@@ -54,24 +64,31 @@ def segment_column(name: str) -> Column:
 
 
 def time_column(title: str) -> Column:
-    return Column("at", lambda record: record["at"], title, spell="{:%Y-%m-%d %H:%M:%S}".format)
+    spell = partial(map, "{:%Y-%m-%d %H:%M:%S}".format)
+    return Column("at", lambda record: record["at"], title, spell=spell)
 
 
-def entry_columns(rules: Rules) -> list[Column]:
+def data_column(title: str | None = None) -> Column:
+    return Column("data", lambda r: None if r["data"] is None else to_json(r["data"]), title)
+
+
+def standing_columns(rules: Rules, display: Display) -> list[Column]:
+    scores = score_columns(shown_columns(rules, display))
+    return [field("rank", "Rank", numeric=True), field("key", "Key"), *scores]
+
+
+def entry_columns(rules: Rules, display: Display) -> list[Column]:
     """The layout of an export, which `import` knows again."""
-    scores = range(len(rules.layout.signs))
     return [
-        field("rank", "Rank", numeric=True),
-        field("key", "Key"),
-        *(score_column(index, f"Score {index + 1}" if index else "Score") for index in scores),
+        *standing_columns(rules, display),
         time_column("At (UTC)"),
         *map(segment_column, rules.segments),
-        Column("data", lambda record: None if record["data"] is None else to_json(record["data"])),
+        data_column(),
     ]
 
 
 def entry_records(entries: Iterable[Entry]) -> Iterator[Record]:
-    return map(Entry.as_dict, entries)
+    return (entry.as_dict() for entry in entries)
 
 
 def to_json(value: object) -> str:
@@ -131,13 +148,16 @@ def table_lines(records: Iterable[Record], columns: Sequence[Column]) -> list[st
     from rich.cells import cell_len
 
     visible = [column for column in columns if column.title is not None]
-    texts = [[inert(column.title)] for column in visible]
-    for record in records:
-        for column, cells in zip(visible, texts, strict=True):
-            value = column.value(record)
-            cells.append("" if value is None else inert(column.spell(value)))
+    rows = list(records)
+    texts = [[inert(column.title), *_cells(column, rows)] for column in visible]
     for column, cells in zip(visible, texts, strict=True):
         width = max(map(cell_len, cells))
         pad = str.rjust if column.numeric else str.ljust
         cells[:] = [pad(text, width + len(text) - cell_len(text)) for text in cells]
     return ["  ".join(row).rstrip() for row in zip(*texts, strict=True)]
+
+
+def _cells(column: Column, records: Iterable[Record]) -> list[str]:
+    values = list(map(column.value, records))
+    texts = iter(column.spell([value for value in values if value is not None]))
+    return ["" if value is None else inert(next(texts)) for value in values]

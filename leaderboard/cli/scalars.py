@@ -1,12 +1,20 @@
-"""One date or number, as typed in an argument."""
+"""One date, number, score or piece of JSON, as typed in an argument."""
 
+import json
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
-from leaderboard import InvalidInput
+import typer
+
+from leaderboard import InvalidInput, Rules
 from leaderboard.cli.sheets.dates import find_zone, read_dates
 from leaderboard.cli.sheets.numbers import read_numbers
 from leaderboard.cli.sheets.problems import BadCells
-from leaderboard.rules.values import Number
+from leaderboard.cli.terminal import counted
+from leaderboard.rules.errors import shown
+from leaderboard.rules.results import KEEP
+from leaderboard.rules.values import Number, Score
 
 
 def read_date(text: str, tz: str, option: str) -> datetime:
@@ -23,3 +31,25 @@ def read_number(text: str, what: str) -> Number:
     except BadCells as error:
         reason = str(error).partition("; ")[0]
         raise InvalidInput(f"{reason}; write {what} as 1234.5") from None
+
+
+def read_columns(texts: Sequence[str]) -> tuple[Number, ...]:
+    """A command that takes negative scores gets its unknown options among them."""
+    for text in texts:
+        if text.startswith("--"):
+            raise typer.BadParameter(f"no such option: {text}")
+    return tuple(read_number(text, "a score") for text in texts)
+
+
+def score_on(name: str, rules: Rules, columns: tuple[Number, ...]) -> Score:
+    if len(columns) != len(rules.layout.signs):
+        needed = counted(len(rules.layout.signs), "number")
+        raise InvalidInput(f"a score on {name!r} is {needed}, not {len(columns)}")
+    return columns if isinstance(rules.order, tuple) else columns[0]
+
+
+def read_data(text: str | None) -> Any:
+    try:
+        return KEEP if text is None else json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidInput(f'--data takes JSON such as {{"level": 3}}, not {shown(text)}') from None

@@ -8,6 +8,7 @@ from pathlib import Path
 from leaderboard import (
     Board,
     InvalidInput,
+    LeaguePeriod,
     PeriodicBoard,
     Rules,
     Store,
@@ -15,6 +16,7 @@ from leaderboard import (
     View,
     connect,
 )
+from leaderboard.api.tooling import blocking_cohort_named
 from leaderboard.backends.opening import file_path
 from leaderboard.cli.options import pairs
 from leaderboard.rules.errors import shown
@@ -61,11 +63,7 @@ def find_board(store: Store, name: str, period: str | None = None) -> Board:
     try:
         board = store[name]
     except UnknownBoard as error:
-        from difflib import get_close_matches
-
-        close = get_close_matches(name, store.boards(), 1)
-        hint = f"did you mean {close[0]!r}?" if close else "`leaderboard boards` lists them"
-        raise UnknownBoard(f"{error}; {hint}") from None
+        raise UnknownBoard(f"{error}; {hint_for(store, name)}") from None
     if period is None:
         return board
     if not isinstance(board, PeriodicBoard):
@@ -75,8 +73,29 @@ def find_board(store: Store, name: str, period: str | None = None) -> Board:
     return board.previous() if period == "previous" else board.period(period)
 
 
-def find_view(store: Store, name: str, period: str | None, segment: str | None) -> View:
-    board = find_board(store, name, period)
+def hint_for(store: Store, unknown_name: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(unknown_name, store.boards(), 1)
+    return f"did you mean {close[0]!r}?" if close else "`leaderboard boards` lists them"
+
+
+def find_view(
+    board: Board, segment: str | None, cohort: str | None = None, teams: bool = False
+) -> View:
+    if (segment is not None) + (cohort is not None) + teams > 1:
+        raise InvalidInput("give at most one of --segment, --cohort and --teams")
+    if teams:
+        if not board.rules.teams:
+            raise InvalidInput(f"board {board.name!r} has no teams; alter it with --teams SEGMENT")
+        return board.teams()
+    if cohort is not None:
+        if not isinstance(board, LeaguePeriod):
+            raise InvalidInput(f"board {board.name!r} is not a league, so --cohort does not apply")
+        found, tiers = blocking_cohort_named(board, cohort), board.rules.tiers
+        if found.tier not in tiers:
+            raise InvalidInput(f"--cohort takes an id such as {tiers[0]}-1, not {shown(cohort)}")
+        return found
     if segment is None:
         return board
     names = board.rules.segments

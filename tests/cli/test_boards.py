@@ -158,6 +158,7 @@ def test_store_wide_commands_cover_both_kinds_of_key(cli, at_store):
 
     cli(f"create ints --keys int {at_store}")
     for board in ("ints", "texts"):
+        cli(f"create {board} {at_store}")
         cli(f"submit {board} 7 1 {at_store}")
     for command, expected in [
         ("hide 7", [0, 0]),

@@ -1,46 +1,35 @@
-"""Commands that change players' scores and marks, or drop a board."""
+"""Commands that change players' scores and marks, or freeze or drop a board."""
 
-import json
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
-from leaderboard import Board, InvalidInput, Leaderboard, Result
-from leaderboard.cli import options, output, stores
+from leaderboard import Board, InvalidInput, Leaderboard, UnknownBoard
+from leaderboard.cli import options, stores
 from leaderboard.cli.commands.reading import rules_text
-from leaderboard.cli.scalars import read_date, read_number
+from leaderboard.cli.results import report
+from leaderboard.cli.scalars import read_columns, read_data, read_date, score_on
 from leaderboard.cli.terminal import confirm, counted, note, say
 from leaderboard.rules.errors import shown
-from leaderboard.rules.results import KEEP
 from leaderboard.rules.ruleset import FUNCTION
-from leaderboard.rules.values import Number, Score
 
 BoardAndKey = Annotated[
     list[str], typer.Argument(metavar="[BOARD] KEY", help="Without a board: on every board.")
 ]
 
 
-def _number(text: str) -> Number:
-    if text.startswith("--"):
-        raise typer.BadParameter(f"no such option: {text}")
-    return read_number(text, "a score")
-
-
 def submit(
     name: options.BoardName,
     key: options.PlayerKey,
-    score: Annotated[
-        list[str],
-        typer.Argument(metavar="SCORE...", help="A number or a time; one for each column."),
-    ],
+    score: options.ScoreArgument,
     update: options.UpdateOption = None,
-    at: Annotated[str | None, typer.Option(metavar="DATE", help="When. By default now.")] = None,
-    tz: Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of --at.")] = None,
+    at: options.AtOption = None,
+    tz: options.ZoneOption = None,
     segment: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeatable. NAME= removes one.")
     ] = None,
-    data: Annotated[str | None, typer.Option(metavar="JSON", help="Kept with the score.")] = None,
+    data: options.DataOption = None,
     token: Annotated[str | None, typer.Option(help="Makes a repeat apply only once.")] = None,
     only: Annotated[
         Literal["new", "existing"] | None, typer.Option(help="Apply to such players alone.")
@@ -49,33 +38,31 @@ def submit(
     store: options.StoreOption = options.DEFAULT_STORE,
     prefix: options.PrefixOption = options.DEFAULT_PREFIX,
 ) -> None:
-    """Submit one score, creating the board if need be.
+    """Submit one score. In a store without boards, this creates the first.
 
     Examples:
       leaderboard submit arena ana 120 --segment country=tr
       leaderboard submit laps bo 1:32.090 --at '2026-01-31 18:30'
     """
-    values = tuple(map(_number, score))
+    values, attached = read_columns(score), read_data(data)
     segments = {each: value or None for each, value in options.pairs(segment or ()).items()}
-    try:
-        attached = KEEP if data is None else json.loads(data)
-    except (ValueError, RecursionError):
-        raise InvalidInput(f'--data takes JSON such as {{"level": 3}}, not {shown(data)}') from None
     with stores.creating(store, prefix) as opened:
         is_new = name not in opened
+        if is_new and opened.boards():
+            hint = stores.hint_for(opened, name)
+            raise UnknownBoard(
+                f"there is no board {shown(name)} ({hint}); `leaderboard create` makes one"
+            )
         if is_new and len(values) > 1:
             raise InvalidInput(f"for several columns, first create {name!r} with --order high,low")
         new_rules: dict[str, Any] = {"update": update or "best", "segments": tuple(segments)}
         board = Leaderboard(**new_rules) if is_new else opened[name]
         rules = board.rules
-        if len(values) != len(rules.layout.signs):
-            needed = counted(len(rules.layout.signs), "number")
-            raise InvalidInput(f"a score on {name!r} is {needed}, not {len(values)}")
         player = stores.key_on(rules, key)
         send = partial(
             Board.submit,
             key=player,
-            score=values if isinstance(rules.order, tuple) else values[0],
+            score=score_on(name, rules, values),
             update=update,
             at=None if at is None else read_date(at, tz or rules.tz, "--at"),
             segments=segments or None,
@@ -85,30 +72,10 @@ def submit(
         )
         result = send(board)
         if is_new:  # That was a trial, so that a mistake creates nothing.
-            result = send(opened.board(name, **new_rules))
-    if is_new:
-        note(f"Created {name!r}: {rules_text(rules)}")
-    if format == "table":
-        say(f"{player} {_outcome(result)}")
-        return
-    columns = output.entry_columns(rules)[: 2 + len(values)]
-    columns += map(output.field, ("previous_rank", "changed", "period"))
-    output.show([{"rank": result.rank, "key": player} | result._asdict()], columns, format)
-
-
-def _outcome(result: Result) -> str:
-    def standing(rank: int | None, score: Score | None) -> str:
-        return f"{'no rank (hidden)' if rank is None else f'rank {rank}'} with {score}"
-
-    period = f" in {result.period}" if result.period else ""
-    if result.score is None:
-        return f"is not on the board{period}: the score did not qualify"
-    now = standing(result.rank, result.score) + period
-    if not result.changed:
-        return f"still has {now}"
-    if result.previous_score is None:
-        return f"has {now}"
-    return f"has {now}, after {standing(result.previous_rank, result.previous_score)}"
+            board = opened.board(name, **new_rules)
+            result = send(board)
+            note(f"Created {name!r}: {rules_text(rules)}")
+        report(board, player, result, format)
 
 
 def remove(
@@ -176,6 +143,43 @@ def _mark(mark: Literal["hide", "unhide"], target: list[str], url: str, prefix: 
                 getattr(opened, mark)(player)
     state = "hidden" if mark == "hide" else "not hidden"
     say(f"The player {key!r} is {state} on {repr(names[0]) if names else 'all boards'}.")
+
+
+def freeze(
+    name: options.BoardName,
+    period: options.PeriodOption = None,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Refuse submits to a board, or to one period. Corrections still work.
+
+    Example: leaderboard freeze arena:weekly --period previous
+    """
+    with stores.editing(store, prefix) as opened:
+        stores.find_board(opened, name, period).freeze()
+    say(f"Froze {_part(name, period)}.")
+
+
+def unfreeze(
+    name: options.BoardName,
+    period: options.PeriodOption = None,
+    store: options.StoreOption = options.DEFAULT_STORE,
+    prefix: options.PrefixOption = options.DEFAULT_PREFIX,
+) -> None:
+    """Take submits again.
+
+    Example: leaderboard unfreeze arena
+    """
+    with stores.editing(store, prefix) as opened:
+        board = stores.find_board(opened, name, period)
+        board.unfreeze()
+        if period and board.frozen:
+            note("It takes no submits yet, as the whole board is frozen.")
+    say(f"Unfroze {_part(name, period)}.")
+
+
+def _part(name: str, period: str | None) -> str:
+    return f"period {period} of {name!r}" if period else repr(name)
 
 
 def erase(

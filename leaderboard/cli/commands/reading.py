@@ -11,11 +11,12 @@ from typing import Annotated, TextIO
 
 import typer
 
-from leaderboard import Entry, InvalidInput, Rules, Store, View
+from leaderboard import Board, Entry, InvalidInput, LeaguePeriod, Rules, Store, View
 from leaderboard.api.tooling import at_one_moment
 from leaderboard.backends.opening import file_path
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.durations import duration_text
+from leaderboard.cli.standings import Standings
 from leaderboard.cli.terminal import confirm, counted, inert, note, progress, say
 
 EXTENSIONS: dict[str, options.Format] = {
@@ -66,7 +67,9 @@ def rules_text(rules: Rules) -> str:
                 value = typed.isoformat()
             elif isinstance(typed, timedelta):
                 value = duration_text(value)
-            words.append(f"{name}={','.join(value) if isinstance(value, list) else value}")
+            elif isinstance(value, list):
+                value = ",".join(map(str, value))
+            words.append(f"{name}={value}")
     return " ".join(words)
 
 
@@ -77,6 +80,8 @@ def top(
     ] = 10,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="How many to skip.")] = 0,
     segment: options.SegmentFilter = None,
+    cohort: options.CohortOption = None,
+    teams: options.TeamsOption = False,
     period: options.PeriodOption = None,
     watch: Annotated[bool, typer.Option("--watch", help="Follow changes until Ctrl-C.")] = False,
     interval: Annotated[
@@ -91,19 +96,21 @@ def top(
     Examples:
       leaderboard top arena -n 25 --segment country=tr
       leaderboard top arena:weekly --period previous --format json
+      leaderboard top xp:league --cohort gold-3
       leaderboard top arena --watch
     """
 
-    def look(opened: Store) -> tuple[list[Entry], Rules]:
-        view = stores.find_view(opened, name, period, segment)
-        return view.top(count, offset), view.rules
+    def look(opened: Store) -> Standings:
+        board = stores.find_board(opened, name, period)
+        view = stores.find_view(board, segment, cohort, teams)
+        return Standings.of(board, view, view.top(count, offset), teams)
 
     if watch:
         _follow(map(look, _fresh_stores(store, prefix, interval)), format)
         return
     with stores.reading(store, prefix) as opened:
-        entries, rules = look(opened)
-    output.show(output.entry_records(entries), output.entry_columns(rules), format)
+        standings = look(opened)
+    standings.show(format)
 
 
 def _fresh_stores(url: str, prefix: str, interval: float) -> Iterator[Store]:
@@ -125,26 +132,27 @@ def _fresh_stores(url: str, prefix: str, interval: float) -> Iterator[Store]:
             time.sleep(interval)
 
 
-def _follow(frames: Iterator[tuple[list[Entry], Rules]], form: options.Format) -> None:
+def _follow(frames: Iterator[Standings], form: options.Format) -> None:
     if form == "table" and sys.stdout.isatty():
         from rich.live import Live
         from rich.text import Text
 
         with Live(auto_refresh=False) as live:
-            for entries, rules in frames:
-                records = output.entry_records(entries)
-                header, *lines = output.table_lines(records, output.entry_columns(rules))
-                live.update(Text.assemble((header, "bold"), "\n", "\n".join(lines)), refresh=True)
+            for frame in frames:
+                header, *lines = output.table_lines(frame.records, frame.columns)
+                title = f"{inert(frame.title)}\n" if frame.title else ""
+                table = Text.assemble(title, (header, "bold"), "\n", "\n".join(lines))
+                live.update(table, refresh=True)
         return
     last = None
-    for entries, rules in frames:
-        if entries != last:
+    for frame in frames:
+        if frame != last:
             if form in ("json", "jsonl"):  # One line for each change, for a program to follow.
-                print(output.to_json(list(output.entry_records(entries))), flush=True)
+                print(output.to_json(frame.records), flush=True)
             else:
                 print(end="" if last is None else "\n")
-                output.show(output.entry_records(entries), output.entry_columns(rules), form)
-        last = entries
+                frame.show(form)
+        last = frame
 
 
 def show(
@@ -154,6 +162,8 @@ def show(
         int, typer.Option("--around", "-n", min=0, metavar="N", help="Neighbours on each side.")
     ] = 2,
     segment: options.SegmentFilter = None,
+    cohort: options.CohortOption = None,
+    teams: options.TeamsOption = False,
     period: options.PeriodOption = None,
     format: options.FormatOption = "table",
     store: options.StoreOption = options.DEFAULT_STORE,
@@ -161,36 +171,48 @@ def show(
 ) -> None:
     """Print a player's rank, percentile and neighbours.
 
+    In a league these are from their cohort. With --teams, KEY is a team.
+
     Example: leaderboard show arena ana --around 5
     """
     with stores.reading(store, prefix) as opened:
-        view = stores.find_view(opened, name, period, segment)
+        board = stores.find_board(opened, name, period)
+        view = stores.find_view(board, segment, cohort, teams)
         player = stores.key_on(view.rules, key)
+        if view is board and isinstance(board, LeaguePeriod):
+            view = board.cohort(player)
         entry = view.get(player)
         if entry is None:
-            where = f"{name!r} in segment {segment}" if segment else repr(name)
-            raise InvalidInput(f"{player!r} has no score on {where}")
+            part = f" in segment {segment}" if segment else f" in cohort {cohort}" if cohort else ""
+            raise InvalidInput(f"{player!r} has no score on {name!r}{part}")
+        near = Standings.of(board, view, view.around(player, around) or [entry], teams)
         records = [
-            each.as_dict() | {"percentile": view.percentile(each.key), "self": each.key == player}
-            for each in view.around(player, around) or [entry]
+            each | {"percentile": view.percentile(each["key"]), "self": each["key"] == player}
+            for each in near.records
         ]
-        columns = output.entry_columns(view.rules)
         if format != "table":
-            output.show(records, [*columns, *map(output.field, ("percentile", "self"))], format)
+            more = map(output.field, ("percentile", "self"))
+            output.show(records, [*near.columns, *more], format)
             return
         if (percentile := view.percentile(player)) is None:
             say(f"{player} is hidden, and has no rank")
         else:
             say(f"{player} has rank {entry.rank} of {len(view)}, percentile {percentile:.4g}")
-        for title, value in (
-            ("data", entry.data),
-            ("profile", opened.profiles([player]).get(player)),
-        ):
-            if value is not None:
-                say(f"{title}: {output.to_json(value)}")
+        if not teams:
+            _tell_of_player(opened, board, entry)
     print()
     marker = output.Column("self", lambda record: ">" if record["self"] else "", "")
-    output.show(records, [marker, *columns], format)
+    Standings(near.title, records, [marker, *near.columns]).show(format)
+
+
+def _tell_of_player(store: Store, board: Board, entry: Entry) -> None:
+    if isinstance(board, LeaguePeriod) and (seat := board.seat(entry.key)):
+        move = {1: "going up from", 0: "staying in", -1: "going down from"}[seat.move]
+        say(f"seat: cohort {seat.cohort}, {move} {seat.tier}")
+    profile = store.profiles([entry.key]).get(entry.key)
+    for title, value in (("data", entry.data), ("profile", profile)):
+        if value is not None:
+            say(f"{title}: {output.to_json(value)}")
 
 
 def export(
@@ -222,8 +244,12 @@ def export(
         raise InvalidInput("export writes no workbooks; name a .csv file, which spreadsheets open")
     form = format or EXTENSIONS.get(path.suffix.lower(), "csv")
     with stores.reading(store, prefix) as opened:
-        view = at_one_moment(stores.find_view(opened, name, period, segment))
-        records, columns = output.entry_records(view), output.entry_columns(view.rules)
+        board = stores.find_board(opened, name, period)
+        view = at_one_moment(stores.find_view(board, segment))
+        records, columns = (
+            output.entry_records(view),
+            output.entry_columns(view.rules, board.display),
+        )
         if path.name == "-" == str(path):
             on_screen = sys.stdout.isatty()
             output.show(records if on_screen else _tracked(records, len(view)), columns, form)

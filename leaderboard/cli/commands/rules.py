@@ -27,18 +27,21 @@ def create(
       leaderboard create laps --order low --segment country
       leaderboard create arena:weekly --update add --cycle weekly --keep 12
       leaderboard create arena:7d --update add --window 7d --step 1h
+      leaderboard create xp --cycle weekly --tiers bronze,silver --size 30 --promote 7 --demote 5
     """
     rules = read_rules(typed, Rules())
     if isinstance(rules.get("cycle"), int) != ("start" in rules):
         raise InvalidInput("a --cycle such as 2w and --start DATE go together")
     if "window" in rules:
         rules.setdefault("step", usual_step(rules["window"]))
-    kind = Rules(**rules).kind
+    checked = Rules(**rules)
+    kind = "league" if checked.tiers else checked.kind
     with stores.creating(store, prefix) as opened:
         existed = check_board_name(name) in opened
         makers: dict[str, Callable[..., Any]] = {
             "plain": opened.board,
             "periodic": opened.periodic,
+            "league": opened.league,
             "rolling": opened.rolling,
         }
         made = rules_text(makers[kind](name, **rules).rules)

@@ -16,11 +16,12 @@ from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, 
 from leaderboard.api.tooling import build_whole
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.sheets.dates import find_zone
-from leaderboard.cli.sheets.numbers import clock_text
+from leaderboard.cli.sheets.display import columns_of, display_of
 from leaderboard.cli.sheets.problems import BadCells, BadRows
 from leaderboard.cli.sheets.reader import Spelling, merge_remarks, read_sheet
 from leaderboard.cli.sheets.roles import Wanted, score_option
 from leaderboard.cli.sheets.sheet import Sheet
+from leaderboard.cli.standings import Standings
 from leaderboard.cli.terminal import counted, note, progress, say
 from leaderboard.rules.sums import add_numbers
 from leaderboard.rules.times import MAX_AHEAD, MICROSECOND, check_time
@@ -180,8 +181,7 @@ def import_(
         prints = top is not None or format != "table"
         (note if prints else say)(f"{done}, which has {counted(players, 'player')}{period}.")
         if prints:
-            best = output.entry_records(board.scan(limit=10 if top is None else top))
-            output.show(best, output.entry_columns(board.rules), format)
+            Standings.of(board, board, board.scan(limit=10 if top is None else top)).show(format)
 
 
 @contextmanager
@@ -277,13 +277,7 @@ def _ranked(rows: Sheet, items: list[Item], rules: dict[str, Any]) -> Board:
 
 def _columns(rows: Sheet, segments: Sequence[str]) -> list[output.Column]:
     columns = [output.field("rank", "Rank", numeric=True), output.field("key", rows.key_title)]
-    for index, title in enumerate(rows.score_titles):
-        spell: Any = str
-        if rows.clocked[index]:
-            first = map(output.rounded, rows.scores[index][:1000])
-            places = max(len(clock_text(value).partition(".")[2]) for value in first)
-            spell = partial(clock_text, places=places)
-        columns.append(output.score_column(index, title, spell))
+    columns += output.score_columns(columns_of(rows))
     if rows.times:
         columns.append(output.time_column("At (UTC)"))
     return [*columns, *map(output.segment_column, segments)]
@@ -296,6 +290,9 @@ def _submit(
         rules = board.rules
         items = rows.items(isinstance(rules.order, tuple))
         board.submit_many(items, update=None if update == rules.update else update)
+        if new_rules is not None:
+            display = display_of(rows)
+            board.describe(title=display.title, columns=display.columns)
 
     with progress("Writing"):
         if new_rules is None:

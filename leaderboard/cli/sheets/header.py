@@ -57,6 +57,7 @@ class Header:
     names: list[str]
     sample: list[list[Cell]]
     rival: int | None = None  # The line above, if it looks as much like a header.
+    caption: str = ""  # The first line above it, if that is a single cell.
 
     def matching(self, pattern: str) -> list[int]:
         return [i for i, name in enumerate(self.names) if re.fullmatch(pattern, folded(name))]
@@ -150,7 +151,9 @@ def _is_data(row: list[Cell]) -> bool:
 def _header_at(table: Table, sample: Sample, index: int, rival: int | None = None) -> Header:
     line, row = sample[index]
     names = [str(cell).strip() for cell in row]
-    return Header(table, line, names, [row for _, row in sample[index + 1 :]], rival)
+    first = _filled(sample[0][1]) if index else []
+    caption = str(first[0]).strip() if len(first) == 1 else ""
+    return Header(table, line, names, [row for _, row in sample[index + 1 :]], rival, caption)
 
 
 def _words_over_numbers(sample: Sample) -> list[int]:

@@ -88,6 +88,8 @@ def read_sheet(
         [any(map(numbers.is_clock, grid.cells[column][:1000])) for column in roles.scores],
         table.unit,
         " ".join(f"--key {shlex.quote(name)}" for name in distinct_key),
+        title=header.caption,
+        headed=any(header.names),
     )
     if roles.at is not None:
         zone, day_first = spelling.zone, spelling.day_first

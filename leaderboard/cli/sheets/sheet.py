@@ -29,6 +29,8 @@ class Sheet:
     times: Sequence[datetime] | None = None
     segments: dict[str, Sequence[str]] = field(default_factory=dict)
     data: Sequence[Any] | None = None
+    title: str = ""
+    headed: bool = True  # Whether the file names its columns.
     remarks: list[str] = field(default_factory=list)
 
     def items(self, as_tuples: bool) -> Iterator[tuple[Key, Score] | Submission]:
