@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import nsmallest
 
-from leaderboard.api import seating
 from leaderboard.api.address import PeriodAddress, address_of, following
 from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
 from leaderboard.api.boards import AsyncBoard
@@ -19,8 +18,9 @@ from leaderboard.backends.operations import PutRecords
 from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN, Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
+from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, Seat
+from leaderboard.rules.results import Entry, RowEntry, Seat
 from leaderboard.rules.rows import KEY, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND, to_datetime
@@ -74,7 +74,7 @@ class Ranking:
 
     def entries(self, start: int, stop: int, segment_value: str | None = None) -> list[Entry]:
         return [
-            Entry(rank, row, self.layout)
+            RowEntry(rank, row, self.layout)
             for rank, row in enumerate(self.rows[start:stop], start + 1)
             if segment_value is None or segment_value in segments_of(row)
         ]
@@ -115,7 +115,7 @@ async def around_if_shown(view: AsyncView, key: Key, n: int) -> list[Entry]:
     rows = [*ahead.rows, row, *others]
     position, rank = (ahead.position, ahead.rank) if ahead.rows else (0, 1)
     ranks = number_rows(rules.ranks, rows, position, rank)
-    entries = [Entry(*pair, rules.layout) for pair in zip(ranks, rows, strict=True)]
+    entries: list[Entry] = [RowEntry(*pair, rules.layout) for pair in zip(ranks, rows, strict=True)]
     start = max(0, min(len(ahead.rows) - n, len(rows) - (2 * n + 1)))
     return entries[start : start + 2 * n + 1]
 
@@ -131,8 +131,8 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
         return None
     ahead = await _slice(cohort, Span(1, Range(stop=row[: KEY + 1]), reverse=True))
     position = ahead.position + 1 if ahead.rows else 0
-    move = seating.move(period.rules, seat.tier, position, ahead.total + 1)
-    return replace(seat, rank=own[0].rank, move=move)
+    way = move(period.rules, seat.tier, position, ahead.total + 1)
+    return replace(seat, rank=own[0].rank, move=way)
 
 
 def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
@@ -149,11 +149,11 @@ async def cohorts_after(period: AsyncLeaguePeriod, id: str, limit: int) -> list[
     """A part of `cohorts()`, without making a view of each of the others."""
     address = period._address
     levels = {tier: level for level, tier in enumerate(address.rules.tiers)}
-    if id and seating.tier_of(id) not in levels:
+    if id and tier_of(id) not in levels:
         raise InvalidInput(f"{shown(id)} names no cohort of this league")
 
     def place(name: str) -> tuple[int, int, str]:
-        return levels.get(seating.tier_of(name), -1), len(name), name
+        return levels.get(tier_of(name), -1), len(name), name
 
     names = await address.read(lambda backend, scope: backend.segment_values(scope, _COHORT_COLUMN))
     later = filter(place(id).__lt__, map(place, names))

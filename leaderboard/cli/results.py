@@ -17,8 +17,7 @@ def report(board: Board, player: Key, result: Result, form: Format) -> None:
 
 def record_of(player: Key, result: Result) -> output.Record:
     """Without `replayed`, so that a repeat prints what the first time did."""
-    fields = {name: value for name, value in result.as_dict().items() if name != "replayed"}
-    return {"rank": result.rank, "key": player} | fields
+    return {"rank": result.rank, "key": player} | result._asdict()
 
 
 def columns_for(board: Board) -> list[output.Column]:
