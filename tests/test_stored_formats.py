@@ -1,4 +1,4 @@
-"""Samples of each stored format, made by `tests.support.sample.fill`, must keep opening whole.
+"""Samples of each stored format, made by `tests.support.sample`, must keep opening whole.
 
 A new format adds its samples. Those that are here never change.
 """
@@ -9,41 +9,50 @@ import shutil
 import pytest
 
 import leaderboard
+from tests.support import sample
 from tests.support.helpers import ROOT
-from tests.support.sample import fill, observe
 from tests.support.servers import RedisServer
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
-pytestmark = pytest.mark.parametrize("version", [1, 2])
+SAMPLES = {
+    "format-1": (sample.fill, sample.observe),
+    "format-2": (sample.fill, sample.observe),
+    "format-2-live": (sample.fill_live_game, sample.observe_live_game),
+}
+
+pytestmark = pytest.mark.parametrize("name", SAMPLES)
 
 
 @pytest.fixture
-def expected(clock):
+def assert_whole(clock, name):
+    fill, observe = SAMPLES[name]
     with leaderboard.connect("memory://", clock=clock) as store:
         fill(store, clock)
-        return observe(store, clock)
+        expected = observe(store, clock)
 
-
-def test_file(tmp_path, clock, expected, version):
-    with leaderboard.connect(
-        shutil.copy(FIXTURES / f"format-{version}.sqlite", tmp_path), clock=clock
-    ) as store:
+    def compare(store):
         assert observe(store, clock) == expected
 
+    return compare
 
-def test_dump(clock, expected, version):
+
+def test_file(tmp_path, clock, assert_whole, name):
+    copy = shutil.copy(FIXTURES / f"{name}.sqlite", tmp_path)
+    with leaderboard.connect(copy, clock=clock) as store:
+        assert_whole(store)
+
+
+def test_dump(clock, assert_whole, name):
     with leaderboard.connect("memory://", clock=clock) as store:
-        store.load(FIXTURES / f"format-{version}.jsonl")
-        assert observe(store, clock) == expected
+        store.load(FIXTURES / f"{name}.jsonl")
+        assert_whole(store)
 
 
-def test_redis(tmp_path, clock, expected, version):
+def test_redis(tmp_path, clock, assert_whole, name):
     """The sample is the commands that make its keys, with each byte as a Latin-1 character."""
     with RedisServer(tmp_path) as server:
-        for line in (
-            (FIXTURES / f"format-{version}.redis.jsonl").read_text(encoding="ascii").splitlines()
-        ):
+        for line in (FIXTURES / f"{name}.redis.jsonl").read_text(encoding="ascii").splitlines():
             server.run(*(word.encode("latin-1") for word in json.loads(line)))
         with leaderboard.connect(server.url, clock=clock) as store:
-            assert observe(store, clock) == expected
+            assert_whole(store)

@@ -13,7 +13,7 @@ from leaderboard import StoreError
 from leaderboard.cli.app import main
 from tests.support import ledger, servers
 from tests.support.helpers import ROOT, scores
-from tests.support.sample import fill, observe
+from tests.support.sample import fill, fill_live_game, observe, observe_live_game
 from tests.support.servers import RedisServer, wait_for
 
 SOURCE = ROOT / "leaderboard" / "backends" / "redis"
@@ -94,7 +94,9 @@ def write_everything(store, clock, folder):
     store["laps"].unfreeze()
     store.unhide("cheat")
     store.erase("bo")
-    return [*seen, store.drop("empty"), read_everything(store), observe(store, clock)]
+    seen += store.drop("empty"), read_everything(store), observe(store, clock)
+    fill_live_game(store, clock)
+    return [*seen, observe_live_game(store, clock)]
 
 
 def test_the_writer_can_make_every_call(connect, site, clock, tmp_path):

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from leaderboard import Submission
+from leaderboard import Column, Submission
 
 
 def fill(store, clock):
@@ -46,4 +46,38 @@ def observe(store, clock):
         clock.advance(hours=1)
         seen.append(list(store["g:3h"]))
     clock.now = start
+    return seen
+
+
+def fill_live_game(store, clock):
+    """What format 1 could not hold."""
+    store.set_profile("ana", {"name": "Ana Şahin"})
+    week = timedelta(days=7)
+    clans = store.board("l:all", update="add", segments=("clan",), teams="clan", history=4 * week)
+    clans.describe(title="All time", columns=[Column("Points", unit="xp")])
+    for number, key in enumerate(["ana", "bo", "ana", "cy"]):
+        clans.submit(key, number + 0.5, segments={"clan": key[0]}, token=f"t{number}")
+    clans.void("ana", token="t0")
+    cup = store.board("l:cup", attempts=3)
+    cup.submit("ana", 1)
+    cup.grant_attempts("ana", 2)
+    league = store.league("l:league", cycle="weekly", tiers=("low", "top"), size=2, promote=1)
+    clock.advance(days=-7)
+    league.submit_many({"ana": 3, "bo": 2, "cy": 1})
+    clock.advance(days=7)
+    league.submit("ana", 1)
+    league.place("dee", "top")
+
+
+def observe_live_game(store, clock):
+    clans, league = store["l:all"], store["l:league"]
+    history = [(past.score, past.token, past.voided) for past in clans.history("ana")]
+    seen = [store.find("sah"), clans.display, list(clans.teams()), history]
+    seen += (
+        clans.unvoid("ana", token="t0"),
+        list(clans.teams()),
+        store["l:cup"].attempts_left("ana"),
+    )
+    for key in ("ana", "bo", "cy", "dee"):
+        seen += league.previous().seat(key), league.submit(key, 1), league.seat(key)
     return seen
