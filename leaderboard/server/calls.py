@@ -9,7 +9,7 @@ import leaderboard
 from leaderboard import InvalidInput
 from leaderboard.aio import AsyncBoard, AsyncStore
 from leaderboard.rules.errors import shown
-from leaderboard.rules.values import Key
+from leaderboard.rules.values import Key, check_text
 from leaderboard.server.answers import Entries, Result, present
 from leaderboard.server.boards import OpenBoards, key_type
 from leaderboard.server.feeds import Feeds
@@ -100,9 +100,7 @@ class Call:
     @property
     def idempotency_key(self) -> str | None:
         sent = self.headers.get(b"idempotency-key")
-        if sent == b"":
-            raise InvalidInput("Idempotency-Key must not be empty")
-        return None if sent is None else sent.decode("latin-1")
+        return None if sent is None else check_text(sent.decode("latin-1"), "Idempotency-Key")
 
     def results(self, *outcomes: leaderboard.Result) -> list[Result]:
         """A replay is told in a header, since clients compare its body with the first one."""

@@ -22,6 +22,10 @@ parameters = { "path.name" = "spare" }
 [[operations]]
 include-operation-id = ["get_entry", "get_around", "get_percentile", "amend", "get_profile"]
 parameters = { "path.name" = "arena", "path.key" = "ana" }
+
+[[operations]]
+include-tag = ["Leagues", "Tournaments", "Undoing"]
+parameters = { "path.name" = "league", "path.key" = "ana" }
 """
 
 
@@ -38,6 +42,8 @@ def test_schemathesis_finds_nothing(tmp_path):
     with serve(tmp_path) as server:
         board = Board(server, "arena", {"bo": 2.5}, cycle="yearly", segments=["country"])
         board.submit("ana", 1, segments={"country": "tr"}, data={"replay": 1})
+        league = {"cycle": "yearly", "tiers": ["low"], "size": 2, "attempts": 3, "history": 600}
+        Board(server, "league", {"ana": 1}, **league)
         ok(server.admin.put("/v1/players/ana/profile", json={"name": "Ana"}), 204)
         command = [
             Path(sys.executable).with_name("schemathesis"),

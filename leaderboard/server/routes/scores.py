@@ -5,7 +5,6 @@ from typing import Any
 
 import leaderboard
 from leaderboard import InvalidInput
-from leaderboard.rules.values import check_text
 from leaderboard.server.answers import Applied, Committed, Result, Results
 from leaderboard.server.boards import in_period
 from leaderboard.server.calls import Call
@@ -42,7 +41,7 @@ async def submit_many(call: Call, query: InPeriod, body: Batch) -> Applied:
         call.check_key_to_store(score.key)
     items = [item.given() for item in body.scores]
     if sent := call.idempotency_key:
-        stem = blake2b(check_text(sent, "Idempotency-Key").encode(), digest_size=16).hexdigest()
+        stem = blake2b(sent.encode(), digest_size=16).hexdigest()
         for place, item in enumerate(items):
             item["token"] = item.get("token") or f"{stem}:{place}"
     submissions = [leaderboard.Submission(**item) for item in items]
