@@ -10,7 +10,8 @@ from tests.soak.clients import BOARDS
 from tests.support.helpers import scores
 from tests.support.servers import wait_for
 
-REST = 3  # Seconds between two chores of a kind.
+REST = 3  # Seconds between backups.
+ALTER_REST = 15  # An alter makes a copy of its family begin again, so one must fit in between.
 
 
 def back_up_and_restore(way, ledgers, folder, end):
@@ -35,9 +36,9 @@ def back_up_and_restore(way, ledgers, folder, end):
 def alter(way, end):
     """The service builds each board anew in turn, so a kill may find it at work."""
     for ties, name in cycle((ties, name) for ties in ("latest", "earliest") for name in BOARDS):
-        if time.monotonic() + REST >= end:
+        if time.monotonic() + ALTER_REST >= end:
             break
-        time.sleep(REST)
+        time.sleep(ALTER_REST)
         assert way.ask("PATCH", f"boards/{name}", {"ties": ties})["rules"]["ties"] == ties
         way.tally["alters"] += 1
     return way.tally
