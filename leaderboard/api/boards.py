@@ -91,7 +91,7 @@ class AsyncBoard(AsyncView):
         write = check_submit(address, key, score, {"at": at, "data": data}, policy.CORRECT)
         scope = address.scope(time_of(write))
         if scope.expired:
-            scope = await address.of_period(scope.period)
+            scope = await undoing.if_kept(address, scope.period)
         elif address.rules.tiers and scope.start == scope.valid_from:
             return (await submitting.submit(address.session, [(address, [write])], True))[0]
         try:

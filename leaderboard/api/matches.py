@@ -172,5 +172,8 @@ async def _revise_once(
         writes.append(check_submission(address, replace(own, key=key), {"token": token}, SET))
     if not writes:
         return {}
-    results = await submitting.submit(address.session, [(address, writes)], True, steps)
+    # Upkeep is a write of its own, which would wait for the pause.
+    results = await submitting.submit(
+        address.session, [(address, writes)], True, steps, upkeep=not pause
+    )
     return {key: result for (key, _, _), result in zip(writes, results, strict=True)}

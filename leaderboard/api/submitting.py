@@ -21,10 +21,10 @@ Steps = list[tuple[Scope, Operation]]
 
 
 async def submit(
-    session: Session, groups: Sequence[Group], ranked: bool, first: Batch = ()
+    session: Session, groups: Sequence[Group], ranked: bool, first: Batch = (), upkeep: bool = True
 ) -> list[Result]:
     """One atomic write. With steps that come `first`, a failed guard is the caller's to retry."""
-    for address, writes in groups:
+    for address, writes in groups if upkeep else ():
         if address.expires or any(each.token for each in filter(None, map(itemgetter(2), writes))):
             await address.upkeep.run_if_due(len(writes))
     for conflicts in count():
@@ -36,7 +36,10 @@ async def submit(
             if not address.has_conditions:
                 submits += ((scope, Submit(run)) for scope, run in _runs(address, writes))
                 continue
-            runs = [(_admitting(address, scope), run) for scope, run in _runs(address, writes)]
+            runs = _runs(address, writes)
+            # One object for each period, as Redis plans a player's submits scope by scope.
+            admitting = {scope: _admitting(address, scope) for scope in dict(runs)}
+            runs = [(admitting[scope], run) for scope, run in runs]
             if address.rules.attempts or (address.rules.tiers and not hopeful):
                 runs = await _prepared(address, runs, before)
             submits += ((scope, Submit(run)) for scope, run in runs)

@@ -1,5 +1,6 @@
 """A player's history, and voiding submits in it."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from leaderboard.backends.operations import (
     RequireRecord,
     RequireRow,
 )
-from leaderboard.backends.records import HISTORY, Record
+from leaderboard.backends.records import HISTORY, PERIOD, Record
 from leaderboard.rules import policy
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.replay import Line, Page, Replay
@@ -26,6 +27,7 @@ from leaderboard.rules.times import MICROSECOND, to_datetime
 from leaderboard.rules.values import Key, check_text, decode_data, tupled
 
 REPEAT = "\x1f"  # Follows a commit's token, with a number, for a player's further submissions.
+_REPEATED = re.compile(rf"{REPEAT}[0-9]+\Z")
 
 
 Listed = tuple[PastSubmit, Page, Line]
@@ -48,8 +50,11 @@ class PlayerHistory:
         records = await address.session.records(address.stored, HISTORY, key)
         if not address.rules.history:
             raise InvalidInput(f"board {address.board.name!r} keeps no history; give it history=")
+        # Upkeep deletes expired pages in no useful order, and their numbers are then used again.
+        oldest = address.backend.now() - address.rules.history // MICROSECOND
+        records = [record for record in records if (record.time or 0) > oldest]
         periods = {record.item.rpartition("#")[0] for record in records}
-        return cls(address, key, records, {each: await address.of_period(each) for each in periods})
+        return cls(address, key, records, {each: await if_kept(address, each) for each in periods})
 
     def submits(self) -> list[Listed]:
         """Those that have not expired, newest first."""
@@ -64,7 +69,7 @@ class PlayerHistory:
                         blake2b(place, digest_size=8).hexdigest(),
                         tupled(score),
                         to_datetime(line.came if at is None else at),
-                        token and token.partition(REPEAT)[0],
+                        token and _REPEATED.sub("", token),
                         decode_data(data or ""),
                         page.period or None,
                         line.voided,
@@ -113,6 +118,15 @@ class Voided:
     previous_rank: int | None
     old: Row | None
     new: Row | None
+
+
+async def if_kept(address: Address, period: str) -> Scope:
+    """A period's scope, expired also if it has been deleted, with the mark that it was settled."""
+    scope = await address.of_period(period)
+    if not period or scope.expired:
+        return scope
+    found = await address.session.record(scope, Record(PERIOD, "", period))
+    return scope if found.value else replace(scope, expired=True, memo=None)
 
 
 async def rank_of(

@@ -48,6 +48,8 @@ def added(
     """The records that add a line, given the open `page` and the row before that line."""
     layout, length = rules.layout, span(rules)
     end, number, sealed = (now // length + 1) * length, 0, []
+    if layout.step and int(line[: line.index(",")]) // layout.step != now // layout.step:
+        line = f'{now},"t"\n{line}'  # The step goes by the clock, which a stamp can be ahead of.
     if page and page.value:
         number, negated, base, text = page.value
         same = old and (page.time or 0) >= end and negated == layout.negated

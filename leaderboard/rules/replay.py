@@ -5,6 +5,8 @@ Beside the lines of submits, a page may have these. A voided line starts with "!
     "m", data        an amendment of the data
     "x", fields      the row became this by other means, as by `remove`
     "g", segments    those that the row had when a void took it off the board
+    "e", step        the steps before this had expired, under a window that has since grown
+    "t"              what the clock read for the next line, whose stamp is in a later step
 """
 
 import json
@@ -47,7 +49,9 @@ class Page:
             self.lines.append(Line(line.startswith("!"), came, kind, fields))
 
     def rules(self, present: Rules) -> Rules:
-        """The board's rules with the order that it had then."""
+        """The board's rules with the order and the policy that it had at the first line."""
+        if first := next((line for line in self.lines if line.kind in "bra"), None):
+            present = _under(present, first)
         if self.negated == present.layout.negated:
             return present
         order = [
@@ -71,27 +75,33 @@ class Replay:
 
     def account_for(self, present: Row | None) -> None:
         """Write down whatever else has changed the row, so that a void does not undo that too."""
-        for page, row, later in self._walk(rebase=False):
-            rules, time = page.rules(self._rules), later.lines[0].came if later else self._now
+        for page, rules, row, later in self._walk(rebase=False):
+            time = later.lines[0].came if later else self._now
+            next_rules = later.rules(self._rules) if later else self._rules
             actual = self._base(later) if later else present
-            actual = _converted(later.rules(self._rules) if later else self._rules, rules, actual)
-            if _essence(rules, row, time) != _essence(rules, actual, time):
-                page.lines.append(Line(False, time, "x", [actual and rules.layout.fields(actual)]))
+            wanted = _essence(next_rules, actual, time)
+            if _essence(next_rules, _converted(rules, next_rules, row, time), time) == wanted:
+                continue
+            if actual and rules.window:  # Unlike "x", this leaves the submits before it voidable.
+                line = Line(False, time, "e", [actual[STEPS][0][0]])
+                row = _converted(rules, next_rules, self._after(rules, row, line, time), time)
+                if _essence(next_rules, row, time) == wanted:
+                    page.lines.append(line)
+                    continue
+            actual = _converted(next_rules, rules, actual, time)
+            page.lines.append(Line(False, time, "x", [actual and rules.layout.fields(actual)]))
 
     def anew(self, present: Row | None) -> Row | None:
         """The row that the lines now give, with the segments that it has or last had."""
         rules, layout = self._rules, self._rules.layout
-        *_, (last, row, _) = self._walk(rebase=True)
-        row = _retired(rules, _converted(last.rules(rules), rules, row), self._now)
+        *_, (last, last_rules, row, _) = self._walk(rebase=True)
+        row = _retired(rules, _converted(last_rules, rules, row, self._now), self._now)
+        kept = [line.fields[0] for page in self._pages for line in page.lines if line.kind == "g"]
+        segments = shelved = kept[-1] if kept else {}
         if present:
             segments = dict(zip(layout.segment_names, segments_of(present), strict=False))
-            if not row and layout.segment_names:
+            if not row and segments != shelved:
                 last.lines.append(Line(False, self._now, "g", [segments]))
-        else:
-            kept = [
-                line.fields[0] for page in self._pages for line in page.lines if line.kind == "g"
-            ]
-            segments = kept[-1] if kept else {}
         if not row:
             return None
         score, at, data, _, only_zeros, steps = layout.fields(row)
@@ -103,22 +113,23 @@ class Replay:
     def _base(self, page: Page) -> Row | None:
         return page.rules(self._rules).layout.row(self._key, *page.base) if page.base else None
 
-    def _walk(self, rebase: bool) -> Iterator[tuple[Page, Row | None, Page | None]]:
-        """Each page, the row after it, and the next page; which with `rebase` starts from that."""
+    def _walk(self, rebase: bool) -> Iterator[tuple[Page, Rules, Row | None, Page | None]]:
+        """Each page, the rules and row after it, and the next; which `rebase` starts from those."""
         for page, later in zip(self._pages, [*self._pages[1:], None], strict=True):
-            rules, row = page.rules(self._rules), self._base(page)
+            rules, row, clock = page.rules(self._rules), self._base(page), None
             for line in page.lines:
-                row = (
-                    row
-                    if line.voided
-                    else self._after(rules, _retired(rules, row, line.came), line)
-                )
+                now, clock = clock or line.came, line.came if line.kind == "t" else None
+                before, rules = rules, _under(rules, line)
+                row = _converted(before, rules, row, now)
+                if not line.voided:
+                    row = self._after(rules, _retired(rules, row, now), line, now)
             if later and rebase:
-                base = _converted(rules, later.rules(self._rules), row)
-                later.base = base and later.rules(self._rules).layout.fields(base)
-            yield page, row, later
+                next_rules = later.rules(self._rules)
+                base = _converted(rules, next_rules, row, later.lines[0].came)
+                later.base = base and next_rules.layout.fields(base)
+            yield page, rules, row, later
 
-    def _after(self, rules: Rules, row: Row | None, line: Line) -> Row | None:
+    def _after(self, rules: Rules, row: Row | None, line: Line, now: int) -> Row | None:
         layout = rules.layout
         if line.kind == "x":
             return line.fields[0] and layout.row(self._key, *tupled(line.fields[0]))
@@ -126,18 +137,28 @@ class Replay:
             return row and policy.amend(
                 layout, rules.update, row, policy.Options(data=line.fields[0])
             )
-        if line.kind == "g":
+        if line.kind == "e":
+            return row and policy.retire(layout, rules.update, row, line.fields[0])
+        if line.kind in "gt":
             return row
         score, at, _, data, only = line.submit()
         options = policy.Options(_POLICIES[line.kind], at, data, None, only)
         score = layout.sort_score(score)
-        return policy.merge(
-            layout, rules.update, row, self._key, score, options, line.came, line.came
-        )
+        return policy.merge(layout, rules.update, row, self._key, score, options, line.came, now)
 
 
-def _converted(old: Rules, new: Rules, row: Row | None) -> Row | None:
-    return refit(old, new, [row])[0] if row and old.order != new.order else row
+def _under(rules: Rules, line: Line) -> Rules:
+    """A rolling board takes no policy but its own, so a submit shows which that was."""
+    if rules.window and line.kind in "bra" and line.kind != rules.update[0]:
+        return rules.altered({"update": _POLICIES[line.kind]})
+    return rules
+
+
+def _converted(old: Rules, new: Rules, row: Row | None, now: int) -> Row | None:
+    if (old.order, old.update) == (new.order, new.update):
+        return row
+    row = _retired(old, row, now)
+    return row and refit(old, new, [row])[0]
 
 
 def _retired(rules: Rules, row: Row | None, now: int) -> Row | None:

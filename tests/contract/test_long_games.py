@@ -1,12 +1,13 @@
 """A few players over many hours, against the model: longer histories than the state machine's."""
 
 import random
+from dataclasses import astuple
 
 import pytest
 
 from leaderboard import BoardClosed
 from tests.support.inside import check_inside
-from tests.support.model import HOUR, Model, outcome
+from tests.support.model import HOUR, Model, listed, outcome
 
 KINDS = {
     "board": {},
@@ -20,9 +21,9 @@ def rows(board):
 
 
 class Game:
-    def __init__(self, store, clock, kind, update):
+    def __init__(self, store, clock, kind, update, **more):
         rules = {"order": "high", "update": update, "ties": "earliest", "ranks": "ordinal"}
-        rules |= {"token_ttl": 2 * HOUR, **KINDS[kind]}
+        rules |= {"token_ttl": 2 * HOUR, **KINDS[kind], **more}
         self.board, self.model = getattr(store, kind)("b", **rules), Model(rules, clock)
         self.clock, self.rng = clock, random.Random(update)
 
@@ -47,9 +48,39 @@ class Game:
         if rng.random() < 0.25:
             self.clock.advance(minutes=rng.choice([1, 29, 58]))
             self.model.expire()
-        if rng.random() < 0.03 and self.model.players.pop(key, None):
+        if rng.random() < 0.03 and self.model.remove(key):
             self.board.remove(key)
         assert rows(self.board) == self.model.table()
+
+    def void(self):
+        key = self.rng.choice("abc")
+        found, expected = self.board.history(key, 1000), self.model.history(key)
+        assert [astuple(past)[1:] for past in found] == list(map(listed, expected))
+        if found:
+            number = min(self.rng.randrange(len(found)), self.rng.choice([0, 2, 1000]))
+            past = found[number]
+            got = (self.board.unvoid if past.voided else self.board.void)(key, past.id)
+            assert got == self.model.void([expected[number]], not past.voided)
+        assert rows(self.board) == self.model.table()
+
+    def moderate(self, turn):
+        rng, key = self.rng, self.rng.choice("abc")
+        if (draw := rng.random()) < 0.1:
+            assert self.board.amend(key, data=-turn) == self.model.amend(key, data=-turn)
+        elif draw < 0.15:
+            given = rng.choice([{}, {"data": "set"}, {"at": self.clock.ago(minutes=70)}])
+            args = key, rng.choice([0, 1, 4])
+            assert self.board.set_score(*args, **given) == self.model.set_score(*args, **given)
+        elif draw < 0.2:
+            scores = {key: rng.choice([0, 1, 4])}
+            got = outcome(self.board.revise, [key], lambda _: scores)
+            assert got == outcome(self.model.revise, scores)
+        elif draw < 0.22:
+            self.board.clear()
+            for each in list(self.model.players):
+                self.model.remove(each)
+        elif draw < 0.35:
+            self.submit(only=rng.choice(["new", "existing"]), segments={"club": rng.choice("xy")})
 
     def set_frozen(self, frozen, period):
         board = self.board.period(period) if period else self.board
@@ -86,13 +117,28 @@ def test_long_games_match_the_model(game, kind):
             game.settle()
 
 
+@pytest.mark.parametrize("update", ["best", "replace", "add"])
+@pytest.mark.parametrize("hours", [1, 8])
+def test_a_void_is_the_game_without_that_submit(store, clock, kind, update, hours):
+    game = Game(store, clock, kind, update, history=hours * HOUR, segments=("club",))
+    for turn in range(120):
+        game.turn(data=turn)
+        game.moderate(turn)
+        game.void()
+        if game.rng.random() < 0.04:
+            changes = {"order": game.rng.choice(["high", "low"])}
+            store.alter("b", **changes)
+            game.model.alter(**changes)
+        if kind == "periodic" and game.rng.random() < 0.05:
+            game.settle()
+
+
 def test_amended_data_stays_with_its_score(game):
     for turn in range(200):
         game.turn(data=turn)
         key, data = game.rng.choice("abc"), game.rng.choice([None, f"amended {turn}"])
-        if game.rng.random() < 0.4 and (player := game.model.players.get(key)):
+        if game.rng.random() < 0.4 and game.model.amend(key, data=data):
             assert game.board.amend(key, data=data)
-            game.model.amend(player, data=data)
 
 
 def test_freezing_stops_a_run_of_plain_submits(game, kind):

@@ -1,6 +1,7 @@
 """Random operations under random rules, against the model, on every back end."""
 
 from contextlib import nullcontext
+from dataclasses import astuple
 from datetime import timedelta
 from itertools import pairwise
 
@@ -16,10 +17,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from leaderboard import Submission
+from leaderboard import BoardClosed, Submission
 from tests.support.helpers import Clock
 from tests.support.inside import check_inside, treat_small_batches_as_large
-from tests.support.model import HOUR, Model, all_or_none, columns, hour_of, outcome
+from tests.support.model import HOUR, Model, all_or_none, commit, hour_of, inside, listed, outcome
 
 KEYS = {
     str: ["a", "ab", "b", "B", "é", "\uffff", "😀", "0", "z z", "\x01"],
@@ -42,6 +43,7 @@ options = st.just({}) | st.fixed_dictionaries(
         "at": st.sampled_from([0, 1, 30, 61, 100, 125, 200, -4]),
         "token": st.sampled_from(["t1", "t2"]),
         "only": st.sampled_from(["new", "existing"]),
+        "expect": st.sampled_from(["held", "held", "held", None, (1, 1)]),
     },
 )
 views = st.none() | countries
@@ -90,6 +92,22 @@ def rule_sets(draw, kind):
         rules["segments"] = ("club", "country")
     elif rules["update"] != "add" and kind != "rolling":
         rules["cap"] = draw(st.sampled_from([None, 2, 5]))
+    if not rules.get("cap"):
+        rules["history"] = draw(st.sampled_from([None, HOUR, 5 * HOUR]))
+    if draw(st.sampled_from([False, False, True])):
+        start = Clock().now
+        rules |= draw(
+            st.fixed_dictionaries(
+                {},
+                optional={
+                    "min_score": st.sampled_from([-2, 0]),
+                    "max_score": st.just(7),
+                    "opens": st.sampled_from([start, start + HOUR / 60]),
+                    "closes": st.sampled_from([start + HOUR, start + 4 * HOUR]),
+                    "attempts": st.sampled_from([1, 4]),
+                },
+            )
+        )
     if kind == "periodic":
         rules |= {"cycle": "hourly", "keep": draw(st.sampled_from([None, 1, 2]))}
         rules["settles"] = draw(st.booleans())
@@ -100,6 +118,11 @@ def rule_sets(draw, kind):
 
 def plain(entries):
     return [entry and tuple(entry.as_dict().values()) for entry in entries]
+
+
+def assert_same(got, expected):
+    """Of a batch. If several of its items are refused, any of them may say why."""
+    assert got == expected or (isinstance(got, type) and isinstance(expected, type))
 
 
 class BankClosed(Exception):
@@ -128,7 +151,11 @@ class Machine(RuleBasedStateMachine):
         self.model = Model(self.rules, self.clock)
         self.horizon = self.model.oldest_hour()
         rules = {"order": "high", "update": "add", "ties": "earliest", "ranks": "ordinal"}
-        rules |= {"keys": self.rules["keys"], "token_ttl": HOUR}
+        rules |= {
+            "keys": self.rules["keys"],
+            "token_ttl": HOUR,
+            "history": self.rules.get("history"),
+        }
         self.sibling = self.store.board(SIBLING, **rules)
         self.sibling_model = Model(rules, self.clock)
         for item in first:
@@ -141,8 +168,13 @@ class Machine(RuleBasedStateMachine):
         order = self.rules["order"]
         return pair[: len(order)] if isinstance(order, tuple) else pair[0]
 
-    def fitting(self, given):
+    def fitting(self, given, player=None):
         given = dict(given)
+        expect = given.pop("expect", ())
+        if player is not None and expect == "held":
+            given["expect"] = self.model.standing(self.model.players, self.key(player))[1]
+        elif player is not None and expect != ():
+            given["expect"] = expect and self.score(expect)
         if "at" in given:
             given["at"] = self.clock.ago(minutes=given["at"])
             if self.was_given_up(given["at"]):
@@ -164,12 +196,95 @@ class Machine(RuleBasedStateMachine):
             return self.board.segment(country=country), self.model.table(country=country)
         return self.board, self.model.table()
 
+    @rule(player=players, pair=two_numbers, given=options, overtaken=st.sampled_from([0, 2, 100]))
+    def submit(self, player, pair, given, overtaken=0):
+        args, given = (self.key(player), self.score(pair)), self.fitting(given, player)
+        given |= {"overtaken": overtaken} if overtaken else {}
+        got = outcome(self.board.submit, *args, **given)
+        assert got == outcome(self.model.submit, *args, **given)
+        if not isinstance(got, type):
+            assert got.replayed == self.model.replayed
+            assert plain(got.overtaken) == self.model.overtaken
+
+    @rule(
+        items=st.lists(
+            st.tuples(st.integers(0, 3), two_numbers, options, st.booleans()), max_size=6
+        ),
+        token=st.sampled_from([None, "t1", "match"]),
+        twice=st.booleans(),
+    )
+    def commit(self, items, token, twice):
+        batch = [
+            (self.sibling_model, self.key(who), pair[0], {})
+            if to_sibling
+            else (self.model, self.key(who), self.score(pair), self.fitting(given, who))
+            for who, pair, given, to_sibling in items
+        ]
+        submissions = [
+            Submission(key, score, board=NAME if model is self.model else SIBLING, **given)
+            for model, key, score, given in batch
+        ]
+        for _ in range(1 + twice):
+            got = outcome(self.store.commit, submissions, token=token)
+            assert_same(got, outcome(commit, batch, token))
+
+    @rule(items=plain_items, token=st.sampled_from([None, "t1", "rated"]))
+    def revise(self, items, token):
+        keys = [self.key(who) for who, _ in items]
+        scores, seen = {self.key(who): self.score(pair) for who, pair in items[1:]}, []
+        got = outcome(self.board.revise, keys, lambda now: seen.append(now) or scores, token=token)
+        if first := self.model.receipts(keys, token):
+            assert (got, seen) == (first, [])
+            return
+        rows = {key: (None, *self.model.row(key, its)) for key, its in self.model.players.items()}
+        rows |= {row[1]: row for row in self.model.table()}
+        assert plain(map(seen[-1].get, keys)) == list(map(rows.get, keys))
+        assert_same(got, outcome(self.model.revise, scores, token))
+
     @rule(player=players, pair=two_numbers, given=options)
-    def submit(self, player, pair, given):
-        args, given = (self.key(player), self.score(pair)), self.fitting(given)
-        assert outcome(self.board.submit, *args, **given) == outcome(
-            self.model.submit, *args, **given
+    def set_score(self, player, pair, given):
+        given = {k: v for k, v in self.fitting(given).items() if k in ("at", "data")}
+        args = self.key(player), self.score(pair)
+        assert self.board.set_score(*args, **given) == self.model.set_score(*args, **given)
+
+    @precondition(lambda self: self.model.log)
+    @rule(data=st.data(), how=st.sampled_from(["id", "token", "family"]), again=st.booleans())
+    def void(self, data, how, again):
+        key = data.draw(
+            st.sampled_from(
+                [kept.key for kept in self.model.log if kept.kind != "turn"] or [self.key(0)]
+            )
         )
+        found, expected = self.board.history(key), self.model.history(key)
+        assert [astuple(past)[1:] for past in found] == list(map(listed, expected))
+        if not found:
+            return
+        number = data.draw(st.integers(0, len(found) - 1))
+        past = found[number]
+        for voided in [not past.voided, past.voided][: 1 + again]:
+            name = "void" if voided else "unvoid"
+            if how == "id" or not past.token:
+                got = getattr(self.board, name)(key, past.id)
+                assert got == self.model.void([expected[number]], voided)
+                continue
+            results = {}
+            for board, model in [(NAME, self.model), (SIBLING, self.sibling_model)][
+                : 1 + (how == "family")
+            ]:
+                if chosen := [kept for kept in model.history(key) if kept.token == past.token]:
+                    results[board] = model.void(chosen, voided)
+            if how == "family":
+                assert getattr(self.store, name)("g", key, token=past.token) == results
+            else:
+                assert getattr(self.board, name)(key, token=past.token) == results[NAME]
+
+    @precondition(lambda self: self.rules.get("attempts"))
+    @rule(player=players, more=st.integers(0, 3))
+    def grant_attempts(self, player, more):
+        key, period = self.key(player), self.model.period_of(self.clock.now)
+        assert self.board.attempts_left(key) == self.model.attempts_left(key, period)
+        self.model.spent[period, key] -= more
+        assert self.board.grant_attempts(key, more) == self.model.attempts_left(key, period)
 
     @rule(items=plain_items)
     def submit_plainly(self, items):
@@ -179,10 +294,11 @@ class Machine(RuleBasedStateMachine):
     @rule(items=st.lists(st.tuples(players, two_numbers, options), max_size=8))
     def submit_many(self, items):
         items = [
-            (self.key(who), self.score(pair), self.fitting(given)) for who, pair, given in items
+            (self.key(who), self.score(pair), self.fitting(given, who))
+            for who, pair, given in items
         ]
         batch = [Submission(k, s, **given) if given else (k, s) for k, s, given in items]
-        assert outcome(self.board.submit_many, batch) == outcome(self.model.submit_many, items)
+        assert_same(outcome(self.board.submit_many, batch), outcome(self.model.submit_many, items))
 
     @rule(items=plain_items, data=st.booleans(), at_once=st.booleans())
     def submit_many_with_a_token(self, items, data, at_once):
@@ -200,9 +316,8 @@ class Machine(RuleBasedStateMachine):
     def send_batch(self, token):
         items = self.batches[token]
         batch = [Submission(k, s, **given) if given else (k, s) for k, s, given in items]
-        assert outcome(self.board.submit_many, batch, token=token) == outcome(
-            self.model.submit_many, items, token
-        )
+        got = outcome(self.board.submit_many, batch, token=token)
+        assert_same(got, outcome(self.model.submit_many, items, token))
 
     @rule(player=players, pair=two_numbers, given=options, sibling_first=st.booleans())
     def submit_to_both(self, player, pair, given, sibling_first):
@@ -228,15 +343,13 @@ class Machine(RuleBasedStateMachine):
 
     @rule(player=players, given=st.fixed_dictionaries({}, optional=details))
     def amend(self, player, given):
-        known, given = self.model.players.get(self.key(player)), self.fitting(given)
-        assert self.board.amend(self.key(player), **given) == bool(known)
-        if known:
-            self.model.amend(known, **given)
+        key, given = self.key(player), self.fitting(given)
+        assert self.board.amend(key, **given) == self.model.amend(key, **given)
 
     @rule(player=players)
     def remove(self, player):
         key = self.key(player)
-        assert self.board.remove(key) == bool(self.model.players.pop(key, None))
+        assert self.board.remove(key) == self.model.remove(key)
 
     @rule(low=bounds, high=bounds)
     def remove_between(self, low, high):
@@ -247,7 +360,7 @@ class Machine(RuleBasedStateMachine):
         else:
             assert self.board.remove_between(low, high) == len(doomed)
         for key in doomed:
-            del self.model.players[key]
+            self.model.remove(key)
 
     @rule(player=players, action=st.sampled_from(["hide", "unhide", "erase"]), wide=st.booleans())
     def mark(self, player, action, wide):
@@ -285,8 +398,12 @@ class Machine(RuleBasedStateMachine):
 
     def set_frozen(self, frozen, period):
         board = self.board.period(period) if period else self.board
-        (board.freeze if frozen else board.unfreeze)()
-        self.model.set_frozen(frozen, period)
+        with (
+            pytest.raises(BoardClosed)
+            if outcome(self.model.set_frozen, frozen, period)
+            else nullcontext()
+        ):
+            (board.freeze if frozen else board.unfreeze)()
 
     @rule(player=players, pair=two_numbers, given=options, sibling_first=st.booleans())
     def submit_to_both_while_one_is_frozen(self, player, pair, given, sibling_first):
@@ -456,11 +573,6 @@ class Machine(RuleBasedStateMachine):
             assert self.board.frozen == self.model.frozen
         if self.place.kind in ("memory", "file"):
             check_inside(self.store)
-
-
-def inside(score, low, high):
-    first = columns(score)[0]
-    return (low is None or low <= first) and (high is None or first <= high)
 
 
 @pytest.mark.parametrize("kind", ["board", "periodic", "rolling"])

@@ -2,8 +2,10 @@
 
 from hashlib import sha1
 
+from leaderboard.api.blocking import finish
 from leaderboard.backends.contract import NO_FAST_PATH
 from leaderboard.backends.memory.backend import MemoryBackend
+from leaderboard.backends.records import HISTORY
 from leaderboard.backends.redis import scripts
 from tests.support.awaited import Awaited
 
@@ -17,6 +19,12 @@ def check_inside(store):
     for board in boards:
         for table in board.tables.values():
             table.check()
+
+
+def history_pages(board):
+    """Those that a blocking board has in store, expired or not."""
+    address = board._core._address
+    return finish(address.session.records(address.stored, HISTORY))
 
 
 def treat_small_batches_as_large(monkeypatch):

@@ -1,17 +1,21 @@
 """What a board should do, written as plainly as possible: it keeps events and sorts."""
 
+from collections import Counter
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from leaderboard import BoardClosed, InvalidInput, LeaderboardError
+from leaderboard import BoardClosed, Conflict, InvalidInput, LeaderboardError, OutOfAttempts
 
 HOUR = timedelta(hours=1)
 MICROSECOND = timedelta(microseconds=1)
 GRACE = timedelta(minutes=5)
 OMITTED = "omitted"
+DEFAULTS = {"segments": (), "settles": False} | dict.fromkeys(
+    ["cap", "keep", "history", "min_score", "max_score", "opens", "closes", "attempts"]
+)
 
 
 def hour_of(when):
@@ -20,6 +24,17 @@ def hour_of(when):
 
 def columns(score):
     return score if isinstance(score, tuple) else (score,)
+
+
+def inside(score, low, high):
+    first = columns(score)[0]
+    return (low is None or low <= first) and (high is None or first <= high)
+
+
+def listed(kept):
+    """What `history` says of a submit, but for its id."""
+    data = None if kept.data == OMITTED else kept.data
+    return kept.event.score, kept.event.at, kept.token, data, kept.period, kept.voided
 
 
 def outcome(call, *args, **kwargs):
@@ -31,15 +46,39 @@ def outcome(call, *args, **kwargs):
 
 @contextmanager
 def all_or_none(*models):
+    names = ("periods", "written", "tokens", "stamp", "spent")
     saved = [
-        deepcopy((model.periods, model.written, model.tokens, model.stamp)) for model in models
+        deepcopy({name: getattr(model, name) for name in names}) | {"log": list(model.log)}
+        for model in models
     ]
     try:
         yield
     except LeaderboardError:
         for model, state in zip(models, saved, strict=True):
-            model.periods, model.written, model.tokens, model.stamp = state
+            vars(model).update(state)
         raise
+
+
+def commit(submissions, token=None):
+    """Of (model, key, score, options): the results, with the ranks around the whole commit."""
+
+    def ranks():
+        return [model.rank(key, options.get("at")) for model, key, _, options in submissions]
+
+    before, seen, done = ranks(), Counter(), []
+    with all_or_none(*{model for model, *_ in submissions}):
+        for model, key, score, options in submissions:
+            own = options.get("token", token)
+            seen[model, key, own] += 1
+            slot = own and (own, seen[model, key, own])
+            result = model.submit(key, score, **options | {"token": own}, slot=slot)
+            done.append((model, (key, slot), model.replayed, result))
+    results = []
+    for (model, slot, replayed, result), old, new in zip(done, before, ranks(), strict=True):
+        results.append(result if replayed else (new, result[1], old, *result[3:]))
+        if slot in model.tokens:
+            model.tokens[slot] = (*model.tokens[slot][:2], results[-1])
+    return results
 
 
 @dataclass
@@ -60,11 +99,28 @@ class Player:
     segments: dict = field(default_factory=dict)
 
 
+@dataclass(eq=False)
+class Kept:
+    """Something that happened to a player: a submit, or "amend", "remove" or "turn"."""
+
+    period: object
+    key: object
+    kind: str
+    now: datetime
+    data: object = OMITTED
+    event: Event = None
+    order: object = None
+    only: str = None
+    token: str = None
+    came: datetime = None  # Only for those that `history` lists.
+    voided: bool = False
+
+
 class Model:
     """A plain board, an hourly one, or a window of three hours."""
 
     def __init__(self, rules, clock):
-        self.rules = {"cap": None, "segments": (), "keep": None, "settles": False, **rules}
+        self.rules = DEFAULTS | rules
         self.clock = clock
         self.periods = {}
         self.hidden = set()
@@ -73,6 +129,10 @@ class Model:
         self.frozen = False
         self.written, self.frozen_periods, self.settled = set(), set(), set()  # Keys of periods.
         self.stamp = datetime.min.replace(tzinfo=UTC)
+        self.log = []
+        self.spent = Counter()  # Attempts, less those granted.
+        self.shelved = {}  # The segments of those whom a void took off the board.
+        self.replayed, self.overtaken = False, []  # Of the last submit.
 
     def period_of(self, when):
         return hour_of(when).isoformat(timespec="hours") if "cycle" in self.rules else None
@@ -81,9 +141,9 @@ class Model:
     def players(self):
         return self.periods.setdefault(self.period_of(self.clock.now), {})
 
-    def oldest_hour(self):
+    def oldest_hour(self, now=None):
         hours = 3 if "window" in self.rules else self.rules["keep"]
-        return hour_of(self.clock.now) - HOUR * ((hours or 10_000) - 1)
+        return hour_of(now or self.clock.now) - HOUR * ((hours or 10_000) - 1)
 
     def too_old(self, period):
         return period is not None and period < self.period_of(self.oldest_hour())
@@ -112,7 +172,7 @@ class Model:
                 better = self.badness(event.score, event.order) < self.badness(score, event.order)
                 wins = better or (event.dated and event.score == score and event.at < at)
             else:
-                wins = not event.dated or event.at >= at
+                wins = not event.dated or event.at >= at or event.update == "set"
             if wins:
                 last = event
                 if event.dated or event.score != score:
@@ -152,43 +212,148 @@ class Model:
     def next_stamp(self):
         return max(self.clock.now, self.stamp + MICROSECOND)
 
-    def submit(self, key, score, token=None, **options):
-        expires, first_score, result = self.tokens.get((key, token), (self.clock.now, None, None))
-        if expires > self.clock.now:
+    def rank(self, key, at=None):
+        period = self.period_of(at or self.clock.now)
+        return None if self.too_old(period) else self.standing(self.periods.get(period, {}), key)[0]
+
+    def is_closed(self):
+        opens, closes, now = self.rules["opens"], self.rules["closes"], self.clock.now
+        return self.frozen or bool(opens and now < opens) or bool(closes and now >= closes)
+
+    def attempts_left(self, key, period):
+        return max(0, self.rules["attempts"] - self.spent[period, key])
+
+    def submit(self, key, score, token=None, slot=None, **options):
+        low, high, slot = self.rules["min_score"], self.rules["max_score"], slot or (token, 1)
+        if options.get("update") != "set" and not inside(score, low, high):
+            raise InvalidInput
+        expires, first_score, result = self.tokens.get((key, slot), (self.clock.now, None, None))
+        self.replayed, self.overtaken = expires > self.clock.now, []
+        if self.replayed:
             if first_score != score:
                 raise InvalidInput
             return result
-        if self.frozen:
+        if self.is_closed():
             raise BoardClosed
-        result = self._submit(key, score, **options)
+        result = self._submit(key, score, token, **options)
         if token:
-            self.tokens[key, token] = (self.clock.now + self.rules["token_ttl"], score, result)
+            self.tokens[key, slot] = (self.clock.now + self.rules["token_ttl"], score, result)
         return result
 
-    def _submit(self, key, score, update=None, at=None, data=OMITTED, segments=None, only=None):
-        when = at or self.clock.now
+    def set_score(self, key, score, **options):
+        return self._submit(key, score, None, update="set", moderating=True, **options)
+
+    def revise(self, scores, token=None):
+        """Given what the function returns."""
+        items = [(self, key, score, {"update": "set"}) for key, score in scores.items()]
+        return dict(zip(scores, commit(items, token), strict=True))
+
+    def receipts(self, keys, token):
+        found = {key: self.tokens.get((key, (token, 1))) for key in keys}
+        return {key: kept[2] for key, kept in found.items() if kept and kept[0] > self.clock.now}
+
+    def _submit(self, key, score, token, moderating=False, **options):
+        at, only, data = options.get("at"), options.get("only"), options.get("data", OMITTED)
+        when, came = at or self.clock.now, self.next_stamp()
         period = self.period_of(when)
-        if self.too_old(period):
-            return None, None, None, None, False, period
-        if period in self.frozen_periods:
+        gone = self.too_old(period) and not (moderating and period in self.periods)
+        if period in self.frozen_periods and not gone and not moderating:
             raise BoardClosed
+        players = {} if gone else self.periods.setdefault(period, {})
+        before, ahead = self.standing(players, key), self.ahead_of(players, key)
+        allowed = not gone and (only is None or (only == "new") != (key in players))
+        counts = allowed and self.rules["attempts"] and not moderating
+        if counts and not self.attempts_left(key, period):
+            raise OutOfAttempts
+        if options.get("expect", before[1]) != before[1]:
+            raise Conflict
+        self.spent[period, key] += bool(counts)
         if at is None:
-            self.stamp = self.next_stamp()
-        update, order = update or self.rules["update"], self.rules["order"]
-        event = Event(score, at or self.stamp, bool(at), update, order, hour_of(when))
-        players = self.periods.setdefault(period, {})
-        before = self.standing(players, key)
-        allowed = only is None or (only == "new") != (key in players)
-        if allowed and event.hour >= self.oldest_hour():
+            self.stamp = came
+        update = options.get("update") or self.rules["update"]
+        event = Event(score, at or came, bool(at), update, self.rules["order"], hour_of(when))
+        if allowed:
+            kept = self.note(period, key, "submit", data=data, event=replace(event), only=only)
+            kept.token, kept.came = token, None if moderating else came
+        if allowed and ((moderating and period) or event.hour >= self.oldest_hour()):
             player = players.setdefault(key, Player())
             self._record(player, event, data)
-            self.amend(player, segments=segments)
+            self._amend(player, segments=options.get("segments"))
             self.written.add(period)
             self.trim()
         after = self.standing(players, key)
+        passed = ahead - self.ahead_of(players, key)
+        if after[0] and options.get("overtaken"):
+            rows = [row for row in self.table(players) if row[1] in passed - {key}]
+            self.overtaken = rows[: options["overtaken"]]
         return *after[:2], *before[:2], after[1:] != before[1:], period
 
+    def ahead_of(self, players, key):
+        """Everyone is ahead of a newcomer."""
+        keys = [row[1] for row in self.table(players)]
+        return set(keys[: keys.index(key)] if key in keys else keys)
+
+    def note(self, period, key, kind, **details):
+        kept = Kept(period, key, kind, self.clock.now, **details)
+        if self.rules["history"]:
+            self.log.append(kept)
+        return kept
+
+    def history(self, key):
+        oldest = self.clock.now - self.rules["history"]
+        found = [kept for kept in self.log if kept.key == key and kept.came and kept.came > oldest]
+        # Under a clock that stands still, dated submits share an arrival.
+        return sorted(found, key=lambda kept: (kept.came, kept.period))[::-1]
+
+    def void(self, submits, voided):
+        """Play everything again without them. The result is that of the newest one's period."""
+        if not submits:
+            raise InvalidInput
+        for kept in submits:
+            kept.voided = voided
+        key, results = submits[0].key, []
+        for period in dict.fromkeys(kept.period for kept in submits):
+            players = self.periods[period]
+            before = self.standing(players, key)
+            if key in players:
+                self.shelved[period, key] = players.pop(key).segments
+            if (player := self._play_again(period, key)).events:
+                shelved = self.shelved[period, key].items()
+                player.segments = {k: v for k, v in shelved if k in self.rules["segments"]}
+                players[key] = player
+            after = self.standing(players, key)
+            results.append((*after[:2], *before[:2], after[1:] != before[1:], period))
+        return results[0]
+
+    def _play_again(self, period, key):
+        player = Player()
+        for kept in self.log:
+            if (kept.period, kept.key) != (period, key) or kept.voided:
+                continue
+            self._slide(player, kept.now)
+            if kept.kind == "remove" or not player.events:
+                player = Player()
+            if kept.kind == "submit":
+                allowed = kept.only is None or (kept.only == "new") != bool(player.events)
+                late = "window" in self.rules and kept.event.hour < self.oldest_hour(kept.now)
+                if allowed and not late:
+                    self._record(player, replace(kept.event), kept.data)
+            elif kept.kind == "amend" and player.events:
+                self._amend(player, kept.data)
+            elif kept.kind == "turn" and player.events:
+                self._choose_among_steps(player, kept.order)
+        self._slide(player, self.clock.now)
+        return player
+
+    def remove(self, key):
+        if found := key in self.players:
+            del self.players[key]
+            self.note(self.period_of(self.clock.now), key, "remove")
+        return found
+
     def _record(self, player, event, data):
+        if "window" in self.rules and event.update == "set":  # It replaces all steps.
+            player.events, event.update = [], self.rules["update"]
         old = player.events
         new = [*old, event]
         wins = self.fold(new)[2] is event
@@ -218,7 +383,13 @@ class Model:
             self.batch_tokens[token] = self.clock.now + self.rules["token_ttl"]
         return len(items)
 
-    def amend(self, player, data=OMITTED, segments=None):
+    def amend(self, key, data=OMITTED, segments=None):
+        if key in self.players:
+            self._amend(self.players[key], data, segments)
+            self.note(self.period_of(self.clock.now), key, "amend", data=data)
+        return key in self.players
+
+    def _amend(self, player, data=OMITTED, segments=None):
         if data != OMITTED:  # It belongs to the score that stands, and so to that score's step.
             player.data = self.fold(player.events)[2].data = data
         merged = {**player.segments, **(segments or {})}
@@ -228,6 +399,8 @@ class Model:
         (self.hidden.add if action == "hide" else self.hidden.discard)(key)
         if action == "erase":
             self.tokens = {slot: kept for slot, kept in self.tokens.items() if slot[0] != key}
+            self.log = [kept for kept in self.log if kept.key != key]
+            self.spent = Counter({slot: n for slot, n in self.spent.items() if slot[1] != key})
             for players in self.periods.values():
                 players.pop(key, None)
         self.trim()
@@ -237,14 +410,17 @@ class Model:
             self.frozen = frozen
         elif frozen:
             self.frozen_periods.add(period)
-        elif period not in self.settled:
+        elif period in self.settled:
+            raise BoardClosed
+        else:
             self.frozen_periods.discard(period)
         self.expire()
 
     def due(self):
         """The periods that `settle` offers now, oldest first."""
         running = self.period_of(self.clock.now - GRACE)
-        return sorted(period for period in self.written - self.settled if period < running)
+        over = self.rules["closes"] and self.rules["closes"] <= self.clock.now - GRACE
+        return sorted(period for period in self.written - self.settled if over or period < running)
 
     def settle(self, period):
         self.settled.add(period)
@@ -254,6 +430,8 @@ class Model:
         rules = self.rules | changes
         if rules["cap"] and (rules["update"] == "add" or rules["segments"] or "window" in rules):
             raise InvalidInput
+        if rules["cap"] and rules["history"]:
+            raise InvalidInput
         turned = rules["order"] != self.rules["order"]
         self.rules = rules
         for players in self.periods.values():
@@ -262,16 +440,19 @@ class Model:
                     k: v for k, v in player.segments.items() if k in rules["segments"]
                 }
                 if turned and "window" in rules and rules["update"] == "best":
-                    self._choose_among_steps(player)
+                    self._choose_among_steps(player, rules["order"])
+        if turned and "window" in rules and rules["update"] == "best":
+            for key in {kept.key for kept in self.log}:
+                self.note(None, key, "turn", order=rules["order"])
         self.trim()
         self.expire()
 
-    def _choose_among_steps(self, player):
+    def _choose_among_steps(self, player, order):
         """Each step keeps the score that it has, and the best of them by the new order stands."""
         before = self.fold(player.events)
         hours = sorted({event.hour for event in player.events})
         steps = [self.fold([e for e in player.events if e.hour == hour])[2] for hour in hours]
-        player.events = [replace(step, dated=True, order=self.rules["order"]) for step in steps]
+        player.events = [replace(step, dated=True, order=order) for step in steps]
         if self.fold(player.events)[:2] != before[:2]:
             player.data = self.fold(player.events)[2].data
 
@@ -281,17 +462,22 @@ class Model:
                 del players[row[1]]
 
     def expire(self):
-        oldest = self.oldest_hour()
         waiting = self.written - self.settled if self.rules["settles"] else set()
         for period in {*self.periods, *self.frozen_periods} - waiting:
             if self.too_old(period):
                 self.periods.pop(period, None)
+                self.log = [kept for kept in self.log if kept.period != period]
                 for marked in (self.written, self.frozen_periods, self.settled):
                     marked.discard(period)
         for key, player in list(self.players.items()) if "window" in self.rules else ():
-            before = self.fold(player.events)
-            player.events = [event for event in player.events if event.hour >= oldest]
+            self._slide(player, self.clock.now)
             if not player.events:
                 del self.players[key]
-            elif self.rules["update"] == "best" and self.fold(player.events)[:2] != before[:2]:
+
+    def _slide(self, player, now):
+        if "window" in self.rules and player.events:
+            before = self.fold(player.events)
+            player.events = [each for each in player.events if each.hour >= self.oldest_hour(now)]
+            moved = player.events and self.fold(player.events)[:2] != before[:2]
+            if moved and self.rules["update"] == "best":
                 player.data = self.fold(player.events)[2].data

@@ -2,7 +2,11 @@
 -- Adds a submit's line to its player's open page. Twin: added() in backends/history.py.
 local PAGE = '>dBI4c0' -- After the time: number, negated columns, the row before. Then the lines.
 
-local function add_line(scope, key, old, line)
+local function add_line(scope, key, old, came, text)
+  local line = string.format('%.0f,', came) .. text .. '\n'
+  if scope.oldest and math.floor(came / scope.step) ~= math.floor(now() / scope.step) then
+    line = string.format('%.0f,"t"\n', now()) .. line
+  end
   local field = pack('>c2I2c0', '=Y', #key, key) .. scope.period .. '#'
   local page = call('HGET', scope.meta, field)
   local ending, number = (math.floor(now() / scope.history) + 1) * scope.history, 0

@@ -49,7 +49,7 @@ local function apply_submit(scope, item)
     item.new = not beyond and new
   end
   if scope.history > 0 and not scope.expired and not keeps_off(item, item.old) then
-    add_line(scope, key, item.old, string.format('%.0f,', item.arrival) .. item.line .. '\n')
+    add_line(scope, key, item.old, item.arrival, item.line)
   end
   if item.new ~= item.old then
     put_row(scope, key, item.old, item.new)

@@ -1,0 +1,192 @@
+"""History and voids, beyond what the model covers."""
+
+import pytest
+
+from leaderboard import BoardClosed, InvalidInput, Submission
+from tests.support.fixtures import blocking, on
+from tests.support.helpers import keys, scores
+from tests.support.inside import history_pages
+from tests.support.model import HOUR
+from tests.support.work import work_of
+
+DAY = 24 * HOUR
+
+
+@pytest.mark.parametrize("how", ["void", "set_score"])
+def test_a_best_score_is_put_back_with_its_time(store, clock, how):
+    board = store.board("b", history=DAY if how == "void" else None)
+    board.submit("a", 80, data="honest")
+    honest = board.get("a")
+    clock.advance(hours=1)
+    board.submit("a", 9999, data="cheat", token="cheat")
+    if how == "void":
+        result = board.void("a", token="cheat")
+    else:
+        result = board.set_score("a", 80, at=honest.at, data="honest")
+    assert (result, board.get("a")) == ((1, 80, 1, 9999, True, None), honest)
+
+
+def test_undoing_an_addition_restores_the_order_of_a_tie(store):
+    board = store.board("b", update="add", history=DAY)
+    board.submit_many([("a", 100), ("b", 100), ("a", 50)])
+    board.void("a", board.history("a")[0].id)
+    assert scores(board) == [("a", 100), ("b", 100)]
+
+
+def test_an_undone_addition_leaves_no_debt_in_a_window(store, clock):
+    board = store.rolling("b", update="add", window=7 * DAY, step=DAY, history=7 * DAY)
+    board.submit("a", 500, token="t")
+    clock.advance(days=1)
+    assert board.void("a", token="t") == (None, None, 1, 500, True, None)
+    clock.advance(days=6)
+    assert scores(board) == []
+
+
+def test_a_voided_token_stays_spent(store):
+    board = store.board("b", history=DAY)
+    board.submit("a", 5, token="t")
+    board.void("a", token="t")
+    assert (board.submit("a", 5, token="t").replayed, scores(board)) == (True, [])
+
+
+def test_moderation_passes_a_settled_board(store, clock):
+    cup = store.board("cup", closes=clock.now + HOUR, settles=True, history=DAY, attempts=1)
+    cup.submit("a", 9, token="t")
+    clock.advance(hours=1)
+    assert cup.settle(lambda *_: None) == ["cup"]
+    assert cup.void("a", token="t").score is None
+    assert cup.unvoid("a", token="t").score == 9
+    assert cup.set_score("a", 3).score == 3
+    with pytest.raises(BoardClosed):
+        cup.revise(["b"], lambda _: {"b": 1})
+
+
+@pytest.mark.parametrize("history", [None, 30 * DAY])
+def test_a_settled_period_that_has_gone_does_not_come_back(store, clock, history):
+    daily = store.periodic("d", cycle="daily", keep=1, settles=True, history=history)
+    played = clock.now
+    daily.submit("a", 1, token="t")
+    clock.advance(days=2)
+    assert daily.settle(lambda *_: None) == ["2026-12-30"]
+    for _ in range(2):  # Upkeep goes by the reading before last.
+        daily.submit("b", 1)
+        clock.advance(minutes=2)
+    assert daily.set_score("a", 5, at=played).changed is False
+    assert daily.settle(lambda *_: None) == []
+    assert not history or daily.history("a") == []
+
+
+def test_a_void_does_not_bring_back_segments_that_were_since_lost(store):
+    board = store.board("b", history=DAY, segments=("club",))
+    board.submit("a", 1, token="first", segments={"club": "x"})
+    board.void("a", token="first")
+    board.submit("a", 2, token="second")
+    board.void("a", token="second")
+    board.unvoid("a", token="second")
+    assert board.get("a").segments == {}
+
+
+def test_a_void_works_while_expired_history_is_half_deleted(store, clock):
+    board = store.board("b", update="add", history=HOUR)
+    board.submit_many([(f"p{n}", 1) for n in range(500)] + [("a", 1)] * 150)
+    for _ in range(2):
+        clock.advance(hours=2)
+        board.submit("other", 1)
+    board.submit("a", 1000, token="cheat")
+    assert board.void("a", token="cheat").score == 150
+
+
+@pytest.mark.parametrize("update", ["best", "add"])
+def test_a_void_works_after_a_window_has_grown(store, clock, update):
+    board = store.rolling("b", update=update, window=2 * HOUR, step=HOUR, history=DAY)
+    for score in (7, 0, 5):
+        board.submit("a", score)
+        clock.advance(hours=1)
+    store.alter("b", window=6 * HOUR)
+    board.submit("a", 1000, token="cheat")
+    assert board.void("a", token="cheat").score == 5
+    assert board.unvoid("a", token="cheat").score >= 1000
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("best", "add"), ("add", "best"), ("add", "replace"), ("replace", "add")]
+)
+@pytest.mark.parametrize("kind", ["board", "rolling"])
+def test_a_void_works_after_the_policy_has_changed(store, clock, kind, old, new):
+    window = {"window": 4 * HOUR, "step": HOUR} if kind == "rolling" else {}
+    board = getattr(store, kind)("b", update=old, history=DAY, **window)
+    for score in (7, 2, 5):
+        board.submit("a", score, data=score)
+        clock.advance(minutes=40)
+    store.alter("b", update=new)
+    before = board.get("a")
+    board.submit("a", 1000, token="cheat")
+    board.void("a", token="cheat")
+    assert board.get("a") == before
+
+
+def test_a_void_works_after_the_clock_stepped_back(store, clock):
+    board = store.rolling("b", update="add", window=2 * HOUR, step=HOUR, history=DAY)
+    board.submit("other", 1)
+    clock.advance(seconds=-1)
+    board.submit("a", 5)
+    board.submit("a", 1000, token="cheat")
+    assert board.void("a", token="cheat").score == 5
+
+
+@pytest.mark.parametrize("token", ["m\x1fx", "m" * 256, 'é"\n!'])
+def test_any_token_names_its_submits(store, place, clock, token):
+    board = store.board("b", update="add", history=DAY)
+    store.commit([Submission("a", n, board="b") for n in (1, 2)], token=token)
+    store.copy_to(other := place.open(clock=clock))
+    for each in (board, other["b"]):
+        assert [past.token for past in each.history("a")] == [token] * 2
+        assert each.void("a", token=token).score is None
+
+
+def test_a_family_void_spares_other_families_and_boards_without_history(store):
+    for name in ("g:all", "g", "gg:all"):
+        store.board(name, history=DAY)
+    store.board("g:plain")
+    store.board("g:numbers", keys=int, history=DAY)
+    store.periodic("g:own", cycle=lambda when: f"{when:%Y}#1", history=DAY)
+    store.submit("a", dict.fromkeys(["g:all", "g", "g:plain", "g:own"], 5), token="t")
+    store.submit("a", {"gg:all": 5}, token="t")
+    assert sorted(store.void("g", "a", token="t")) == ["g", "g:all", "g:own"]
+    assert [name for name in store.boards() if keys(store[name])] == ["g:plain", "gg:all"]
+
+
+def test_an_expired_submit_cannot_be_voided_and_still_counts(store, clock):
+    board = store.board("b", update="add", history=HOUR)
+    board.submit("a", 1, token="old")
+    clock.advance(minutes=59)
+    board.submit("a", 2, token="new")
+    clock.advance(minutes=1)
+    with pytest.raises(InvalidInput, match="expired"):
+        board.void("a", token="old")
+    assert board.void("a", token="new").score == 1
+
+
+@blocking
+@pytest.mark.parametrize("rules", [{}, {"cycle": "daily"}])
+def test_expired_history_leaves_also_for_players_who_never_return(store, clock, rules):
+    board = (store.periodic if rules else store.board)("b", history=HOUR, **rules)
+    board.submit_many({f"p{n}": n for n in range(500)})
+    assert len(history_pages(board)) == 500
+    clock.advance(minutes=76)
+    for _ in range(6):
+        board.submit("regular", 1)
+        clock.advance(minutes=1)
+    assert ({page.key for page in history_pages(board)}, len(board)) == ({"regular"}, 501)
+
+
+@on("memory", "redis")
+def test_a_void_costs_the_same_on_a_large_board(store, place):
+    costs = []
+    for size in (10, 10, 3000):
+        board = store.board(f"b{len(costs)}", history=DAY)
+        board.submit_many({f"p{n}": n for n in range(size)})
+        board.submit("p5", 99_999, token="t")
+        servers = place.servers
+        costs.append(work_of(lambda board=board: board.void("p5", token="t"), servers))
+    assert costs[2] < 1.5 * costs[1]
