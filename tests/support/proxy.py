@@ -12,7 +12,7 @@ class Proxy:
         self.port = self._listener.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}"
         self.scripts = self.connections = 0
-        self.losses = []  # For the next scripts in turn: "hang up" or "stay silent".
+        self.losses = []  # For the next scripts in turn: "hang up", "stay silent" or None.
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
@@ -28,8 +28,8 @@ class Proxy:
         with suppress(OSError), client, server:
             while data := client.recv(65536):
                 self.scripts += data.count(b"\r\nEVAL")
-                if b"\r\nEVAL" in data and self.losses:
-                    loss.append(self.losses.pop(0))
+                if b"\r\nEVAL" in data and self.losses and (fate := self.losses.pop(0)):
+                    loss.append(fate)
                 server.sendall(data)
             server.shutdown(socket.SHUT_RDWR)
 
