@@ -10,7 +10,7 @@ from leaderboard.api.address import Address
 from leaderboard.api.session import Session
 from leaderboard.api.writes import time_of
 from leaderboard.backends.contract import FOREVER, Batch, GuardFailed, Scope
-from leaderboard.backends.operations import Operation, RequireRecord, Submit, Write
+from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, Submit, Write
 from leaderboard.backends.records import TOKEN, Record
 from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.results import Result
@@ -114,12 +114,17 @@ async def _without_replays(
     ]
     spent = set()
     if tokens:
-        now = address.backend.now()
+        now, unexpired = address.backend.now(), FOREVER
         for record in (await address.backend.fetch(address.stored, tokens)).records:
             if (record.time or 0) > now and record.value:
                 spent.add((record.key, record.item))
+                unexpired = min(unexpired, record.time or 0)
             else:
                 steps.append((address.stored, RequireRecord(record.absent())))
+        if spent:  # Once its token has expired, a repeat counts.
+            steps.append(
+                (replace(address.stored, valid_until=unexpired, memo=None), PutRecords([]))
+            )
     counting = []
     for scope, write in writes:
         key, _, options = write

@@ -7,7 +7,7 @@ import pytest
 
 from leaderboard import BoardClosed, Conflict, InvalidInput, OutOfAttempts, Submission, UnknownBoard
 from leaderboard.api.matches import PATIENCE
-from tests.support.fixtures import blocking, shared
+from tests.support.fixtures import blocking, on, shared
 from tests.support.helpers import keys, scores
 from tests.support.model import HOUR, outcome
 
@@ -77,6 +77,24 @@ def test_a_replay_needs_no_attempt(store):
     assert cup.submit("a", 1, token="t") == first
     with pytest.raises(OutOfAttempts):
         cup.submit("a", 2, token="other")
+
+
+@on("memory", "file", "redis")
+def test_a_token_that_expires_during_its_repeat_gives_no_free_attempt(place, clock):
+    ticks = []
+
+    def ticking():
+        clock.advance(seconds=ticks.pop() if ticks else 0)
+        return clock()
+
+    cup = place.open(clock=ticking).board("cup", update="add", attempts=2, token_ttl=30)
+    for readings in range(12):
+        key = f"p{readings}"
+        cup.submit(key, 1, token="t")
+        ticks[:] = [30] + [0] * readings
+        cup.submit(key, 1, token="t")
+        ticks.clear()
+        assert cup.score(key) + cup.attempts_left(key) == 2
 
 
 @shared
