@@ -168,9 +168,11 @@ class Machine(RuleBasedStateMachine):
         order = self.rules["order"]
         return pair[: len(order)] if isinstance(order, tuple) else pair[0]
 
-    def fitting(self, given, player=None):
+    def fitting(self, given, player=None, alone=False):
         given = dict(given)
         expect = given.pop("expect", ())
+        if self.rules.get("cap") and not alone:
+            expect = ()  # Redis checks it before the cap has dropped anyone in the same batch.
         if player is not None and expect == "held":
             given["expect"] = self.model.standing(self.model.players, self.key(player))[1]
         elif player is not None and expect != ():
@@ -198,7 +200,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(player=players, pair=two_numbers, given=options, overtaken=st.sampled_from([0, 2, 100]))
     def submit(self, player, pair, given, overtaken=0):
-        args, given = (self.key(player), self.score(pair)), self.fitting(given, player)
+        args, given = (self.key(player), self.score(pair)), self.fitting(given, player, alone=True)
         given |= {"overtaken": overtaken} if overtaken else {}
         got = outcome(self.board.submit, *args, **given)
         assert got == outcome(self.model.submit, *args, **given)

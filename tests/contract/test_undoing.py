@@ -1,5 +1,7 @@
 """History and voids, beyond what the model covers."""
 
+import random
+
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, Submission
@@ -123,6 +125,30 @@ def test_a_void_works_after_the_policy_has_changed(store, clock, kind, old, new)
     board.submit("a", 1000, token="cheat")
     board.void("a", token="cheat")
     assert board.get("a") == before
+
+
+@on("memory", "redis")
+@pytest.mark.parametrize("seed", range(4))
+def test_the_last_submit_can_be_voided_however_a_window_was_altered(store, clock, seed):
+    rng = random.Random(seed)
+    board = store.rolling("b", window=3 * HOUR, step=HOUR, history=4 * HOUR)
+    choices = {
+        "window": [2 * HOUR, 3 * HOUR, 6 * HOUR],
+        "update": ["best", "replace", "add"],
+        "order": ["high", "low"],
+    }
+    for turn in range(60):
+        clock.advance(minutes=rng.choice([0, 0, 1, 20, 61]))
+        for name in rng.sample(sorted(choices), rng.choice([0, 0, 0, 1])):
+            store.alter("b", **{name: rng.choice(choices[name])})
+        before = board.get("a")
+        board.submit("a", rng.randint(-9, 9), data=turn, token=f"t{turn}")
+        after = board.get("a")
+        if rng.random() < 0.5:
+            board.void("a", token=f"t{turn}")
+            assert board.get("a") == before
+            board.unvoid("a", token=f"t{turn}")
+            assert board.get("a") == after
 
 
 def test_a_void_works_after_the_clock_stepped_back(store, clock):
