@@ -38,6 +38,9 @@ Direction = Literal["high", "low"]
 Update = Literal["best", "replace", "add"]
 Ties = Literal["earliest", "latest", "key"]
 Ranks = Literal["ordinal", "competition", "dense"]
+Cycle = Literal["minute", "hourly", "daily", "weekly", "monthly", "yearly"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+Names = tuple[str, ...] | list[str]  # Not Sequence[str], which a lone str would pass for.
 
 DIRECTIONS: tuple[Direction, ...] = ("high", "low")
 UPDATES: tuple[Update, ...] = ("best", "replace", "add")
@@ -60,7 +63,7 @@ class RankingRules(TypedDict, total=False):
     ties: Ties
     ranks: Ranks
     keys: type[str] | type[int]
-    segments: Sequence[str]
+    segments: Names
     cap: int | None
     token_ttl: Duration | None
     history: Duration | None
@@ -75,15 +78,15 @@ class RankingRules(TypedDict, total=False):
 
 
 class PeriodicRules(RankingRules, total=False):
-    cycle: str | timedelta | calendars.KeyFunction
+    cycle: Cycle | timedelta | calendars.KeyFunction
     tz: str | ZoneInfo
-    week_start: str
+    week_start: Weekday
     start: When | None
     keep: int | None
 
 
 class LeagueRules(PeriodicRules, total=False):
-    tiers: Sequence[str]
+    tiers: Names
     size: int | Sequence[int] | None
     promote: int | Sequence[int] | None
     demote: int | Sequence[int] | None
