@@ -3,7 +3,7 @@ BIN := .venv/bin
 WORKERS := -n auto --maxprocesses 4
 CORE_TESTS := tests/rules tests/contract tests/memory tests/file tests/redis
 
-.PHONY: demo test lint test-pythons test-wheel bench soak
+.PHONY: demo test lint docstrings test-pythons test-wheel bench soak
 
 demo: .venv/.cli
 	@$(BIN)/leaderboard demo
@@ -16,6 +16,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docstrings: .venv/.dev
+	$(BIN)/python -m scripts.copy_docstrings
 
 # The library's own tests, on newer Pythons from conda-forge. Needs micromamba.
 # Without PYTHON_GIL=0, importing hiredis would turn the GIL back on.

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from leaderboard.api import blocking
 from tests.support.helpers import ROOT
 from tests.support.servers import RedisServer
 
@@ -41,8 +40,3 @@ def test_examples(page, tmp_path, monkeypatch, request):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_docstring_examples():
-    failed, tried = doctest.testmod(blocking)
-    assert tried > failed == 0

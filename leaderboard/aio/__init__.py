@@ -1,13 +1,16 @@
-"""The same names, awaited. `len` and `in` become `count()` and `get()`."""
+"""The same names, awaited. No call blocks the loop on disk or network.
+
+`len` and `in` become `count()` and `get()`.
+"""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Unpack
 
 from leaderboard.api.blocking import Store
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncCohort, AsyncLeague, AsyncLeaguePeriod
 from leaderboard.api.periods import AsyncPeriodicBoard
-from leaderboard.api.stores import AsyncStore, StoreOptions, open_store
+from leaderboard.api.stores import AsyncStore, StoreOptions, Target, open_store
 from leaderboard.api.views import AsyncView
 
 __all__ = [
@@ -23,8 +26,26 @@ __all__ = [
 ]
 
 
-async def connect(target: Any, **options: Unpack[StoreOptions]) -> AsyncStore:
-    """As `leaderboard.connect`. No call on the store blocks the loop on disk or network."""
+async def connect(target: Target, **options: Unpack[StoreOptions]) -> AsyncStore:
+    """Open the store at `target`: a file's path, "memory://", a Redis URL or a redis-py client.
+
+    - `clock`: a function that returns Unix seconds, in place of the system's or Redis's clock.
+    - `token_ttl`: how long a submit's token is remembered; 24 hours.
+    - `readonly`: refuse writes. A file is then a snapshot.
+    - `sync`: for a file, False survives a killed process but not a power cut, and is faster.
+    - `prefix`: what every Redis key starts with; "leaderboard:".
+    - `timeout`: how long to wait for each reply from Redis; 5 seconds.
+    - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
+      under Sentinel all that it could promote, and otherwise none.
+
+    Connect once in each process: a file is loaded whole, in O(N log N) for N entries. Redis takes a
+    few round trips.
+
+    >>> async with await leaderboard.aio.connect("memory://") as store:
+    ...     board = await store.board("arena")
+    ...     await board.submit("ana", 120)
+    Result(rank=1, score=120, previous_rank=None, previous_score=None, changed=True, period=None)
+    """
     return await open_store(target, True, **options)
 
 

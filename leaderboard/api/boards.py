@@ -33,19 +33,35 @@ from leaderboard.rules.values import Key, Number, Score, check_count, check_keys
 
 
 class AsyncBoard(AsyncView):
-    """A board, a rolling board, or one period of a periodic board."""
+    """A board, a rolling board, or one period of a periodic board: every read and write.
+
+    In the costs, N is the number of players. Round trips are those to Redis; in a file, a write is
+    committed before it returns.
+    """
 
     async def submit(self, key: Key, score: Score, **options: Unpack[SubmitOptions]) -> Result:
-        """Apply a score by the board's policy, and say what happened. O(log n).
+        """Apply a score by the board's policy, and say what happened.
 
-        update: another policy, for this submit alone.
-        at: when the score was reached, as an aware datetime or Unix seconds.
-        data: JSON to keep with the score if it wins; None clears it.
-        segments: values to merge into the player's; None removes one.
-        token: makes the submit apply once. A repeat returns the first result.
-        only: "new" or "existing" players.
-        expect: raise Conflict unless this is the player's score; None if they must have none.
-        overtaken: how many of the entries just passed to put in the Result; up to 100.
+        - `update`: another policy, for this submit alone.
+        - `at`: when the score was reached, as an aware datetime or Unix seconds.
+        - `data`: JSON to keep with the score if it wins; None clears it.
+        - `segments`: values to merge into the player's; None removes one.
+        - `token`: makes the submit apply once. A repeat returns the first result.
+        - `only`: "new" or "existing" players.
+        - `expect`: raise Conflict unless this is the player's score; None if they must have none.
+        - `overtaken`: how many of the entries just passed to put in the Result; up to 100.
+
+        Raises BoardClosed if the board takes no submits now. After a StoreError the outcome is
+        unknown, so send it again with the same token.
+
+        O(log N), one round trip. Counting attempts, or taking a seat in a league, reads first.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena", update="add")
+        >>> for attempt in range(2):
+        ...     result = await board.submit("ana", 30, token="match-81")
+        >>> result.rank, result.score, result.replayed
+        (1, 30, True)
         """
         result = self._fast.submit(key, score, options)
         return await self._submit(key, score, options) if result is None else result
@@ -61,11 +77,20 @@ class AsyncBoard(AsyncView):
 
     async def revise(
         self, keys: Iterable[Key], fn: matches.Rate, *, token: str | None = None
-    ) -> dict[Key, Result]:
+    ) -> dict[Any, Result]:
         """Set the scores that `fn({key: Entry | None})` returns, as if no other write came between.
 
-        `fn` returns {key: score or Submission}, and is called again after a conflict. A repeated
-        `token` returns the first results without calling it.
+        `fn` is given up to 1,000 `keys`, and returns {key: score or Submission}. It is called again
+        after a conflict, so it must have no other effect. A repeated `token` returns the first
+        results without calling it. O(log N) for each key, two round trips for each try.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> results = await board.revise(["cy"], lambda now: {"cy": now["cy"].score * 4})
+        >>> results["cy"].rank, results["cy"].score
+        (1, 40)
         """
         self._address.session.require_writable()
         players = check_keys(keys, self._address.layout.check_key)
@@ -85,7 +110,10 @@ class AsyncBoard(AsyncView):
     async def set_score(
         self, key: Key, score: Score, *, at: When | None = None, data: Any = KEEP
     ) -> Result:
-        """Set a score outright, whatever the policy, also on a board that takes no submits."""
+        """Set a score outright, whatever the policy, also on a board that takes no submits.
+
+        `at` and `data` are as in `submit`. O(log N), one round trip.
+        """
         address = self._address
         address.session.require_writable()
         write = check_submit(address, key, score, {"at": at, "data": data}, policy.CORRECT)
@@ -102,17 +130,34 @@ class AsyncBoard(AsyncView):
 
     @following
     async def history(self, key: Key, limit: int = 100) -> list[PastSubmit]:
-        """The player's submits that are still kept, newest first, across periods."""
+        """Up to `limit` of the player's submits that are still kept, newest first, across periods.
+
+        Needs the rule `history`. O(the player's history), one round trip unless that is very long.
+        """
         address, limit = self._address, check_count(limit, "limit")
         history = await undoing.PlayerHistory.read(address, address.layout.check_key(key))
         return [past for past, _, _ in history.submits()[:limit]]
 
     async def void(self, key: Key, id: str | None = None, *, token: str | None = None) -> Result:
-        """Make the entry what it would be had a submit never come. O(the player's history)."""
+        """Make the entry what it would be had a submit never come.
+
+        Name the submit by its `id` in `history`, or by its `token`. Needs the rule `history`.
+        O(log N + the player's history), a few round trips.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena", history=30 * 86_400)
+        >>> result = await board.submit("ana", 30, token="fair")
+        >>> result = await board.submit("ana", 9999, token="cheated")
+        >>> (await board.void("ana", token="cheated")).score
+        30
+        """
         return await self._void(key, id, token, True)
 
     async def unvoid(self, key: Key, id: str | None = None, *, token: str | None = None) -> Result:
-        """Let a voided submit count again."""
+        """Let a voided submit, named by its `id` or `token`, count again.
+
+        O(log N + the player's history), a few round trips.
+        """
         return await self._void(key, id, token, False)
 
     @following
@@ -128,12 +173,18 @@ class AsyncBoard(AsyncView):
 
     @following
     async def attempts_left(self, key: Key) -> int:
-        """How many more submits the board takes from this player; if periodic, in this period."""
+        """How many more submits the board takes from this player; if periodic, in this period.
+
+        Needs the rule `attempts`. O(1), one round trip.
+        """
         return await attempts.left(self._address, key)
 
     @following
     async def grant_attempts(self, key: Key, count: int = 1) -> int:
-        """Give a player more attempts, and return how many they then have left."""
+        """Give a player `count` more attempts, and return how many they then have left.
+
+        Needs the rule `attempts`. O(1), two round trips.
+        """
         self._address.session.require_writable()
         return await attempts.grant(self._address, key, check_count(count, "count"))
 
@@ -142,6 +193,7 @@ class AsyncBoard(AsyncView):
 
         It is frozen, handed over and marked settled. If `fn` raises or its process dies, it is
         offered again. While another process is at it, this returns [] at once.
+        Needs the rule `settles`. O(1) beside `fn`, several round trips.
         """
         if self._address.rules.cycle:
             raise InvalidInput("call settle on the periodic board, not on one of its periods")
@@ -150,7 +202,7 @@ class AsyncBoard(AsyncView):
 
     @property
     def settled(self) -> Pending[bool]:
-        """Whether the board or period has been settled."""
+        """Whether the board or period has been settled. O(1), one round trip."""
         return Pending(self._settled)
 
     @following
@@ -160,7 +212,17 @@ class AsyncBoard(AsyncView):
         return bool((await address.session.record(scope, Record(SETTLED, "", scope.period))).value)
 
     def teams(self) -> AsyncView:
-        """The ranking of the teams, whose keys are the values of the `teams` segment."""
+        """The ranking of the teams, whose keys are the values of the `teams` segment.
+
+        The view is live, and has every read. O(1), no round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("xp", segments=("clan",), teams="clan")
+        >>> for key in ("ana", "bo"):
+        ...     result = await board.submit(key, 20, segments={"clan": "owls"})
+        >>> await board.teams().score("owls")
+        40
+        """
         address = self._address
         if not address.rules.teams:
             address = self._address = address.renewed_now()
@@ -170,7 +232,7 @@ class AsyncBoard(AsyncView):
     async def describe(self, *, title: Any = KEEP, columns: Any = KEEP) -> None:
         """Say how the board is shown: its `title`, and `columns`, a Column for each of a score's.
 
-        What is left out stays, and None takes it away.
+        What is left out stays, and None takes it away. O(1), two round trips.
         """
         address = self._address
         address.session.require_writable()
@@ -190,10 +252,20 @@ class AsyncBoard(AsyncView):
     async def submit_many(
         self, items: Items, *, update: Update | None = None, token: str | None = None
     ) -> int:
-        """Apply a mapping, (key, score) pairs or Submissions in order, and return how many.
+        """Apply `items` in order, and return how many: a mapping, (key, score)s or Submissions.
 
         All are checked first and the batch is atomic; on Redis, for each 1,000 items. One that is
-        cut short raises BatchError. With a `token` it can then simply be sent again.
+        cut short raises BatchError. With a `token` it can then simply be sent again. `update` is
+        another policy, for this batch alone.
+
+        O(log N) for each item, one round trip for each 1,000.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await board.rank("cy")
+        3
         """
         self._address.session.require_writable()
         job = BatchJob(self._address, items, update, token)
@@ -206,7 +278,10 @@ class AsyncBoard(AsyncView):
     async def amend(
         self, key: Key, *, data: Any = KEEP, segments: SegmentValues | None = None
     ) -> bool:
-        """Change a player's data or segments, and not the score. Says whether the key was there."""
+        """Change a player's `data` or `segments`, and not the score. Says whether they were there.
+
+        Both are as in `submit`. O(log N), two round trips; more with the rule `history`.
+        """
         address = self._address
         address.session.require_writable()
         rules, key = address.rules, address.layout.check_key(key)
@@ -229,12 +304,16 @@ class AsyncBoard(AsyncView):
 
     @following
     async def remove(self, key: Key) -> bool:
-        """Take a player off the board. Says whether the key was there."""
+        """Take a player off the board. Says whether the key was there. O(log N), one round trip."""
         return await self._edit(PutRows(removed=[self._address.layout.check_key(key)])) == [1]
 
     @following
     async def remove_between(self, low: Number | None, high: Number | None) -> int:
-        """Remove everyone, hidden or not, with a first column from `low` to `high`; count them."""
+        """Remove everyone, hidden or not, with a first column from `low` to `high`; count them.
+
+        Both bounds are inclusive, and None is open. O(log N) for each player removed. On Redis it
+        takes one round trip, and is atomic, for each 1,000.
+        """
         address = self._address
         address.session.require_writable()
         within = address.layout.between(low, high)
@@ -248,20 +327,35 @@ class AsyncBoard(AsyncView):
 
     @following
     async def clear(self) -> None:
-        """Remove every entry. Rules, hidden marks and tokens stay."""
+        """Remove every entry. Rules, hidden marks and tokens stay. At most O(N), one round trip."""
         await self._edit(RemoveRange())
 
     async def hide(self, key: Key) -> None:
-        """Keep a player out of every list, count and rank, in all periods, until `unhide`."""
+        """Keep a player out of every list, count and rank, in all periods, until `unhide`.
+
+        They keep their score and can submit. O(log N) for each kept period, one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await board.hide("ana")
+        >>> await board.rank("bo"), await board.rank("ana"), await board.score("ana")
+        (1, None, 30)
+        """
         await self._put_record(Record(HIDDEN, self._address.layout.check_key(key)))
 
     async def unhide(self, key: Key) -> None:
-        """Give a hidden player their place back."""
+        """Give a hidden player their place back. O(log N) for each kept period, one round trip."""
         await self._put_record(Record(HIDDEN, self._address.layout.check_key(key)).absent())
 
     @following
     async def freeze(self) -> None:
-        """Refuse submits from now on, with BoardClosed. Moderation still works."""
+        """Refuse submits from now on, with BoardClosed. Moderation still works.
+
+        On a periodic board it closes all periods; on one period's board, only that one.
+        O(1), one round trip; two for one period.
+        """
         address = self._address
         address.session.require_writable()
         scope = await self._freezable()
@@ -275,7 +369,10 @@ class AsyncBoard(AsyncView):
 
     @following
     async def unfreeze(self) -> None:
-        """Take submits again. What is settled cannot: it raises BoardClosed."""
+        """Take submits again. What is settled cannot: it raises BoardClosed.
+
+        O(1), one round trip.
+        """
         address = self._address
         address.session.require_writable()
         scope = await self._freezable()

@@ -20,16 +20,17 @@ _NOBODY = "-"  # No cohort has this name.
 
 
 class AsyncCohort(AsyncView):
-    """The players who compete with each other in one period."""
+    """The players who compete with each other in one period of a league."""
 
     @property
     def id(self) -> str:
-        """Such as "gold-3"; empty for the cohort of a player who has none."""
+        """Such as "gold-3"; empty for the cohort of a player who has none. O(1), no round trip."""
         segment = self._address.segment
         return segment[1] if segment and segment[1] != _NOBODY else ""
 
     @property
     def tier(self) -> str:
+        """The name of the cohort's tier. O(1), no round trip."""
         return seating.tier_of(self.id)
 
 
@@ -40,7 +41,16 @@ class AsyncLeaguePeriod(AsyncBoard):
 
     @following
     async def seat(self, key: Key) -> Seat | None:
-        """The player's tier, cohort, rank in it and move; None before they play."""
+        """The player's tier, cohort, rank in it and move; None before they play.
+
+        O(log N), two round trips.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> league = await store.league("xp", cycle="weekly", tiers=("tin", "gold"), size=30)
+        >>> result = await league.submit("ana", 30)
+        >>> await league.seat("ana")
+        Seat(tier='tin', cohort='tin-1', rank=1, move=0)
+        """
         address = self._address
         key, scope = address.layout.check_key(key), await address.readable()
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
@@ -56,7 +66,10 @@ class AsyncLeaguePeriod(AsyncBoard):
 
     @following
     async def cohort(self, key: Key) -> AsyncCohort:
-        """The player's cohort, which stays with this period. It is empty before they play."""
+        """The player's cohort, which stays with this period. It is empty before they play.
+
+        O(log N), one round trip.
+        """
         address = self._address.fixed()
         key, scope = address.layout.check_key(key), await address.readable()
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
@@ -64,7 +77,10 @@ class AsyncLeaguePeriod(AsyncBoard):
 
     @following
     async def cohorts(self) -> list[AsyncCohort]:
-        """All cohorts that have a ranked player, from the lowest tier. O(cohorts)."""
+        """All cohorts that have a ranked player, from the lowest tier.
+
+        O(log N) for each cohort, one round trip for each 1,000.
+        """
         address = self._address.fixed()
         names = await address.read(lambda backend, scope: backend.segment_values(scope, 0))
         tiers = address.rules.tiers
@@ -84,7 +100,10 @@ class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
 
     @following
     async def tier(self, key: Key) -> str:
-        """The tier in which the player sits, or would sit if they played now."""
+        """The tier in which the player sits, or would sit if they played now.
+
+        O(log N), one round trip; more if it follows from an earlier period.
+        """
         address = self._address
         present = address.present()
         record = await address.session.record(present, Record(SEAT, address.layout.check_key(key)))
@@ -94,7 +113,10 @@ class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
 
     @following
     async def place(self, key: Key, tier: str) -> None:
-        """Set the tier of the player's next seat. One that they already have stays."""
+        """Set the `tier` of the player's next seat. One that they already have stays.
+
+        O(1), two round trips.
+        """
         address = self._address
         session, scope = address.session, address.stored
         session.require_writable()

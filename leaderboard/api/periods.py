@@ -25,27 +25,43 @@ class AsyncPeriodicBoard(AsyncBoard):
     _address: PeriodAddress
 
     def current(self) -> AsyncBoard:
-        """The period that is current now. It stays that period when the next begins."""
+        """The period that is current now. It stays that period when the next begins.
+
+        O(1), no round trip.
+        """
         return self._board(self._period_at(None))
 
     def previous(self) -> AsyncBoard:
-        """The period before the current one."""
+        """The period before the current one. O(1), no round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> weekly = await store.periodic("arena:weekly", cycle="weekly")
+        >>> result = await weekly.submit("ana", 30)
+        >>> await weekly.previous().top()
+        []
+        """
         return self._board(self._address.timeline.calendar.before(self._period_at(None)))
 
     def at(self, when: When) -> AsyncBoard:
-        """The period that holds `when`."""
+        """The period that holds `when`, an aware datetime or Unix seconds. O(1), no round trip."""
         return self._board(self._period_at(when))
 
     def period(self, key: str) -> AsyncBoard:
-        """The period with this key. Reading it creates nothing."""
+        """The period with this `key`, such as "2026-W53". Reading it creates nothing.
+
+        O(1), no round trip.
+        """
         return self._board(self._named(key))
 
     def key(self, when: When | None = None) -> str:
-        """The key of the period that holds `when`, or of the current one."""
+        """The key of the period that holds `when`, or of the current one. O(1), no round trip."""
         return self._period_at(when).key
 
     def bounds(self, key: str | None = None) -> tuple[datetime, datetime]:
-        """When a period, by default the current one, starts, and when the next does; in UTC."""
+        """When the period `key`, by default the current one, starts, and when the next does.
+
+        Both are in UTC. O(1), no round trip.
+        """
         if self._address.rules.cycle == FUNCTION:
             raise InvalidInput("periods that a function names have no known bounds")
         period = self._period_at(None) if key is None else self._named(key)
@@ -53,7 +69,10 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     @following
     async def keys(self) -> list[str]:
-        """The periods that were written to and are still kept, oldest first."""
+        """The periods that were written to and are still kept, oldest first.
+
+        O(periods), one round trip for each 1,000.
+        """
         address = self._address
         present = address.present()
         periods = await address.session.records(present, PERIOD, before_time(FOREVER))
@@ -62,8 +81,11 @@ class AsyncPeriodicBoard(AsyncBoard):
         waiting = await unsettled(address, expired) if address.rules.settles else []
         return [period.item for period in waiting + periods[len(expired) :]]
 
-    async def previous_ranks(self, players: Iterable[Entry | Key]) -> dict[Key, int | None]:
-        """Each player's rank in the previous period, or None; in one call to the store."""
+    async def previous_ranks(self, players: Iterable[Entry | Key]) -> dict[Any, int | None]:
+        """The rank in the previous period, or None, of each of `players`: entries or keys.
+
+        O(log N) for each player, one round trip.
+        """
         check = self._address.layout.check_key
         keys = check_keys(players, lambda one: check(one.key if isinstance(one, Entry) else one))
         ranks = {entry.key: entry.rank for entry in await self.previous().among(keys)}
@@ -76,6 +98,14 @@ class AsyncPeriodicBoard(AsyncBoard):
 
         Oldest first, each is frozen, handed over and marked settled. If `fn` raises or its process
         dies, the period is offered again. If another process holds the oldest, that one carries on.
+        Needs the rule `settles`. O(periods) beside `fn`, several round trips for each one settled.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> weekly = await store.periodic("arena:weekly", cycle="weekly", settles=True)
+        >>> result = await weekly.submit("ana", 30, at=1_700_000_000)
+        >>> await weekly.settle(lambda key, board: print("pay the winners of", key))
+        pay the winners of 2023-W46
+        ['2023-W46']
         """
         settling = Settling(self._address, check_duration(grace, "grace", 0))
         return await settling.run(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack
 
 from leaderboard.api import altering, dumps, everywhere, matches, profiles, transfer, undoing
 from leaderboard.api.address import ATTEMPTS, Address, address_of, period_kept_changing
@@ -50,6 +50,15 @@ from leaderboard.rules.values import (
 T = TypeVar("T")
 
 
+class RedisClient(Protocol):
+    """Any redis-py client. Their classes cannot be named, as redis-py may not be installed."""
+
+    def execute_command(self, *args: Any, **options: Any) -> Any: ...
+
+
+Target = str | os.PathLike[str] | RedisClient
+
+
 class StoreOptions(TypedDict, total=False):
     clock: Clock | None
     token_ttl: Duration
@@ -69,7 +78,10 @@ async def open_store(target: Any, on_loop: bool, **options: Unpack[StoreOptions]
 
 
 class AsyncStore:
-    """Named boards in memory, in a file or on Redis."""
+    """Named boards in memory, in a file or on Redis. Safe to share between threads.
+
+    In the costs, N is the number of players on a board. Round trips are those to Redis.
+    """
 
     def __init__(self, session: Session, functions: dict[str, KeyFunction] | None = None) -> None:
         self._session = session
@@ -81,15 +93,85 @@ class AsyncStore:
         return f"<{type(self).__name__} {self._backend}>"
 
     async def board(self, name: str, **rules: Unpack[RankingRules]) -> AsyncBoard:
-        """Create or open a board. A rule that differs from the stored one raises RulesMismatch."""
+        """Create or open a board. A rule that differs from the stored one raises RulesMismatch.
+
+        Rules that are left out are those stored. Boards whose `name`s agree up to the first ":"
+        are a family, and can be written together. Durations are timedeltas or seconds.
+
+        Rules, with the default first:
+        - `order`: "high" or "low" wins; or a tuple of them, for tuple scores.
+        - `update`: a player's next score counts if "best", will "replace", or will "add".
+        - `ties`: the "earliest", the "latest" or the lowest "key" is first on equal scores.
+        - `ranks`: ties are numbered "ordinal" 1234, "competition" 1224 or "dense" 1223.
+        - `keys`: str or int.
+        - `segments`: (), or names such as ("country",), each of whose values is ranked apart.
+        - `cap`: None, or keep only the best so many. Not with "add", segments or history.
+        - `token_ttl`: the store's, or how long a submit's token is remembered.
+        - `history`: None, or how long each submit is kept, so that it can be voided.
+        - `min_score`, `max_score`: None, or refuse a submit whose first column lies outside.
+        - `opens`, `closes`: None, or when submits start and stop: aware datetimes or Unix seconds.
+        - `attempts`: None, or how many submits each player has.
+        - `settles`: False, or True if `settle` will be used.
+        - `teams`: None, or the segment whose values are ranked too, by their players' sum.
+        - `team_best`: None, or count only each team's best so many players.
+
+        O(1), one round trip to open and a few to create.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> race = await store.board("race", order=("high", "low"))
+        >>> await race.submit_many({"ana": (100, 40), "bo": (100, 35)})
+        2
+        >>> await race.rank("bo")
+        1
+        """
         return AsyncBoard(await self._open(name, "plain", rules))
 
     async def periodic(self, name: str, **rules: Unpack[PeriodicRules]) -> AsyncPeriodicBoard:
-        """Create or open a board that starts afresh with each period of its `cycle`."""
+        """Create or open a board that starts afresh with each period of its `cycle`.
+
+        - `cycle`: "minute", "hourly", "daily", "weekly", "monthly" or "yearly"; a timedelta; or a
+          function from local datetime to key, which must be given at every open.
+        - `tz`: the IANA zone in which periods turn; "UTC".
+        - `week_start`: the first day of a weekly period; "monday".
+        - `start`: for a timedelta cycle, an aware datetime at which a period starts.
+        - `keep`: how many periods to keep, the current one included; all.
+
+        The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
+        `segments`, `cap`, `token_ttl`, `history`, `min_score`, `max_score`, `opens`, `closes`,
+        `attempts`, `settles`, `teams` and `team_best`.
+        Attempts count in each period.
+
+        O(1), one round trip to open and a few to create.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> daily = await store.periodic("arena:daily", cycle="daily", tz="Asia/Tokyo")
+        >>> (await daily.submit("ana", 30, at=1_700_000_000)).period
+        '2023-11-15'
+        """
         return AsyncPeriodicBoard(await self._open(name, "periodic", rules))
 
     async def league(self, name: str, **rules: Unpack[LeagueRules]) -> AsyncLeague:
-        """Create or open a periodic board whose players meet in cohorts, and move between tiers."""
+        """Create or open a periodic board whose players meet in cohorts, and move between tiers.
+
+        - `tiers`: their names, from the lowest, where players start.
+        - `size`: players in a cohort, up to 1,000; a number, or one for each tier.
+        - `promote`, `demote`: how many of a full cohort go up and down, likewise; none.
+        - `cycle`, `tz`, `week_start`, `start`, `keep`: as in `periodic`, but no cycle function.
+
+        The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
+        `segments`, `cap`, `token_ttl`, `history`, `min_score`, `max_score`, `opens`, `closes`,
+        `attempts`, `settles`, `teams` and `team_best`.
+        Here the default update is "add", and a cap is refused.
+
+        O(1), two round trips to open and a few to create.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> league = await store.league("xp", cycle="weekly", tiers=("tin", "gold"), size=2)
+        >>> await league.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> (await league.cohort("cy")).id
+        'tin-2'
+        """
         wanted: dict[str, object] = dict(rules)
         if await self._backend.define(check_board_name(name)) is None:
             if not rules.get("tiers"):
@@ -101,14 +183,37 @@ class AsyncStore:
         return AsyncLeague(address)
 
     async def rolling(self, name: str, **rules: Unpack[RollingRules]) -> AsyncBoard:
-        """Create or open a board that counts the last `window` of time, moving a `step` at once."""
+        """Create or open a board that counts the last `window` of time, moving a `step` at once.
+
+        - `window`: how far back scores count, as a timedelta or seconds; up to 20,000 whole steps.
+        - `step`: at least a second. Steps align to the Unix epoch.
+
+        The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
+        `segments`, `cap`, `token_ttl`, `history`, `min_score`, `max_score`, `opens`, `closes`,
+        `attempts`, `settles`, `teams` and `team_best`.
+        Here a cap and settling are refused.
+
+        O(1), one round trip to open and a few to create. The first call after a step expires
+        retires it, in proportion to the step's players.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> last7 = await store.rolling("arena:7d", window=7 * 86_400, step=3600, update="add")
+        >>> await last7.submit_many([("ana", 10), ("ana", 5)])
+        2
+        >>> await last7.score("ana")
+        15
+        """
         return AsyncBoard(await self._open(name, "rolling", rules))
 
     def __getitem__(self, name: str) -> Coroutine[Any, Any, AsyncBoard]:
         return self.open(name)
 
     async def open(self, name: str) -> AsyncBoard:
-        """Open a board of whatever kind, or raise UnknownBoard. `store[name]` is the same."""
+        """Open the board `name`, of whatever kind, or raise UnknownBoard, as `store[name]` does.
+
+        A type checker sees a plain board; `periodic(name)` and `league(name)` say more.
+        O(1), one round trip.
+        """
         address = await self._find(name)
         if address.rules.tiers:
             return AsyncLeague(address)
@@ -145,22 +250,41 @@ class AsyncStore:
         return address
 
     async def alter(self, name: str, **rules: Unpack[AnyRules]) -> AsyncBoard:
-        """Change rules of a board in use, and return it. Handles in every process follow.
+        """Change rules of the board `name` while it is in use, and return it.
 
-        It keeps periods, marks, tokens and windows, and loses no concurrent write. The type of key,
-        the number of columns, the kind of board and its calendar or step cannot change.
-        O(1), unless the entries need a new order or index; writers go on while that is built.
+        It keeps periods, marks, tokens and windows, and loses no concurrent write. Handles in every
+        process follow. The rules are those of `board`, `periodic`, `league` and `rolling`.
+
+        - O(1), a few round trips: `update`, `token_ttl`, `history`, `min_score`, `max_score`,
+          `opens`, `closes`, `attempts`, `settles`, `keep`, `window`, `size`, `promote`, `demote`,
+          more `tiers`, and what the next item leaves out.
+        - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
+          from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
+          end, and a rolling board's `update`.
+        - Refused: `keys`, `cycle`, `tz`, `week_start`, `start`, `step`, the number of columns, the
+          kind of board, and taking a tier away.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> board = await store.alter("arena", order="low")
+        >>> await board.rank("cy")
+        1
         """
         self._session.require_writable()
         await altering.alter(self._session, check_board_name(name), rules)
         return await self.open(name)
 
     async def boards(self) -> list[str]:
-        """The names of all boards, in order."""
+        """The names of all boards, in order. O(B log B) for B boards, one round trip."""
         return sorted(await self._backend.names())
 
     async def drop(self, name: str) -> bool:
-        """Delete a board with all of its periods, marks and tokens. Says whether it was there."""
+        """Delete the board `name` with its periods, marks and tokens. Says whether it was there.
+
+        At most O(its entries). A few round trips, and one more for each 200 periods.
+        """
         self._session.require_writable()
         self._addresses.pop(check_board_name(name), None)
         self._functions.pop(name, None)
@@ -174,8 +298,18 @@ class AsyncStore:
     ) -> dict[str, Result]:
         """Submit for one player to several boards of one family: to all of them, or to none.
 
-        The options are those of a board's `submit`, and a Submission's own come first.
-        Each board takes those of the shared `segments` that it has.
+        `scores` maps boards' names to scores or Submissions. The options are those of a board's
+        `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect` and `overtaken`.
+        A Submission's own come first. Each board takes those of the shared segments that it has.
+
+        O(log N) for each board, one round trip. Counting attempts, or taking a seat, reads first.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> overall = await store.board("arena:all")
+        >>> weekly = await store.periodic("arena:weekly", cycle="weekly")
+        >>> results = await store.submit("ana", {"arena:all": 5, "arena:weekly": 5}, token="m81")
+        >>> {name: result.rank for name, result in results.items()}
+        {'arena:all': 1, 'arena:weekly': 1}
         """
         if self._backend.local and (
             fast := matches.send_fast(self._addresses, key, scores, options)
@@ -200,9 +334,19 @@ class AsyncStore:
     async def commit(
         self, submissions: Iterable[Submission], *, token: str | None = None
     ) -> list[Result]:
-        """Apply up to 1,000 Submissions, each naming its `board` of one family: all or none.
+        """Apply up to 1,000 `submissions`, each naming its `board` of one family: all or none.
 
-        The ranks are those before and after the whole commit. It is one round trip on Redis.
+        The ranks are those before and after the whole commit. A `token` makes it apply once.
+        O(log N) for each, one round trip. Counting attempts, or taking a seat, reads first.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> table = await store.board("cup", update="add")
+        >>> match = [
+        ...     leaderboard.Submission("bo", 1, board="cup"),
+        ...     leaderboard.Submission("ana", 3, board="cup"),
+        ... ]
+        >>> [result.rank for result in await store.commit(match, token="m81")]
+        [2, 1]
         """
         self._session.require_writable()
         items = (
@@ -218,11 +362,18 @@ class AsyncStore:
         return results or []
 
     async def void(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
-        """Void a submit on every board of a family that has it in its history, atomically."""
+        """Void the submit with this `token` on every board of a `family` that has it, atomically.
+
+        Boards without the rule `history` are passed over; the result names those that changed.
+        O(log N + the player's history) and a few round trips for each board.
+        """
         return await self._void(family, key, token, True)
 
     async def unvoid(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
-        """Let a voided submit count again on every board of a family."""
+        """Let the voided submit with this `token` count again on every board of a `family`.
+
+        O(log N + the player's history) and a few round trips for each board.
+        """
         return await self._void(family, key, token, False)
 
     async def _void(self, name: str, key: Key, token: str, voided: bool) -> dict[str, Result]:
@@ -279,22 +430,37 @@ class AsyncStore:
         raise period_kept_changing()
 
     async def set_profile(self, key: Key, profile: Any) -> None:
-        """Keep JSON about a player, once for all boards. None removes it."""
+        """Keep a `profile`, any JSON of up to 16 KiB, once for all boards. None removes it.
+
+        O(log profiles), two round trips.
+        """
         self._session.require_writable()
         await profiles.put(self._session, {check_any_key(key): encode_data(profile, "profile")})
 
-    async def find(self, text: str, limit: int = 20) -> list[Key]:
-        """Players whose profile's `name` or `display_name` has a word that starts with the text.
+    async def find(self, text: str, limit: int = 20) -> list[Any]:
+        """Players whose profile's `name` or `display_name` has a word that starts with the `text`.
 
-        Whole names come first. Letter case and accents do not matter. O(log n + limit).
+        At most `limit` keys, whole names first. Letter case and accents do not matter.
+        O(log profiles + limit), about five round trips.
         """
         if not isinstance(text, str):
             raise InvalidInput(f"find takes text, not {shown(text)}")
         plain = text[:1000].encode(errors="replace").decode()
         return await profiles.find(self._session, plain, check_count(limit, "limit"))
 
-    async def profiles(self, keys: Iterable[Key | Entry]) -> dict[Key, Any]:
-        """The profiles of those players that have one."""
+    async def profiles(self, keys: Iterable[Key | Entry]) -> dict[Any, Any]:
+        """The profiles of those players that have one. `keys` may also be entries.
+
+        O(1) for each player, one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await store.set_profile("ana", {"name": "Ana"})
+        >>> await store.profiles(await board.top())
+        {'ana': {'name': 'Ana'}}
+        """
         wanted = [
             Record(PROFILE, key)
             for key in check_keys(
@@ -305,35 +471,57 @@ class AsyncStore:
         return {record.key: decode_data(record.value) for record in found if record.value}
 
     async def hide(self, key: Key) -> None:
-        """Hide a player on every board, also on those created later."""
+        """Hide a player on every board, also on those created later.
+
+        O(log N) for each board and kept period, two round trips for each board.
+        """
         self._session.require_writable()
         await everywhere.put_hidden(self._session, [Record(HIDDEN, check_any_key(key))])
 
     async def unhide(self, key: Key) -> None:
-        """Remove a player's hidden mark from every board."""
+        """Remove a player's hidden mark from every board.
+
+        O(log N) for each board and kept period, two round trips for each board.
+        """
         self._session.require_writable()
         await everywhere.put_hidden(self._session, [Record(HIDDEN, check_any_key(key)).absent()])
 
     async def erase(self, key: Key) -> None:
-        """Remove every trace of a player: entries in all periods, tokens, marks and the profile."""
+        """Remove every trace of a player: entries, history, seats, tokens, marks and the profile.
+
+        O(log N) for each board and kept period, a few round trips for each board. A file is read
+        through once.
+        """
         self._session.require_writable()
         await everywhere.erase(self._session, check_any_key(key))
 
     async def backup(self, path: str | os.PathLike[str]) -> None:
-        """Write everything, each family as of one moment, to a new file that `connect` opens."""
+        """Write everything, each family as of one moment, to a new file store at `path`.
+
+        O(N log N) for each board, about one round trip for each 1,000 entries. Writers go on.
+        """
         await transfer.back_up(self._session, os.fspath(path))
 
     async def copy_to(
         self, target: "AsyncStore", **options: Unpack[transfer.TransferOptions]
     ) -> list[str]:
-        """Copy boards, profiles and hidden marks to another store without loss; return the names.
+        """Copy boards, profiles and hidden marks to the store `target`; return the boards' names.
 
         Each family is copied as it was at one moment, and each board appears whole or not at all.
 
-        boards: the names to copy; by default all.
-        overwrite: replace the target's boards and profiles. Otherwise a board that it has is
-            refused before any write, and a profile that it has stays.
-        progress: called with each number of entries copied.
+        - `boards`: the names to copy; by default all.
+        - `overwrite`: replace the target's boards and profiles. Otherwise a board that it has is
+          refused before any write, and a profile that it has stays.
+        - `progress`: called with each number of entries copied.
+
+        O(N log N) for each board, about one round trip for each 1,000 entries. Writers go on.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await store.copy_to(await leaderboard.aio.connect("memory://"))
+        ['arena']
         """
         if not isinstance(target, AsyncStore):
             raise InvalidInput(f"copy_to takes a store from connect(), not {type(target).__name__}")
@@ -346,17 +534,28 @@ class AsyncStore:
         boards: Iterable[str] | None = None,
         progress: Progress | None = None,
     ) -> list[str]:
-        """Write what `copy_to` would copy to a new file or a binary stream; return the names."""
+        """Write what `copy_to` would copy to `file`, a new path or a binary stream.
+
+        `boards`, `progress` and the result are as in `copy_to`.
+        O(N) for each board, about one round trip for each 1,000 entries.
+        """
         return await dumps.dump(self._session, file, boards, progress)
 
     async def load(
         self, file: dumps.File, **options: Unpack[transfer.TransferOptions]
     ) -> list[str]:
-        """Read a dump, with the options of `copy_to`. A damaged one changes nothing."""
+        """Read a dump from `file`, a path or a binary stream. A damaged one changes nothing.
+
+        `boards`, `overwrite`, `progress` and the result are as in `copy_to`.
+        O(N log N) for each board, about one round trip for each 1,000 entries.
+        """
         return await dumps.load(self._session, file, **options)
 
     async def close(self) -> None:
-        """Release the file or the connections. A client that you supplied stays open."""
+        """Release the file or the connections. A client that you supplied stays open.
+
+        O(1), no round trip. After an `erase`, a file is rebuilt first.
+        """
         await self._backend.close()
 
     async def __aenter__(self) -> Self:

@@ -58,7 +58,11 @@ class Pending(Generic[T]):
 
 
 class AsyncView:
-    """The reads of a board or a segment. In memory each costs O(log n), plus the entries given."""
+    """The reads of a board or a segment. Safe to share between threads.
+
+    In the costs, N is the number of players and k the number of entries returned. Round trips are
+    those to Redis; a file is read from memory.
+    """
 
     def __init__(self, address: Address) -> None:
         self._address = address
@@ -67,11 +71,15 @@ class AsyncView:
 
     @property
     def name(self) -> str:
+        """The board's name in its store. O(1), no round trip."""
         return self._address.board.name
 
     @property
     def rules(self) -> Rules:
-        """The board's rules. On a loop, another process's `alter` shows after the next call."""
+        """The board's rules. O(1), at most one round trip.
+
+        On an event loop, another process's `alter` shows after the next call.
+        """
         self._address = address = self._address.renewed_now()
         return address.rules
 
@@ -89,19 +97,50 @@ class AsyncView:
             self._fast = self._address.fast_path(self._fast)
 
     async def get(self, key: Key) -> Entry | None:
-        """The player's entry, or None. A hidden player's has `rank=None`."""
+        """The player's entry, or None. A hidden player's has `rank=None`.
+
+        O(log N), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> entry = await board.get("bo")
+        >>> entry.rank, entry.key, entry.score
+        (2, 'bo', 20)
+        """
         entry = self._fast.find(key, "entry")
         return await self._get(key) if entry is DECLINED else entry
 
     async def score(self, key: Key) -> Any:
-        """The player's score, or None."""
+        """The player's score, hidden or not; None if unknown.
+
+        At most O(log N), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await board.score("bo"), await board.score("nobody")
+        (20, None)
+        """
         if (score := self._fast.find(key, "score")) is not DECLINED:
             return score
         entry = await self._get(key)
         return entry.score if entry else None
 
     async def rank(self, key: Key) -> int | None:
-        """The player's rank from 1; None if unknown or hidden."""
+        """The player's rank from 1; None if unknown or hidden.
+
+        O(log N), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> await board.rank("bo"), await board.rank("nobody")
+        (2, None)
+        """
         rank: int | None = self._fast.find(key, "rank")
         if rank is not DECLINED:
             return rank
@@ -117,14 +156,27 @@ class AsyncView:
 
     @following
     async def percentile(self, key: Key) -> float | None:
-        """The share of players who score no better, from 0 to 100; None if unknown or hidden."""
+        """The share of players who score no better, from 0 to 100; None if unknown or hidden.
+
+        O(log N), one round trip.
+        """
         address = self._address
         found, total = await _lookup(address, [address.layout.check_key(key)], "competition")
         rank = found[0][1] if found else None
         return None if rank is None else 100 * (total - rank + 1) / total
 
     async def top(self, n: int = 10, offset: int = 0) -> list[Entry]:
-        """The best `n` entries, after skipping `offset`."""
+        """The best `n` entries, after skipping `offset`.
+
+        O(log N + k) at any offset, one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> [(entry.rank, entry.key) for entry in await board.top(2)]
+        [(1, 'ana'), (2, 'bo')]
+        """
         return self._fast_top(n, offset) or await self._top_of(n, offset)
 
     def _fast_top(self, n: int, offset: int) -> list[Entry] | None:
@@ -147,13 +199,23 @@ class AsyncView:
 
     @following
     async def bottom(self, n: int = 10) -> list[Entry]:
-        """The worst `n` entries, worst first."""
+        """The worst `n` entries, worst first. O(log N + k), one round trip."""
         address = self._address
         found = await _slice(address, Span(check_count(n, "n"), reverse=True))
         return _entries(address.rules, found)[::-1]
 
     async def around(self, key: Key, n: int = 5) -> list[Entry]:
-        """The player with `n` neighbours on each side, sliding at either end to stay full."""
+        """The player with `n` neighbours on each side, sliding at either end to stay full.
+
+        Empty for an unknown `key`. O(log N + k), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> [entry.key for entry in await board.around("cy", 1)]
+        ['ana', 'bo', 'cy']
+        """
         return self._fast_around(key, n) or await self._around(key, n)
 
     def _fast_around(self, key: Key, n: int) -> list[Entry] | None:
@@ -172,7 +234,17 @@ class AsyncView:
         return _entries(address.rules, await _slice(address, span))
 
     async def among(self, keys: Iterable[Key], *, rerank: bool = False) -> list[Entry]:
-        """Those of `keys` that are ranked, in board order. `rerank` numbers them from 1."""
+        """Those of `keys` that are ranked, in board order. `rerank` numbers them from 1.
+
+        O(log N) for each key, one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> [(entry.rank, entry.key) for entry in await board.among(["cy", "bo"], rerank=True)]
+        [(1, 'bo'), (2, 'cy')]
+        """
         return await self._among(check_keys(keys, self._address.layout.check_key), rerank)
 
     @following
@@ -188,14 +260,21 @@ class AsyncView:
     async def between(
         self, low: Number | None, high: Number | None, *, limit: int | None = None
     ) -> list[Entry]:
-        """The entries whose first column lies from `low` to `high`, in board order."""
+        """The entries whose first column lies from `low` to `high`, in board order.
+
+        Both bounds are inclusive, and None is open. `limit` keeps only the first so many.
+        O(log N + k), one round trip.
+        """
         address = self._address
         most = EVERYTHING if limit is None else check_count(limit, "limit")
         found = await _slice(address, Span(most, address.layout.between(low, high)))
         return _entries(address.rules, found)
 
     async def count(self, low: Number | None = None, high: Number | None = None) -> int:
-        """How many players have a first column from `low` to `high`."""
+        """How many players have a first column from `low` to `high`; by default, all.
+
+        Both bounds are inclusive, and None is open. O(log N), one round trip.
+        """
         everyone = self._fast.count() if low is high is None else None
         return await self._count(low, high) if everyone is None else everyone
 
@@ -210,7 +289,20 @@ class AsyncView:
 
     @following
     async def page(self, size: int = 25, cursor: str | None = None) -> Page:
-        """One page of entries. An entry that does not move is never skipped or repeated."""
+        """One page of `size` entries. An entry that does not move is never skipped or repeated.
+
+        `cursor` is another page's `next` or `previous`; None starts at the top.
+        O(log N + k), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> first = await board.page(2)
+        >>> second = await board.page(2, first.next)
+        >>> [entry.key for entry in second.entries], second.next
+        (['cy'], None)
+        """
         address, size = self._address, check_count(size, "size", 1)
         return await address.read(
             lambda backend, scope: _page(address, backend, scope, size, cursor)
@@ -227,7 +319,16 @@ class AsyncView:
     ) -> AsyncIterator[Entry]:
         """The entries for which `where` is true, lazily and at most `limit` of them.
 
+        `low` and `high` bound the first column, as in `between`. `reverse` starts from the worst.
         It reads in chunks and holds no lock between them, so `where` may be slow, or may write.
+        O(log N + its entries) and one round trip for each chunk, of up to 1,000.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"ana": 30, "bo": 20, "cy": 10})
+        3
+        >>> [entry.key async for entry in board.scan(lambda entry: entry.key != "bo")]
+        ['ana', 'cy']
         """
         return aiter(Scan(self, where, low, high, reverse, limit))
 
@@ -236,14 +337,20 @@ class AsyncView:
 
     @following
     async def rank_for(self, score: Score) -> int | None:
-        """The rank that a new player with this score would get now; None if beyond the cap."""
+        """The rank that a new player with this `score` would get now; None if beyond the cap.
+
+        O(log N), one round trip.
+        """
         address = self._address
         found = await _slice(address, Span(0, newcomer=address.layout.sort_score(score)))
         return None if address.rules.cap and found.position >= address.rules.cap else found.rank
 
     @following
-    async def hidden(self) -> list[Key]:
-        """The keys that are marked hidden on this board, in order."""
+    async def hidden(self) -> list[Any]:
+        """The keys that are marked hidden on this board, in order.
+
+        O(k log k), one round trip for each 1,000.
+        """
         address = self._address
         if address.segment == TEAMS:
             return []
@@ -255,7 +362,7 @@ class AsyncView:
 
     @property
     def version(self) -> Pending[int]:
-        """A number that grows with every change to the board."""
+        """A number that grows with every change to the board. O(1), one round trip."""
 
         async def fetch() -> int:
             return (await self._status())[0]
@@ -264,7 +371,7 @@ class AsyncView:
 
     @property
     def frozen(self) -> Pending[bool]:
-        """Whether submits are refused."""
+        """Whether `freeze` or `settle` has stopped submits. O(1), one round trip."""
 
         async def fetch() -> bool:
             return (await self._status())[1]
@@ -273,7 +380,7 @@ class AsyncView:
 
     @property
     def display(self) -> Pending[Display]:
-        """How the board is shown: what `describe` has set."""
+        """How the board is shown: what `describe` has set. O(1), one round trip."""
         return Pending(self._display)
 
     @following
@@ -284,7 +391,17 @@ class AsyncView:
         )
 
     def segment(self, /, **one: str) -> "AsyncView":
-        """The players with one segment value, as in `segment(country="tr")`, ranked among them."""
+        """The players with one segment value, as in `segment(country="tr")`, ranked among them.
+
+        The view is live, and has every read at the same cost. O(1), no round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena", segments=("country",))
+        >>> result = await board.submit("ana", 30, segments={"country": "se"})
+        >>> result = await board.submit("bo", 20, segments={"country": "tr"})
+        >>> await board.segment(country="tr").rank("bo")
+        1
+        """
         address = self._address
         if len(one) != 1 or address.segment:
             raise InvalidInput(
@@ -302,7 +419,10 @@ class AsyncView:
 
     @following
     async def segment_values(self, name: str) -> list[str]:
-        """The values of a segment that the board's ranked players have, in order."""
+        """The values of the segment `name` that the board's ranked players have, in order.
+
+        O(log N) for each value, one round trip for each 1,000.
+        """
         address = self._address
         column = address.layout.segment_column(name)
         return sorted(
