@@ -140,6 +140,7 @@ class RowEntry(Entry):
             object.__setattr__,
             object.__delattr__,
         )  # Its fields have no setters.
+        __class__ = property(lambda self: Entry)  # What `dataclasses.replace` calls.
         rank = property(attrgetter("_rank"))
         key = property(lambda self: self._row[KEY])
         score = property(lambda self: self._layout.score(self._row[SCORE]))
@@ -205,6 +206,7 @@ class QuickResult(Result):
         rank, score, previous_rank, previous_score, changed, period = (
             property(lambda self, index=index: self._values[index]) for index in range(6)
         )
+        __class__ = property(lambda self: Result)  # What `dataclasses.replace` calls.
         overtaken = property(lambda self: [])
         replayed = property(lambda self: False)
 
