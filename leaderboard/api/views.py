@@ -21,6 +21,7 @@ from leaderboard.backends.contract import (
     NO_FAST_PATH,
     TEAMS,
     Backend,
+    FastPath,
     Scope,
     Slice,
     Span,
@@ -64,9 +65,9 @@ class AsyncView:
     those to Redis; a file is read from memory.
     """
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, fast: FastPath = NO_FAST_PATH) -> None:
         self._address = address
-        self._fast = NO_FAST_PATH
+        self._fast = fast
         self._top: tuple[Rules | None, list[Row], list[Entry]] = (None, [], [])
 
     @property
@@ -411,11 +412,8 @@ class AsyncView:
         ((name, value),) = one.items()
         if name not in address.rules.segments:
             address = self._address = address.renewed_now()
-        return AsyncView(
-            address.narrowed(
-                (address.layout.segment_column(name), check_text(value, f"segment {name!r}"))
-            )
-        )
+        segment = address.layout.segment_column(name), check_text(value, f"segment {name!r}")
+        return AsyncView(address.narrowed(segment), self._fast.narrowed(address.rules, segment))
 
     @following
     async def segment_values(self, name: str) -> list[str]:

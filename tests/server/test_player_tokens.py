@@ -22,6 +22,7 @@ OPEN_TO_PLAYERS = {
     *(("GET", BOARD + path) for path in ("/entries", "/top", "/bottom", "/among", "/between")),
     *(("GET", BOARD + path) for path in ("/count", "/rank", "/histogram", "/search")),
     *(("GET", BOARD + "/entries/{key}" + path) for path in ("", "/around", "/percentile")),
+    *(("GET", BOARD + path) for path in ("/cohorts", "/entries/{key}/seat", "/entries/{key}/tier")),
 }
 
 
@@ -51,7 +52,7 @@ def status(server, route, headers, **path):
 
 def test_every_route_is_closed_unless_it_is_listed_and_the_board_is_named(server, name):
     for board in (name, f"{name}:other"):
-        Board(server, board, {"x": 1}, cycle="yearly", segments=["x"])
+        Board(server, board, {"x": 1}, cycle="yearly", segments=["x"], tiers=["x"], size=2)
     assert {(route.method, route.path) for route in ROUTES if route.players} == OPEN_TO_PLAYERS
     for route in (route for route in ROUTES if route.access is not Access.OPEN):
         key = uuid4().hex
@@ -164,6 +165,34 @@ def test_a_hidden_player_sees_what_they_would_if_shown(make, name, ranks, ties):
         assert seen() == shown
         problem(board.get(f"/entries/{key}", headers), 404)
         ok(board.send("DELETE", f"/hidden/{key}"), 204)
+
+
+def test_a_player_sees_their_seat_and_attempts_hidden_or_not(make, name):
+    scores = {f"{name}{n}": n for n in range(1, 7)}
+    rules = {"tiers": ["low", "mid", "top"], "size": 3, "promote": 1, "demote": 1, "attempts": 5}
+    board = make(cycle="yearly", **rules)
+    for key, score in scores.items():
+        ok(board.send("PUT", f"/entries/{key}/tier", {"tier": "mid"}), 204)
+        board.submit(key, score)
+    for rank, key in enumerate(list(scores)[2::-1], 1):
+        headers = signed_in(key, submit=[name])
+        me = ok(board.get("/me", headers))
+        assert me["seat"] == {"tier": "mid", "cohort": "mid-1", "rank": rank, "move": 2 - rank}
+        assert (me["entry"]["rank"], len(me["around"]), me["attempts"]) == (rank, 3, 4)
+        ok(board.send("PUT", f"/hidden/{key}"), 204)
+        assert ok(board.get("/me", headers)) == me
+        assert ok(post(board, headers, score=0))["rank"] == rank
+        ok(board.send("DELETE", f"/hidden/{key}"), 204)
+    newcomer = ok(board.get("/me", signed_in(name, read=[name])))
+    assert newcomer == {"entry": None, "around": [], "seat": None, "attempts": 5}
+
+
+def test_a_player_sees_their_team(make, name):
+    board = make(segments=["clan"], teams="clan")
+    headers = signed_in(name, submit=[name], segments={"clan": "owls"})
+    assert ok(board.get("/me", headers, teams=True))["entry"] is None
+    ok(post(board, headers, score=3))
+    assert ok(board.get("/me", headers, teams=True))["entry"]["key"] == "owls"
 
 
 def test_a_hidden_player_seems_to_climb(make, name):

@@ -178,7 +178,7 @@ class League(LeaguePeriod, PeriodicBoard):
     def tier(self, key: Key) -> str:
         """The tier in which the player sits, or would sit if they played now.
 
-        O(log N), one round trip; more if it follows from an earlier period.
+        O(log N), one round trip; a few if the player has no seat in this period.
         """
         return finish(self._core.tier(key))
 
