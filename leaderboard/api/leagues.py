@@ -21,16 +21,17 @@ _NOBODY = "-"  # No cohort has this name.
 
 
 class AsyncCohort(AsyncView):
-    """The players who compete with each other in one period."""
+    """The players who compete with each other in one period of a league."""
 
     @property
     def id(self) -> str:
-        """Such as "gold-3"; empty for the cohort of a player who has none."""
+        """Such as "gold-3"; empty for the cohort of a player who has none. O(1), no round trip."""
         segment = self._address.segment
         return segment[1] if segment and segment[1] != _NOBODY else ""
 
     @property
     def tier(self) -> str:
+        """The name of the cohort's tier. O(1), no round trip."""
         return tier_of(self.id)
 
 
@@ -41,7 +42,16 @@ class AsyncLeaguePeriod(AsyncBoard):
     _pinned: PeriodAddress | None = None  # To the period of the last cohort that was asked for.
 
     async def seat(self, key: Key) -> Seat | None:
-        """The player's tier, cohort, rank in it and move; None before they play."""
+        """The player's tier, cohort, rank in it and move; None before they play.
+
+        O(log N), two round trips.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> league = await store.league("xp", cycle="weekly", tiers=("tin", "gold"), size=30)
+        >>> result = await league.submit("ana", 30)
+        >>> await league.seat("ana")
+        Seat(tier='tin', cohort='tin-1', rank=1, move=0)
+        """
         seat = self._fast.find(key, "seat")
         return await self._seat(key) if seat is DECLINED else seat
 
@@ -62,7 +72,10 @@ class AsyncLeaguePeriod(AsyncBoard):
         )
 
     async def cohort(self, key: Key) -> AsyncCohort:
-        """The player's cohort, which stays with this period. It is empty before they play."""
+        """The player's cohort, which stays with this period. It is empty before they play.
+
+        O(log N), one round trip.
+        """
         fast, address = self._fast, self._pinned
         name = fast.find(key, "cohort")
         if name is DECLINED or not address or not address.is_pinned_to(fast.scope):
@@ -80,7 +93,10 @@ class AsyncLeaguePeriod(AsyncBoard):
 
     @following
     async def cohorts(self) -> list[AsyncCohort]:
-        """All cohorts that have a ranked player, from the lowest tier. O(cohorts)."""
+        """All cohorts that have a ranked player, from the lowest tier.
+
+        O(log N) for each cohort, one round trip for each 1,000.
+        """
         address = self._address.fixed()
         names = await address.read(lambda backend, scope: backend.segment_values(scope, 0))
         tiers = address.rules.tiers
@@ -100,7 +116,10 @@ class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
 
     @following
     async def tier(self, key: Key) -> str:
-        """The tier in which the player sits, or would sit if they played now."""
+        """The tier in which the player sits, or would sit if they played now.
+
+        O(log N), one round trip; a few if the player has no seat in this period.
+        """
         address = self._address
         session, present = address.session, address.present()
         wanted = Record(SEAT, address.layout.check_key(key))
@@ -115,7 +134,10 @@ class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):
 
     @following
     async def place(self, key: Key, tier: str) -> None:
-        """Set the tier of the player's next seat. One that they already have stays."""
+        """Set the `tier` of the player's next seat. One that they already have stays.
+
+        O(1), two round trips.
+        """
         address = self._address
         session, scope = address.session, address.stored
         session.require_writable()
