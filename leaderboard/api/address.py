@@ -25,6 +25,7 @@ from leaderboard.backends.records import FROZEN, SETTLED, Record
 from leaderboard.rules.calendars import KeyFunction, Period
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
 from leaderboard.rules.times import MICROSECOND, SECOND, to_datetime
+from leaderboard.rules.values import family
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -41,6 +42,7 @@ class Address:
         self.session = session
         self.backend = session.backend
         self.board = board
+        self.family = family(board.name)
         self.rules = rules = board.rules  # For its teams, theirs.
         self.layout = board.rules.layout
         self.segment: Segment = None

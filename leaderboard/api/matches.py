@@ -28,7 +28,7 @@ from leaderboard.rules.results import (
     replay_of,
 )
 from leaderboard.rules.rows import KEY
-from leaderboard.rules.values import Key, Score, family
+from leaderboard.rules.values import Key, Score
 
 Rate = Callable[[dict[Any, Entry | None]], Any]
 
@@ -43,7 +43,7 @@ def send_fast(
         return None
     segments, submits, tag, used = shared.get("segments"), [], None, False
     for name, score in scores.items():
-        if (address := known.get(name)) is None or (tag := tag or family(name)) != family(name):
+        if (address := known.get(name)) is None or (tag := tag or address.family) != address.family:
             return None
         options = shared
         if segments and not address.rules.segments:

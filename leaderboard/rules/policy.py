@@ -6,7 +6,17 @@ from functools import partial, reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
-from leaderboard.rules.rows import KEY, SCORE, Layout, Row, SortScore, Step
+from leaderboard.rules.rows import (
+    AT,
+    DATA,
+    KEY,
+    ONLY_ZEROS,
+    SCORE,
+    Layout,
+    Row,
+    SortScore,
+    Step,
+)
 from leaderboard.rules.sums import add_scores, take_back
 from leaderboard.rules.times import MAX_AHEAD
 from leaderboard.rules.values import Key
@@ -88,6 +98,9 @@ def merge(
                 return (score, stamp, key) if wins else old
             total, at, _ = next_standing(update, (held_score, held_at, False), score, stamp, False)  # type: ignore[misc]
             return old if total == held_score else (total, at, key)
+        elif update == "add" and not old[ONLY_ZEROS]:
+            total, at, _ = next_standing(update, (old[SCORE], old[AT], False), score, stamp, False)  # type: ignore[misc]
+            return old if total == old[SCORE] else (total, at, old[KEY], at, *old[DATA:])
 
     override, given_at, new_data, new_segments, only = (options or NO_OPTIONS)[:5]
     if only and keeps_off(only, old):
@@ -144,7 +157,7 @@ def _record_step(
     dated: bool,
     data: str | None,
 ) -> tuple[Step, ...]:
-    index = bisect_left(steps, (number,))
+    index = len(steps) - 1 if steps and steps[-1][0] == number else bisect_left(steps, (number,))
     known = steps[index] if index < len(steps) and steps[index][0] == number else None
     standing = next_standing(update, known and known[1:4], score, at, dated)
     if standing is None:

@@ -22,7 +22,7 @@ from leaderboard.rules.errors import InvalidInput
 from leaderboard.rules.leagues import cohort_name, in_cohort, tier_after, with_one_more
 from leaderboard.rules.policy import Options, merge, moved
 from leaderboard.rules.results import QuickResult, Result
-from leaderboard.rules.rows import SCORE, SEGMENTS
+from leaderboard.rules.rows import SCORE, SEGMENTS, STEPS
 from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import MAX_SCORE, check_str_key, encode_data
 
@@ -193,14 +193,11 @@ class MemoryFastPath(FastReads):
     def _options(self, given: Mapping[str, Any], old: Any) -> Options | None:
         data = encode_data(given["data"]) if "data" in given else None
         if (segments := given.get("segments")) is not None:
-            # Most submits repeat the segments that the player has, which need no checking.
-            held = old[SEGMENTS] if old and len(old) > SEGMENTS else ()
-            same = all(held) and segments == dict(
-                zip(self._layout.segment_names, held, strict=False)
-            )
-            segments = (
-                None if same and not self.rules.tiers else self._layout.segment_changes(segments)
-            )
+            names = self._layout.segment_names
+            # Most submits repeat the one segment that the player has, which needs no checking.
+            held: tuple[str, ...] = old[SEGMENTS] if old and len(old) > SEGMENTS else ()
+            same = len(held) == 1 and names[0] and held[0] and segments == {names[0]: held[0]}
+            segments = None if same else self._layout.segment_changes(segments)
         return None if data is None and segments is None else Options(None, None, data, segments)
 
     def _apply(self, planned: Planned) -> Result:
@@ -211,9 +208,15 @@ class MemoryFastPath(FastReads):
             rank = previous_rank = table.rank(new)
         else:
             board.version += 1
-            if old and len(old) == 3 == len(new) and key not in board.hidden:
+            shown = old and key not in board.hidden
+            if shown and len(old) == 3 == len(new):
                 rows[key] = new
                 previous_rank, rank = table.main.replace(old, new)
+            elif shown and len(old) == len(new) > STEPS and old[SEGMENTS] is new[SEGMENTS]:
+                rows[key] = new
+                if table.window and old[STEPS][0][0] != new[STEPS][0][0]:
+                    table.window.requeue(key, old, new)
+                previous_rank, rank = table.move(old, new, new[SEGMENTS])
             else:
                 previous_rank, rank = table.put(key, new)
             if board.watchers:

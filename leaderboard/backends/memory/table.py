@@ -119,19 +119,24 @@ class Table:
         if self.window:
             self.window.requeue(key, old, new)
         hidden = key in self.hidden
-        ranks: Ranks
         if old and new and not hidden and (segments := segments_of(old)) == segments_of(new):
-            ranks = self.main.replace(old, new)
-            for segment in enumerate(segments):
-                if segment[1]:
-                    in_segment = self.segments[segment].replace(old, new)
-                    ranks = in_segment if self.rules.tiers and not segment[0] else ranks
-        else:
-            ranks = (
-                self.unlist(old, hidden) if old else None,
-                self.enlist(new, hidden) if new else None,
-            )
+            return self.move(old, new, segments)
+        ranks = (
+            self.unlist(old, hidden) if old else None,
+            self.enlist(new, hidden) if new else None,
+        )
         if self.teams and not hidden:
+            self.teams.follow(old, new)
+        return ranks
+
+    def move(self, old: Row, new: Row, segments: tuple[str, ...]) -> Ranks:
+        """Rank a visible player anew, who stays in these segments."""
+        ranks = self.main.replace(old, new)
+        for segment in enumerate(segments):
+            if segment[1]:
+                in_segment = self.segments[segment].replace(old, new)
+                ranks = in_segment if self.rules.tiers and not segment[0] else ranks
+        if self.teams:
             self.teams.follow(old, new)
         return ranks
 

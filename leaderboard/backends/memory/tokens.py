@@ -49,7 +49,8 @@ class Tokens:
         return self._shards[hash(key) % len(self._shards)]
 
     def has(self, key: Key, token: str) -> bool:
-        return _name(key, token) in self._shards[hash(key) % len(self._shards)]
+        shards = self._shards
+        return _name(key, token) in shards[hash(key) % len(shards)]
 
     def get(self, key: Key, item: str) -> Record | None:
         if (stored := self._shard(key).get(_name(key, item))) is None:
