@@ -10,7 +10,7 @@ WHOLE, LATER_WORD = 0, 1
 
 # Letters whose stroke or dot Unicode does not count as an accent.
 _PLAIN = str.maketrans("ıøłđðħŧ", "iolddht")
-_WORD_BREAKS = re.compile(r"[\s\x00-\x1f_.,;:/|()\[\]{}<>\"\-–—]+")
+_WORD_BREAKS = re.compile(r"[\s\x00-\x1f_.,;:/|()\[\]{}<>\"\-–—@#~*=+!?&'’★☆•·]+")
 
 
 def folded(text: str) -> str:

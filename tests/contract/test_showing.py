@@ -196,3 +196,9 @@ def test_bad_input_to_find(store):
             store.find(*arguments)
     for text in ("\ud800", "\0", "\U0010ffff", "*", "a" * 10**6):
         assert store.find(text) == []
+
+
+@pytest.mark.parametrize("name", ["@ana", "★Ana★", "d'Ana", "xX~ana~Xx"])
+def test_ornaments_are_no_part_of_a_word(store, name):
+    store.set_profile("a", {"name": name})
+    assert store.find("ana") == store.find(name) == ["a"]
