@@ -9,6 +9,7 @@ from leaderboard.api.staging import Staging, staging
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends.contract import (
     CHUNK,
+    FOREVER,
     Definition,
     GuardFailed,
     Scope,
@@ -17,8 +18,8 @@ from leaderboard.backends.contract import (
     WatchLost,
     unknown_board,
 )
-from leaderboard.backends.operations import Edit, PutRows, PutStamp
-from leaderboard.backends.records import Record
+from leaderboard.backends.operations import Edit, ExpireRecords, PutRows, PutStamp
+from leaderboard.backends.records import HISTORY, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
 from leaderboard.rules.rows import KEY
@@ -39,15 +40,26 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                 await Upkeep(session, old).delete_all(backend.now())
             if rows_fit(old.rules, rules):
                 await backend.define(name, rules, old)
-                return
-            async with (
-                staging(session) as stage,
-                backend.watch(family(name), stage.builder) as watch,
-            ):
-                await stage.begin(name, rules)
-                await Rebuild(session, old, stage, watch).run()
-                return
+            else:
+                async with (
+                    staging(session) as stage,
+                    backend.watch(family(name), stage.builder) as watch,
+                ):
+                    await stage.begin(name, rules)
+                    await Rebuild(session, old, stage, watch).run()
+            if old.rules.history and not rules.history:
+                await _forget_history(session, name)
+            return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
+
+
+async def _forget_history(session: Session, name: str) -> None:
+    """Now, as such a board may never again need upkeep."""
+    with suppress(RulesMismatch):
+        if (board := await session.backend.define(name)) and not board.rules.history:
+            step = Scope(board, as_stored=True), ExpireRecords(HISTORY, FOREVER, CHUNK)
+            while (await session.write([step]))[0] == CHUNK:
+                pass
 
 
 class Rebuild:

@@ -216,3 +216,12 @@ def test_a_void_costs_the_same_on_a_large_board(store, place):
         servers = place.servers
         costs.append(work_of(lambda board=board: board.void("p5", token="t"), servers))
     assert costs[2] < 1.5 * costs[1]
+
+
+@blocking
+@pytest.mark.parametrize("order", ["high", "low"])
+def test_dropping_the_rule_deletes_the_history(store, order):
+    board = store.board("b", history=DAY)
+    board.submit_many({str(n): n for n in range(1100)})
+    assert history_pages(store.alter("b", history=None, order=order)) == []
+    assert len(board) == 1100

@@ -2,11 +2,11 @@
 
 from hashlib import sha1
 
-from leaderboard.api.blocking import finish
 from leaderboard.backends.contract import NO_FAST_PATH
 from leaderboard.backends.memory.backend import MemoryBackend
 from leaderboard.backends.records import HISTORY
 from leaderboard.backends.redis import scripts
+from leaderboard.backends.waiting import finish
 from tests.support.awaited import Awaited
 
 
