@@ -162,8 +162,9 @@ async def send_boards(
                     await sink.begin(name, None)
                 if not attempts_left:
                     raise StoreError(
-                        f"the boards of {family_name!r} on {source.backend} kept changing, and "
-                        "could not be followed; that takes a server that accepts writes"
+                        f"the boards of {family_name!r} on {source.backend} could not be copied: "
+                        "they kept being altered, or were written to while this server refused "
+                        "the writes that following them takes"
                     ) from error
         for name, board in boards.items():
             if board:

@@ -78,7 +78,7 @@ def test_a_stalled_reader_holds_up_nobody(store, monkeypatch):
 
     monkeypatch.setattr(reads, "count", stall)
     with ThreadPoolExecutor(2) as pool:
-        stalled = pool.submit(len, board)
+        stalled = pool.submit(board.count, 0)
         assert inside.wait(30)
         inside.clear()
         slow_where = pool.submit(list, board.scan(lambda _: inside.set() or release.wait(30)))

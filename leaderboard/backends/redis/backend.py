@@ -198,6 +198,7 @@ class RedisWatch:
         self._tail: tuple[Argument, Argument] = (0, b"")
         self._keys = [space.key(family, "changes")]
         self._name = watcher.encode()
+        self._server: object = None
 
     async def __aenter__(self) -> Self:
         self.position, _ = await self.run(b"begin")
@@ -212,7 +213,9 @@ class RedisWatch:
         reply = await self._link.run(
             scripts.WATCH, self._keys, (b"", action, self._name, *arguments)
         )
-        if not reply:
+        # What was read from a former primary may hold writes that its successor never got.
+        before, self._server = self._server, self._link.server_of(self._keys[0])
+        if not reply or before not in (None, self._server):
             raise WatchLost
         self._tail = reply[0] - 1, reply[1]
         return reply[0], reply[2]

@@ -103,6 +103,7 @@ class Link:
         self.label = label
         self.timeout = timeout
         self.on_loop = on_loop
+        self.server_of = topology.last_known
         self._topology = topology
         self._callers = callers
         self._replicas = replicas
@@ -289,6 +290,7 @@ class ThreadedLink:
     def __init__(self, link: Link) -> None:
         self.label = link.label
         self.timeout = link.timeout
+        self.server_of = link.server_of
         self._link = link
 
     def awaited(self) -> "Runner":

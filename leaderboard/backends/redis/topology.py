@@ -31,6 +31,9 @@ class Topology:
     def known(self, key: bytes) -> Address | None:
         return AS_CONFIGURED
 
+    def last_known(self, key: bytes) -> Address | None:
+        return self.known(key)
+
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         return AS_CONFIGURED
 
@@ -127,6 +130,9 @@ class Sentinels(_Guided):
 
     def known(self, key: bytes) -> Address | None:
         return self.view[0] if monotonic() < self._fresh_until else None
+
+    def last_known(self, key: bytes) -> Address | None:
+        return self.view[0]
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         began, reports = monotonic(), []
