@@ -1,8 +1,11 @@
 // Talks to the service. URLs are relative, so the page works wherever the app is mounted.
 
-const TOKEN = `leaderboard-token:${location.pathname}`;
+import { remembered } from "./storage.js";
+
 const SILENCE_MS = 40_000; // The server sends a heartbeat every 15 seconds.
 const REQUEST_MS = 15_000;
+
+export const token = remembered("sessionStorage", `leaderboard-token:${location.pathname}`);
 
 export class Problem extends Error {
   constructor({ status, code, detail }) {
@@ -20,25 +23,26 @@ export class Problem extends Error {
   }
 }
 
-export function setToken(token) {
-  if (token) sessionStorage.setItem(TOKEN, token);
-  else sessionStorage.removeItem(TOKEN);
+/** Null in place of an answer that something is unknown, or makes no sense on this board. */
+export function orNull(asking) {
+  return asking.catch((error) => ([400, 404].includes(error.status) ? null : Promise.reject(error)));
 }
-
-export const boardPath = (name) => `boards/${encodeURIComponent(name)}`;
 
 /** A 64-bit key does not fit a JavaScript number, so it is kept as written. */
 function parse(text) {
-  return JSON.parse(text, (name, value, context) =>
-    name === "key" && typeof value === "number" ? (context?.source ?? String(value)) : value,
-  );
+  const listsKeys = text.startsWith('{"keys":[');
+  return JSON.parse(text, (name, value, context) => {
+    const isKey = typeof value === "number" && (listsKeys || name === "key");
+    return isKey ? (context?.source ?? String(value)) : value;
+  });
 }
 
-async function request(path, parameters, signal) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
-  const token = sessionStorage.getItem(TOKEN);
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(`v1/${path}?${query}`, { headers, signal });
+/** Empty parameters are left out, and a list repeats its name. */
+async function request(path, parameters, options) {
+  const pairs = Object.entries(parameters).flatMap(([name, is]) => [is].flat().map((each) => [name, each]));
+  const query = new URLSearchParams(pairs.filter(([, value]) => value || value === 0));
+  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
+  const response = await fetch(`v1/${path}?${query}`, { headers, ...options });
   if (response.ok) return response;
   const fromProxy = { status: response.status, detail: response.statusText };
   throw new Problem(await response.json().catch(() => fromProxy));
@@ -46,9 +50,14 @@ async function request(path, parameters, signal) {
 
 export async function get(path, parameters, signal) {
   const limited = AbortSignal.any([signal, AbortSignal.timeout(REQUEST_MS)]);
-  const text = await (await request(path, parameters, limited)).text();
+  const text = await (await request(path, parameters, { signal: limited })).text();
   signal.throwIfAborted();
   return parse(text);
+}
+
+export async function send(method, path, parameters, body) {
+  const signal = AbortSignal.timeout(REQUEST_MS);
+  await request(path, parameters, { method, body: JSON.stringify(body), signal });
 }
 
 /** Yields the standings as they change. EventSource would not do: it cannot send the token. */
@@ -56,7 +65,8 @@ export async function* watch(path, parameters, signal) {
   const hangUp = new AbortController();
   let silence = setTimeout(() => hangUp.abort(), SILENCE_MS);
   try {
-    const response = await request(path, parameters, AbortSignal.any([signal, hangUp.signal]));
+    const either = AbortSignal.any([signal, hangUp.signal]);
+    const response = await request(path, parameters, { signal: either });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let unread = ""; ; ) {
       const { value, done } = await reader.read();

@@ -1,9 +1,10 @@
 // How the page looks: light or dark, and the big screen.
 
 import { choose, chosen, onChoice } from "./choices.js";
+import { remembered } from "./storage.js";
 import { byId } from "./text.js";
 
-const THEME = "leaderboard-theme";
+const lastTheme = remembered("localStorage", "leaderboard-theme");
 const root = document.documentElement;
 
 function switchTheme() {
@@ -11,7 +12,7 @@ function switchTheme() {
     ? root.dataset.theme === "dark"
     : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";
-  localStorage.setItem(THEME, root.dataset.theme);
+  lastTheme.set(root.dataset.theme);
   choose({ theme: "" });
 }
 
@@ -32,7 +33,7 @@ const SHORTCUTS = {
 };
 
 export function setUpDisplay() {
-  onChoice(["theme"], ({ theme }) => (root.dataset.theme = theme || localStorage.getItem(THEME) || ""));
+  onChoice(["theme"], ({ theme }) => (root.dataset.theme = theme || lastTheme.get()));
   onChoice(["stage"], ({ stage }) => {
     root.classList.toggle("stage", Boolean(stage));
     byId("stage").ariaPressed = String(Boolean(stage));
@@ -42,7 +43,7 @@ export function setUpDisplay() {
   document.addEventListener("fullscreenchange", () => document.fullscreenElement || setStage(false));
   addEventListener("keydown", (event) => {
     const act = SHORTCUTS[event.key?.toLowerCase()];
-    const typing = event.target.matches("input, select");
+    const typing = event.target.matches("input, select, dialog, dialog *");
     if (!act || typing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     act();

@@ -1,56 +1,68 @@
-// Finding a player, and following them among their neighbours.
+// Finding a player or a team, and following them among their neighbours.
 
-import { boardPath, get } from "./api.js";
+import { orNull } from "./api.js";
 import { choose } from "./choices.js";
+import { seatText } from "./league.js";
+import { columnsOf } from "./scores.js";
 import { Standings } from "./standings.js";
-import { byId, columnsOf, element, nameOf, number, setText } from "./text.js";
+import { byId, element, folded, nameOf, number, setText } from "./text.js";
 
-const HINT = "Search, or pick a row, to follow a player among their neighbours.";
+const MOST_MATCHES = 10;
+const EVERY_COHORT = { cohort: "" };
 
 export class Finder {
-  #table = new Standings(byId("neighbours"), (player) => this.pick(player));
-  #searching = null; // While the matches of a search are shown in place of neighbours.
+  #view = null;
+  #search = null; // While its matches are shown in place of neighbours.
+  #table;
 
-  constructor(currentView) {
+  constructor(onManage) {
+    const onPick = (key) => this.pick(key, this.#search ? EVERY_COHORT : {});
+    this.#table = new Standings(byId("neighbours"), { onPick, onManage });
     byId("find").addEventListener("submit", (event) => {
       event.preventDefault();
-      this.#search(currentView(), byId("query").value.trim());
+      this.#find(byId("query").value.trim());
     });
     byId("query").addEventListener("input", ({ target }) => target.value || this.pick(""));
   }
 
-  pick(player) {
-    this.reset();
-    choose({ player });
-    dispatchEvent(new Event("pick"));
+  open(view) {
+    this.#view = view;
+    this.#endSearch();
+    setText(byId("finder-title"), `Find a ${view.noun}`);
+    this.#showHint();
   }
 
-  reset() {
-    this.#searching?.abort();
-    this.#searching = null;
+  pick(key, others = {}) {
+    this.#endSearch();
+    choose({ [this.#view.noun]: key, ...others });
+    dispatchEvent(new Event("stale"));
   }
 
-  clear() {
-    this.#table.clear();
-    setText(byId("found"), HINT);
-  }
-
-  /** Shows the chosen player's neighbours, and gives the first column of their score. */
-  async refresh({ board, period, segment, player }, count, signal) {
-    byId("finder").classList.toggle("following", Boolean(player));
-    if (this.#searching) return undefined;
-    if (!player) return this.clear();
-    const path = `${boardPath(board)}/entries/${encodeURIComponent(player)}/around`;
-    const { entries } = await get(path, { period, segment, n: 2, profiles: true }, signal).catch(
-      (error) => ([400, 404].includes(error.status) ? { entries: [] } : Promise.reject(error)),
-    );
-    if (this.#searching) return undefined;
-    const own = entries.find((entry) => entry.key === player);
-    this.#table.marked = player;
-    this.#table.show(entries);
-    const place = own ? `is ranked ${number(own.rank)} of ${number(count)}.` : "is not ranked here.";
-    this.#say(own ? nameOf(own) : player, place);
+  /** Brings the matches or the neighbours up to date. Gives the followed score's first column. */
+  async refresh(signal) {
+    const [view, key] = [this.#view, this.#view.followed];
+    byId("finder").classList.toggle("following", Boolean(key));
+    if (this.#search) return this.#refreshMatches(this.#search, signal);
+    if (!key) return this.#showHint();
+    const entries = (await orNull(view.entries("/entries/-/around", { key, n: 2 }, signal))) ?? [];
+    if (this.#search || key !== view.followed) return undefined;
+    const own = entries.find((entry) => entry.key === key);
+    this.#table.marked = key;
+    this.#table.show(entries, view.columns);
+    const place = own ? `is ranked ${number(own.rank)} of ${number(view.count)}.` : "is not ranked here.";
+    this.#say(own ? nameOf(own) : key, place + seatText(view));
     return own && columnsOf(own)[0];
+  }
+
+  #endSearch() {
+    this.#search?.asking.abort();
+    this.#search = null;
+    byId("finder").classList.remove("searching");
+  }
+
+  #showHint() {
+    this.#table.clear();
+    setText(byId("found"), `Search, or pick a row, to follow a ${this.#view.noun} among their neighbours.`);
   }
 
   #say(name, rest) {
@@ -58,23 +70,39 @@ export class Finder {
     if (line.textContent !== `${name} ${rest}`) line.replaceChildren(element("bdi", "", name), ` ${rest}`);
   }
 
-  async #search({ board, period, segment }, q) {
+  /** Only a whole name or key that nobody shares is followed unasked. */
+  async #find(q) {
     if (!q) return this.pick("");
-    this.pick("");
-    const { signal } = (this.#searching = new AbortController());
+    this.#endSearch();
+    const search = (this.#search = { q, keys: [], asking: new AbortController() });
+    const { signal } = search.asking;
     try {
-      const wanted = { q, period, segment, limit: 5 };
-      const { entries } = await get(`${boardPath(board)}/search`, wanted, signal);
-      const named = entries.filter((entry) => nameOf(entry).toLowerCase() === q.toLowerCase());
-      const [best, ...others] = entries[0]?.key === q ? [entries[0]] : named.length ? named : entries;
-      if (best && !others.length) return this.pick(best.key);
+      const wanted = { q, limit: MOST_MATCHES + 1, ...EVERY_COHORT };
+      const { entries, partial } = await this.#view.read("/search", wanted, signal);
+      const whole = entries.filter((entry) => entry.key === q || folded(nameOf(entry)) === folded(q));
+      if (whole.length === 1 && (!partial || whole[0].key === q)) return this.pick(whole[0].key, EVERY_COHORT);
+      search.keys = entries.slice(0, MOST_MATCHES).map(({ key }) => key);
+      search.partial = partial || entries.length > MOST_MATCHES;
       this.#table.clear();
-      this.#table.marked = null;
-      this.#table.show(entries);
-      const none = "was not found. Beyond the best 5,000, only a whole key is.";
-      this.#say(q, best ? "matches several players. Pick one:" : none);
+      this.#showMatches(search, entries);
     } catch (error) {
       if (!signal.aborted) this.#say(q, `could not be looked up: ${error.message}`);
     }
+  }
+
+  async #refreshMatches(search, signal) {
+    if (!search.keys.length) return;
+    const entries = await this.#view.entries("/among", { key: search.keys, ...EVERY_COHORT }, signal);
+    if (search === this.#search) this.#showMatches(search, entries);
+  }
+
+  #showMatches({ q, keys, partial }, entries) {
+    const matches = keys.flatMap((key) => entries.filter((entry) => entry.key === key));
+    byId("finder").classList.add("searching");
+    this.#table.marked = null;
+    this.#table.show(matches, this.#view.columns, { withKeys: true });
+    const several = `matches several ${this.#view.noun}s. Pick one.`;
+    const answer = ["was not found.", "has one match. Pick it to follow."][matches.length] ?? several;
+    this.#say(q, partial ? `${answer} The search was partial: try the whole name, or the key.` : answer);
   }
 }

@@ -1,43 +1,44 @@
 // Keeps the page on the chosen view: the top by a stream, and the rest by asking now and then.
 
-import { Problem, boardPath, get, setToken, watch } from "./api.js";
-import { chosen, onChoice } from "./choices.js";
+import { Problem, token, watch } from "./api.js";
+import { readBins } from "./bins.js";
+import { forgetBoards, labelOf, readBoards } from "./boards.js";
+import { choose, chosen, onChoice } from "./choices.js";
+import { setClock } from "./clock.js";
 import { setUpDisplay } from "./display.js";
+import { openDossier } from "./dossier.js";
 import { Finder } from "./finder.js";
-import { binsFor, drawHistogram } from "./histogram.js";
-import { boardNames, showBoards, showPickers } from "./pickers.js";
+import { showHeading, showStatus, showTitle } from "./heading.js";
+import { drawHistogram } from "./histogram.js";
+import { zoneOfRow } from "./league.js";
+import { askForToken, showNotice, showOnly, showWelcome } from "./notices.js";
+import { closeTools, showHidden, showSession } from "./operator.js";
+import { showPager } from "./pager.js";
+import { showPickers } from "./pickers.js";
 import { Standings } from "./standings.js";
-import { byId, facts, setText } from "./text.js";
+import { byId, setText } from "./text.js";
+import { View } from "./view.js";
 
+const TICK_MS = 250;
 const RETRY_MS = 1000;
 const DETAILS_MS = 1500;
 const PICKERS_MS = 5000;
 
-const finder = new Finder(() => view());
-const standings = new Standings(byId("standings"), (player) => {
-  finder.pick(player === chosen().player ? "" : player);
-  byId("finder").scrollIntoView({ block: "nearest" });
-});
-
+let view; // The one that is chosen.
+let shown = false; // Whether its standings have arrived.
 let running = new AbortController();
-let board = ""; // With none chosen, the first.
+let stale = false; // Whether the viewer has changed something since the details were asked for.
+let signingIn = false;
 
-const view = () => ({ ...chosen(), board });
-
-function showOnly(id) {
-  for (const each of ["board", "notice", "unlock"]) byId(each).hidden = each !== id;
-}
-
-function showNotice(title, text) {
-  setText(byId("notice-title"), title);
-  setText(byId("notice-text"), text);
-  showOnly("notice");
-}
-
-function showStatus(state) {
-  byId("status").dataset.state = state;
-  setText(byId("status"), state);
-}
+const onManage = (key) => openDossier(view, key);
+const finder = new Finder(onManage);
+const standings = new Standings(byId("standings"), {
+  onManage,
+  onPick(key) {
+    finder.pick(key === view.followed ? "" : key);
+    byId("finder").scrollIntoView({ block: "nearest" });
+  },
+});
 
 /** Resolves after a time, or earlier at the named event. Rejects once the view is left. */
 async function pause(ms, signal, event = "") {
@@ -50,19 +51,6 @@ async function pause(ms, signal, event = "") {
   signal.throwIfAborted();
 }
 
-async function followTop(live, signal) {
-  const { period, segment, rows } = view();
-  const wanted = { period, segment, limit: rows, profiles: true };
-  for await (const { entries, count } of watch(`${boardPath(board)}/events`, wanted, signal)) {
-    live.count = count;
-    showOnly("board");
-    showSummary(live);
-    makeRoom(entries.length);
-    standings.show(entries);
-    byId("empty").hidden = entries.length > 0;
-  }
-}
-
 /** The big screen sets longer lists in columns: two of ten, up to four of twenty-five. */
 function makeRoom(entries) {
   const rows = Math.max(10, entries);
@@ -70,70 +58,108 @@ function makeRoom(entries) {
   const sizes = { "--rows": rows, "--columns": columns, "--lines": Math.ceil(rows / columns) };
   for (const [name, size] of Object.entries(sizes)) byId("board").style.setProperty(name, size);
   byId("board").classList.toggle("long", columns > 1);
+  standings.showHeadings(view.noun, view.columns, columns);
 }
 
-function showSummary({ summary, count }) {
-  const { period } = view();
-  const past = period && period !== "current" && period !== summary.current_period?.key;
-  showStatus(summary.frozen ? "Final" : past ? "Ended" : "Live");
-  setText(byId("facts"), facts(summary, count, view()));
+function showRows(entries) {
+  shown = true;
+  showOnly("board");
+  showHeading(view);
+  makeRoom(entries.length);
+  standings.marked = view.followed;
+  standings.show(entries, view.columns, { lead: view.leaders[0], zoneOf: zoneOfRow(view) });
+  byId("empty").hidden = entries.length > 0;
+  showPager(view);
 }
 
-async function followDetails(live, signal) {
+async function showLaterRows(signal) {
+  showRows(await view.entries("/top", { offset: view.from - 1, limit: view.rows }, signal));
+}
+
+async function followTop(signal) {
+  const wanted = { ...view.filters, limit: view.rows, profiles: !view.teams };
+  for await (const { entries, count } of watch(`${view.path}/events`, wanted, signal)) {
+    Object.assign(view, { leaders: entries, count });
+    if (view.from === 1) showRows(entries);
+    else if (!shown) await showLaterRows(signal);
+  }
+}
+
+async function followDetails(signal) {
   for (;;) {
-    const asked = view();
-    const within = { period: asked.period, segment: asked.segment };
-    live.summary = await get(boardPath(board), within, signal);
-    live.count = live.summary.count;
-    const [score, { bins }] = await Promise.all([
-      finder.refresh(asked, live.count, signal),
-      get(`${boardPath(board)}/histogram`, { ...within, bins: binsFor(live.count) }, signal),
+    stale = false;
+    const before = JSON.stringify(view.columns);
+    await view.readSummary(signal);
+    const cohort = await view.findCohort(signal);
+    if (cohort !== view.cohort || before !== JSON.stringify(view.columns)) return open();
+    const [score, bins] = await Promise.all([
+      finder.refresh(signal),
+      readBins(view, signal),
+      showHidden(view, signal),
+      shown && view.from > 1 && showLaterRows(signal),
     ]);
-    showSummary(live);
-    drawHistogram(bins, score);
-    if (asked.player === view().player) await pause(DETAILS_MS, signal, "pick");
+    signal.throwIfAborted();
+    drawHistogram(bins, score, view);
+    if (!stale) await pause(DETAILS_MS, signal, "stale");
   }
 }
 
-async function followPickers(live, signal) {
+async function followPickers(signal) {
   for (;;) {
-    await showPickers(live.summary, view(), signal);
+    await showPickers(view, signal);
     await pause(PICKERS_MS, signal);
-    showBoards(await boardNames(signal), board);
+    await Promise.all([readBoards(signal), setClock(signal)]);
   }
 }
 
-/** Ends by throwing, or if there is no board to show. */
-async function follow(signal) {
-  const names = await boardNames(signal);
-  board = chosen().board || names[0] || "";
-  showBoards(names, board);
-  document.title = board ? `${board} · Leaderboard` : "Leaderboard";
-  if (!board) {
-    showNotice("No boards yet", "Create one with PUT /v1/boards/{name}, and it appears here.");
-    return;
+async function followClock(signal) {
+  for (;;) {
+    await pause(TICK_MS, signal);
+    if (shown) showHeading(view);
   }
-  const { period, segment } = view();
-  const live = { summary: await get(boardPath(board), { period, segment }, signal) };
-  setText(byId("title"), board);
-  await Promise.all([followTop, followDetails, followPickers].map((each) => each(live, signal)));
+}
+
+/** Ends by throwing, or if there is nothing to show as chosen. */
+async function follow(signal) {
+  const [[first]] = await Promise.all([readBoards(signal), setClock(signal)]);
+  signingIn = false;
+  if (!view.board) return first ? choose({ board: first }) : showWelcome();
+  try {
+    await view.readSummary(signal);
+  } catch (error) {
+    const dropped = error.status === 400 ? await view.withoutBadFilters(signal) : {};
+    if (Object.keys(dropped).length) return choose(dropped);
+    throw error;
+  }
+  view.cohort = await view.findCohort(signal);
+  await Promise.all([followTop, followDetails, followPickers, followClock].map((each) => each(signal)));
 }
 
 function showFailure(error) {
   if (error instanceof Problem && !error.passing) {
+    standings.clear(); // The board may come back with other columns.
+    finder.open(view);
+    shown = false;
     showNotice(error.code === "unknown_board" ? "No such board" : "This cannot be shown", error.message);
-  } else if (byId("board").hidden) {
-    showNotice("Connecting…", "The server or its store is not answering. The page keeps trying.");
-  } else {
+  } else if (shown) {
     showStatus("Reconnecting"); // The last standings stay up meanwhile.
+  } else {
+    const cause = navigator.onLine ? "The server or its store is not answering." : "You are offline.";
+    showNotice(`Cannot load ${labelOf(view.board) || "the boards"}`, `${cause} The page keeps trying.`);
   }
 }
 
-function askForToken(error) {
-  setToken("");
-  setText(byId("unlock-error"), error.code === "wrong_token" ? "That token is wrong." : "");
-  showOnly("unlock");
-  byId("token").focus();
+function forgetToken() {
+  token.set("");
+  showSession();
+  forgetBoards();
+  reset();
+}
+
+function showLocked({ code }) {
+  const error = token.get() ? `That token ${code === "expired_token" ? "has expired" : "is wrong"}.` : "";
+  forgetToken();
+  askForToken({ needed: !signingIn, error });
 }
 
 async function start() {
@@ -145,7 +171,7 @@ async function start() {
       await follow(AbortSignal.any([signal, attempt.signal]));
     } catch (error) {
       if (signal.aborted) return;
-      if (error.locked) return askForToken(error);
+      if (error.locked) return showLocked(error);
       showFailure(error);
     } finally {
       attempt.abort();
@@ -154,21 +180,54 @@ async function start() {
   }
 }
 
+/** Leaves nothing of the last view on the page. */
+function reset() {
+  running.abort();
+  view = new View(chosen());
+  shown = false;
+  standings.clear();
+  finder.open(view);
+  closeTools();
+  showTitle(labelOf(view.board));
+  showStatus("Loading");
+  setText(byId("facts"), "");
+  for (const id of ["tournament", "empty", "spread"]) byId(id).hidden = true;
+}
+
+function open() {
+  reset();
+  start();
+}
+
 byId("unlock").addEventListener("submit", (event) => {
   event.preventDefault();
-  setToken(byId("token").value.trim());
+  token.set(byId("token").value.trim());
   byId("token").value = "";
+  showSession();
+  open();
+});
+byId("sign-in").addEventListener("click", () => {
+  running.abort();
+  signingIn = true;
+  askForToken({ needed: false });
+});
+byId("stay-out").addEventListener("click", () => {
+  signingIn = false;
+  open();
+});
+byId("sign-out").addEventListener("click", () => {
+  forgetToken();
   start();
 });
+addEventListener("stale", () => (stale = true));
 
 // A browser allows six connections to a server, so tabs that are out of sight give theirs up.
-document.addEventListener("visibilitychange", () => (document.hidden ? running.abort() : start()));
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) running.abort();
+  else if (byId("unlock").hidden) start(); // The viewer may have left to fetch the token.
+});
 
 setUpDisplay();
-onChoice(["player"], ({ player }) => standings.mark(player));
-onChoice(["board", "period", "segment", "rows"], () => {
-  standings.clear();
-  finder.reset();
-  finder.clear();
-  start();
-});
+showSession();
+onChoice(["board", "period", "segment", "cohort", "teams", "from", "rows"], open);
+onChoice(["player", "team"], () => standings.mark(view.followed));

@@ -1,77 +1,62 @@
-// The controls that choose a board, a period, a segment and the number of rows.
+// The controls that choose a period, a segment, a cohort, players or teams, and the number of rows.
 
-import { boardPath, get } from "./api.js";
-import { choose, linkTo } from "./choices.js";
-import { byId, element } from "./text.js";
+import { get } from "./api.js";
+import { choose } from "./choices.js";
+import { WHOLE_LEAGUE, cohortName } from "./league.js";
+import { periodName } from "./periods.js";
+import { byId, setChildren } from "./text.js";
 
-const MOST_TABS = 8;
-const ROWS = ["10", "20", "50", "100"];
+const ROWS = [10, 20, 50, 100];
+const MOST_OPTIONS = 1000;
 
-const onBoard = (board) => ({ board, period: "", segment: "", player: "" });
+/** Of these, a ranking has one at most. */
+const NOT_NARROWED = { segment: "", cohort: "", teams: "" };
 
-/** Leaves equal options alone, since replacing them would close an open list. */
-function fill(select, options, value) {
-  if (!options.some(([, each]) => each === value)) options.push([value, value]);
-  const present = [...select.options].map((option) => [option.textContent, option.value]);
-  if (JSON.stringify(present) !== JSON.stringify(options)) {
-    select.replaceChildren(...options.map(([text, each]) => new Option(text, each)));
-  }
-  if (select.value !== value) select.value = value;
+/** Offers the values, and the chosen one in any case. With no values, the picker is hidden. */
+function fill(id, values, value, label) {
+  const select = byId(id);
+  select.parentElement.hidden = !values.length;
+  const offered = values.length ? [...new Set([...values.slice(0, MOST_OPTIONS), value])] : [];
+  setChildren(select, offered.map((each) => [label(each), each]), (option) => new Option(...option));
+  if (select.value !== String(value)) select.value = value;
 }
 
-function tab(name) {
-  const link = element("a", "", name);
-  link.addEventListener("click", (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    choose(onBoard(name));
-  });
-  return link;
+async function showPeriods(view, signal) {
+  if (view.summary.kind !== "periodic") return fill("period", []);
+  const { periods, current } = await get(`${view.path}/periods`, {}, signal);
+  view.periods = periods;
+  const others = periods.map(({ key }) => key).filter((key) => key !== current);
+  const value = ["current", current].includes(view.period) ? "" : view.period;
+  fill("period", ["", ...others.reverse()], value, (each) => periodName(view, each));
 }
 
-export async function boardNames(signal) {
-  const names = [];
-  for (let cursor = ""; cursor !== null && names.length < 5000; ) {
-    const page = await get("boards", { cursor }, signal);
-    names.push(...page.boards);
-    cursor = page.next;
-  }
-  return names;
-}
-
-export function showBoards(names, current) {
-  const [nav, picker] = [byId("boards"), byId("board-picker")];
-  const tabs = names.length > MOST_TABS ? [] : names;
-  if ([...nav.children].map((link) => link.textContent).join("\n") !== tabs.join("\n")) {
-    nav.replaceChildren(...tabs.map(tab));
-  }
-  for (const link of nav.children) {
-    link.href = linkTo(onBoard(link.textContent));
-    link.ariaCurrent = link.textContent === current ? "page" : null;
-  }
-  picker.hidden = !names.length;
-  fill(picker, names.map((name) => [name, name]), current);
-}
-
-export async function showPickers({ name, kind, rules }, { period, segment, rows }, signal) {
-  const path = boardPath(name);
-  const segmentOptions = async (each) => {
-    const { values } = await get(`${path}/segments/${encodeURIComponent(each)}`, { period }, signal);
-    return values.slice(0, 1000).map((value) => [`${each}: ${value}`, `${each}:${value}`]);
+async function showSegments({ path, rules, period, segment }, signal) {
+  const valuesOf = async (name) => {
+    const { values } = await get(`${path}/segments/-`, { segment: name, period }, signal);
+    return values.map((value) => `${name}:${value}`);
   };
-  fill(byId("rows"), ROWS.map((count) => [`Top ${count}`, count]), rows);
-  byId("period-label").hidden = kind !== "periodic";
-  byId("segment-label").hidden = !rules.segments.length;
-  if (kind === "periodic") {
-    const { periods, current } = await get(`${path}/periods`, {}, signal);
-    const past = periods.map(({ key }) => key).filter((key) => key !== current);
-    fill(byId("period"), [["Current", ""], ...past.reverse().map((key) => [key, key])], period);
-  }
-  const segments = await Promise.all(rules.segments.map(segmentOptions));
-  fill(byId("segment"), [["Everyone", ""], ...segments.flat()], segment);
+  const segments = await Promise.all(rules.segments.map(valuesOf));
+  const values = segments.length ? ["", ...segments.flat()] : [];
+  fill("segment", values, segment, (each) => each.replace(":", ": ") || "Everyone");
 }
 
-byId("board-picker").addEventListener("change", ({ target }) => choose(onBoard(target.value)));
-for (const name of ["period", "segment", "rows"]) {
-  byId(name).addEventListener("change", ({ target }) => choose({ [name]: target.value }));
+async function showCohorts({ path, isLeague, period, cohort }, signal) {
+  if (!isLeague) return fill("cohort", []);
+  const { cohorts } = await get(`${path}/cohorts`, { period }, signal);
+  const label = (each) => (each === WHOLE_LEAGUE ? "Whole league" : cohortName(each));
+  fill("cohort", [WHOLE_LEAGUE, ...cohorts.map(({ id }) => id)], cohort || WHOLE_LEAGUE, label);
 }
+
+export async function showPickers(view, signal) {
+  fill("rows", ROWS, view.rows, (count) => `${count} rows`);
+  fill("teams", view.rules.teams ? ["", "1"] : [], view.teams ? "1" : "", (on) => (on ? "Teams" : "Players"));
+  await Promise.all([showPeriods, showSegments, showCohorts].map((show) => show(view, signal)));
+}
+
+function onChange(name, others) {
+  byId(name).addEventListener("change", ({ target }) => choose({ ...others, [name]: target.value }));
+}
+
+onChange("rows", {});
+onChange("period", { cohort: "", from: 1 });
+for (const name of Object.keys(NOT_NARROWED)) onChange(name, { ...NOT_NARROWED, from: 1 });

@@ -1,13 +1,16 @@
 // A table of entries whose rows slide to their new places.
 
-import { columnsOf, decimalsOf, element, gap, nameOf, number, setText } from "./text.js";
+import { columnsOf, formatsFor } from "./scores.js";
+import { button, element, nameOf, number, setChildren, setText, widest } from "./text.js";
 
 const SLIDE = { duration: 650, easing: "cubic-bezier(0.2, 0.8, 0.2, 1)" };
 const ARROW_MS = 5000;
+const LONGEST_NAME_EM = 20;
+const ZONES = { up: "Goes up", down: "Goes down" };
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 class Row {
-  constructor(key, onPick) {
+  constructor(key, columns, { onPick, onManage }) {
     this.node = element("tr");
     this.node.dataset.key = key;
     this.rank = element("span", "badge");
@@ -16,29 +19,34 @@ class Row {
     this.tags = element("span", "tags");
     this.arrow = element("span", "arrow");
     this.arrow.ariaHidden = "true";
-    this.score = element("span", "points");
-    this.more = element("span", "more");
-    const cells = ["rank", "player", "score", "gap"].map((name) => element("td", name));
-    this.gap = cells[3];
-    cells[0].append(this.rank);
-    cells[1].append(this.name, this.tags, this.arrow);
-    cells[2].append(this.score, this.more);
-    this.node.append(...cells);
+    this.scores = columns.map((_, at) => element("td", at ? "score more" : "score points"));
+    this.gap = element("td", "gap");
+    this.manage = button("manage", "⋯", (event) => {
+      event.stopPropagation();
+      onManage(key);
+    });
+    const [rank, player, actions] = ["rank", "player", "actions"].map((name) => element("td", name));
+    rank.append(this.rank);
+    player.append(this.name, this.tags, this.arrow);
+    actions.append(this.manage);
+    this.node.append(rank, player, ...this.scores, this.gap, actions);
     this.node.addEventListener("click", () => onPick(key));
   }
 
-  show(entry, decimals, lead) {
+  show(entry, { formats, lead, zone, withKey }) {
     const before = this.entry;
     this.entry = entry;
-    const [first, ...rest] = columnsOf(entry).map((value, at) => number(value, decimals[at]));
-    this.node.dataset.rank = entry.rank;
-    setText(this.rank, number(entry.rank));
-    setText(this.name, nameOf(entry));
+    const [name, values] = [nameOf(entry), columnsOf(entry)];
+    const key = withKey && name !== entry.key ? [entry.key] : [];
+    Object.assign(this.node.dataset, { rank: entry.rank, zone });
+    this.rank.title = ZONES[zone] ?? "";
     this.name.title = entry.key;
-    setText(this.tags, Object.values(entry.segments).join(" · "));
-    setText(this.score, first);
-    setText(this.more, rest.join(" · "));
-    setText(this.gap, gap(columnsOf(entry)[0] - lead, decimals[0]));
+    this.manage.ariaLabel = this.manage.title = `Manage ${name}`;
+    setText(this.rank, number(entry.rank));
+    setText(this.name, name);
+    setText(this.tags, [...key, ...Object.values(entry.segments)].join(" · "));
+    this.scores.forEach((cell, at) => setText(cell, formats[at].score(values[at])));
+    setText(this.gap, lead ? formats[0].gap(values[0], columnsOf(lead)[0]) : "");
     if (before && before.rank !== entry.rank) this.#point(before.rank - entry.rank);
     if (before && String(before.score) !== String(entry.score)) this.#flash();
   }
@@ -51,45 +59,91 @@ class Row {
   }
 
   #flash() {
-    if (!stillness.matches) this.score.animate([{ color: "var(--up)", offset: 0 }], 1600);
+    if (!stillness.matches) this.scores[0].animate([{ color: "var(--up)", offset: 0 }], 1600);
   }
+}
+
+function headings([who, ...scores]) {
+  const row = element("tr");
+  const cells = [["", "Rank"], ["", who], ...scores.map((name) => ["score", name]), ["gap", "To first"]];
+  row.append(...cells.map(([kind, text]) => Object.assign(element("th", kind, text), { scope: "col" })));
+  return row;
 }
 
 export class Standings {
   #rows = new Map();
+  #needed = 0; // The width of a row in em. It only grows, or the type would keep changing size.
 
-  constructor(table, onPick) {
-    this.body = table.tBodies[0];
-    this.onPick = onPick;
+  /** `actions` are `onPick` and `onManage`, which get a row's key. */
+  constructor(table, actions) {
+    Object.assign(this, { table, actions, body: table.tBodies[0] });
     this.body.addEventListener("keydown", (event) => this.#step(event));
   }
 
   clear() {
     this.#rows.clear();
+    this.#needed = 0;
     this.body.replaceChildren();
   }
 
-  show(entries) {
+  /** Gaps are to `lead`. Keys are shown with `withKeys`, or where two rows have the same name. */
+  show(entries, columns, { lead, zoneOf = () => "", withKeys = false } = {}) {
     const places = this.#places();
     const focused = this.body.contains(document.activeElement) ? document.activeElement : null;
-    const scores = entries.map(columnsOf);
-    const decimals = (scores[0] ?? []).map((_, at) => decimalsOf(scores.map((all) => all[at])));
+    const focusedAt = focused?.closest("tr").sectionRowIndex;
+    const formats = formatsFor(columns, lead ? [lead, ...entries] : entries);
+    const names = entries.map(nameOf);
     const rows = new Map();
-    for (const entry of entries) {
-      const row = this.#rows.get(entry.key) ?? new Row(entry.key, this.onPick);
-      row.show(entry, decimals, scores[0][0]);
+    entries.forEach((entry, at) => {
+      const row = this.#rows.get(entry.key) ?? new Row(entry.key, columns, this.actions);
+      const withKey = withKeys || names.indexOf(names[at]) !== names.lastIndexOf(names[at]);
+      row.show(entry, { formats, lead, zone: zoneOf(at), withKey });
       rows.set(entry.key, row);
-    }
+    });
     for (const [key, row] of this.#rows) if (!rows.has(key)) row.node.remove();
     [...rows.values()].forEach(({ node }, at) => {
       if (this.body.children[at] !== node) this.body.insertBefore(node, this.body.children[at]);
     });
     this.#rows = rows;
-    const widest = Math.max(2, ...entries.map((entry) => number(entry.rank).length));
-    this.body.parentElement.style.setProperty("--digits", widest);
+    this.#measure(columns);
     this.mark(this.marked);
-    focused?.focus({ preventScroll: true }); // Moving a row takes the focus from it.
+    if (focused) this.#refocus(focused, focusedAt);
     if (places.size && !stillness.matches) this.#slide(places);
+  }
+
+  /** One row of headings for each list that the big screen sets side by side. */
+  showHeadings(noun, columns, lists) {
+    const titles = [noun === "team" ? "Team" : "Player", ...columns.map(({ name }) => name)];
+    setChildren(this.table.tHead, Array(lists).fill(titles), headings);
+  }
+
+  /** Each row is a grid of its own, so that it can slide. Common widths line their cells up. */
+  #measure(columns) {
+    const width = (cell) => widest([...this.#rows.values()].map((row) => cell(row).textContent));
+    const rank = Math.max(2, width((row) => row.rank));
+    const name = Math.min(LONGEST_NAME_EM, width((row) => row.name));
+    const gap = Math.max(3.2, 0.7 * width((row) => row.gap));
+    const scores = columns.map((column, at) => {
+      const heading = this.table.tHead ? Math.min(6, 0.75 * widest([column.name])) : 0;
+      return Math.max(heading, width((row) => row.scores[at])) + 0.1;
+    });
+    const cells = [rank, name, ...scores, gap];
+    this.#needed = Math.max(this.#needed, cells.reduce((sum, each) => sum + each + 0.7, 1.5));
+    const sizes = {
+      "--rank": `${rank}em`,
+      "--scores": scores.map((each) => `minmax(0, ${each}em)`).join(" "),
+      "--gap": `${gap}em`,
+      "--needed": this.#needed,
+    };
+    for (const [each, size] of Object.entries(sizes)) this.table.style.setProperty(each, size);
+    this.table.classList.toggle("wide", columns.length > 2);
+  }
+
+  /** Moving a row takes the focus from it. If the row is gone, the one in its place gets it. */
+  #refocus(focused, at) {
+    const heir = (this.body.children[at] ?? this.body.lastChild)?.querySelector(".name");
+    const target = focused.isConnected ? focused : (heir ?? this.table.parentElement);
+    target.focus({ preventScroll: true });
   }
 
   /** Highlights one player. Theirs, or the first, is the table's one stop for Tab. */
@@ -98,7 +152,7 @@ export class Standings {
     const stop = this.#rows.has(key) ? key : this.#rows.keys().next().value;
     for (const [each, row] of this.#rows) {
       row.node.ariaCurrent = each === key ? "true" : null;
-      row.name.tabIndex = each === stop ? 0 : -1;
+      row.name.tabIndex = row.manage.tabIndex = each === stop ? 0 : -1;
     }
   }
 
@@ -130,6 +184,6 @@ export class Standings {
     }[event.key];
     if (!next) return;
     event.preventDefault();
-    next.querySelector("button").focus();
+    next.querySelector(`.${event.target.className}`).focus();
   }
 }

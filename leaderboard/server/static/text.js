@@ -6,9 +6,25 @@ export function element(tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+export function button(className, text, onClick) {
+  const node = Object.assign(element("button", className, text), { type: "button" });
+  node.addEventListener("click", onClick);
+  return node;
+}
+
 /** Leaves equal text alone, so that selections last and screen readers do not repeat it. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
+}
+
+const drawn = new WeakMap();
+
+/** Makes a child of each item, unless the items are as before: that would lose the focus. */
+export function setChildren(node, items, make) {
+  const content = JSON.stringify(items);
+  if (drawn.get(node) === content) return;
+  drawn.set(node, content);
+  node.replaceChildren(...items.map(make));
 }
 
 export function nameOf({ profile, data, key }) {
@@ -16,53 +32,20 @@ export function nameOf({ profile, data, key }) {
   return names.find((name) => typeof name === "string" && name.trim()) ?? key;
 }
 
-export const columnsOf = (entry) => [entry.score].flat();
-
-export function number(value, decimals = 0) {
-  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: 20 };
-  return value.toLocaleString(undefined, digits);
+/** For comparing names: without letter case and accents, and with one form of i. */
+export function folded(text) {
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().toLowerCase();
+  return plain.trim().replace(/\s+/g, " ");
 }
 
-export function gap(difference, decimals) {
-  if (!difference) return "";
-  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-  const style = Math.abs(difference) < 1e5 ? digits : { notation: "compact" };
-  return (difference > 0 ? "+" : "−") + Math.abs(difference).toLocaleString(undefined, style);
-}
+export const number = (value) => value.toLocaleString();
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** The decimals that line these numbers up, within reason. */
-export function decimalsOf(values) {
-  const lengths = values.map((value) => String(value).split(".")[1]?.length ?? 0);
-  return Math.min(3, Math.max(0, ...lengths));
-}
+const ruler = document.createElement("canvas").getContext("2d");
 
-const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
-
-function duration(seconds) {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds % size === 0) ?? ["second", 1];
-  return seconds === size ? unit : counted(seconds / size, unit);
-}
-
-function remaining(end) {
-  const seconds = Math.max(1, (Date.parse(end) - Date.now()) / 1000);
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
-  return counted(Math.floor(seconds / size), unit);
-}
-
-/** The line under the title. The big screen has no pickers, so it names the period and segment. */
-export function facts({ rules, current_period: current }, count, { period, segment }) {
-  const key = period && period !== "current" ? period : current?.key;
-  return [
-    counted(count, "player"),
-    segment.replace(":", ": "),
-    key,
-    key && key === current?.key && current.end && `ends in ${remaining(current.end)}`,
-    rules.window && `last ${duration(rules.window)}`,
-    [rules.order].flat()[0] === "low" && "lowest wins",
-  ]
-    .filter(Boolean)
-    .map((fact) => fact.replaceAll(" ", "\u00a0")) // A line breaks between facts only.
-    .join(" · ");
+/** The width in em of the widest text, in bold, and with digits of one width. */
+export function widest(texts) {
+  ruler.font = `700 100px ${getComputedStyle(document.body).fontFamily}`;
+  return Math.max(0, ...texts.map((text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100));
 }

@@ -1,0 +1,47 @@
+// Whether the viewer is an operator, and their list of hidden players.
+
+import { get, token } from "./api.js";
+import { closeDossier, openDossier, readEntry } from "./dossier.js";
+import { button, byId, counted, element, nameOf, setChildren, setText } from "./text.js";
+
+const MOST_NAMED = 50; // Each costs a request. The others are listed by key.
+
+const names = new Map(); // Of the hidden players of the board on show, by key.
+
+function showTools(on) {
+  document.documentElement.classList.toggle("operator", on);
+  byId("hidden-players").hidden = !on;
+}
+
+export function showSession() {
+  byId("sign-in").hidden = Boolean(token.get());
+  byId("sign-out").hidden = !token.get();
+}
+
+/** Takes all that only an operator may see off the page. */
+export function closeTools() {
+  names.clear();
+  closeDossier();
+  setChildren(byId("hidden-list"), []);
+  showTools(false);
+}
+
+function listed(view, [key, name]) {
+  const item = element("li");
+  item.append(button("", name === key ? key : `${name} (${key})`, () => openDossier(view, key)));
+  return item;
+}
+
+/** Only the server's own token may list hidden players, so the answer also says who is an operator. */
+export async function showHidden(view, signal) {
+  if (!token.get() || view.teams) return;
+  const refused = (error) => (error.status === 403 ? {} : Promise.reject(error));
+  const { keys } = await get(`${view.path}/hidden`, {}, signal).catch(refused);
+  if (!keys) return;
+  const learn = async (key) => names.set(key, nameOf((await readEntry(view, key, signal)) ?? { key }));
+  await Promise.all(keys.slice(0, MOST_NAMED).filter((key) => !names.has(key)).map(learn));
+  const players = keys.map((key) => [key, names.get(key) ?? key]);
+  setChildren(byId("hidden-list"), players, (player) => listed(view, player));
+  setText(byId("hidden-count"), keys.length ? `${counted(keys.length, "player")} on this board.` : "Nobody.");
+  showTools(true);
+}

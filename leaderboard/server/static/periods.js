@@ -1,0 +1,76 @@
+// Periods and lengths of time in words. Dates are those of the board's time zone.
+
+import { asTime } from "./scores.js";
+import { counted } from "./text.js";
+
+const DAY = { year: "numeric", month: "short", day: "numeric" };
+const MINUTE = { ...DAY, hour: "numeric", minute: "2-digit" };
+const CYCLES = {
+  minute: ["This minute", "Last minute", MINUTE],
+  hourly: ["This hour", "Last hour", MINUTE],
+  daily: ["Today", "Yesterday", DAY],
+  weekly: ["This week", "Last week", DAY],
+  monthly: ["This month", "Last month", { year: "numeric", month: "long" }],
+  yearly: ["This year", "Last year", { year: "numeric" }],
+};
+const OTHER_CYCLE = ["This period", "Last period", MINUTE];
+const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
+
+function dates({ start, end }, style, timeZone) {
+  const [first, next] = [Date.parse(start), Date.parse(end)];
+  // A day may start at any hour, so the last day is named by a time soon after its start.
+  const last = style === MINUTE ? next : next - 22 * UNITS.hour * 1000;
+  try {
+    return new Intl.DateTimeFormat(undefined, { ...style, timeZone }).formatRange(first, last);
+  } catch {
+    return `${moment(first)} – ${moment(next)}`; // This browser does not know the zone.
+  }
+}
+
+/** The period that a choice means. One without scores is not listed, and has no known bounds. */
+function find({ summary, periods }, choice) {
+  const current = summary.current_period;
+  if (["", "current", current?.key].includes(choice)) return current;
+  const wanted = (each) => (choice === "previous" ? each.end === current?.start : each.key === choice);
+  return periods.find(wanted) ?? { key: choice };
+}
+
+/** Below zero for a period that has ended, and above for one that is yet to start. */
+export function tense(view) {
+  const [period, current] = [find(view, view.period), view.summary.current_period];
+  if (!current || period === current) return 0;
+  if (period.start) return Date.parse(period.start) - Date.parse(current.start);
+  return period.key === "previous" || period.key < current.key ? -1 : 1;
+}
+
+/** Such as "Last week, Dec 21 – 27, 2026". */
+export function periodName(view, choice) {
+  const [period, current] = [find(view, choice), view.summary.current_period];
+  const [present, previous, style] = CYCLES[view.rules.cycle] ?? OTHER_CYCLE;
+  if (!period) return present;
+  if (!period.start) return choice === "previous" ? previous : period.key;
+  const word = period === current ? present : period.end === current?.start && previous;
+  return [word, dates(period, style, view.rules.tz ?? "UTC")].filter(Boolean).join(", ");
+}
+
+/** In the viewer's time zone, which it names. */
+export function moment(ms, more = {}) {
+  return new Date(ms).toLocaleString(undefined, { ...MINUTE, timeZoneName: "short", ...more });
+}
+
+export function duration(seconds) {
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds % size === 0) ?? ["second", 1];
+  return seconds === size ? unit : counted(seconds / size, unit);
+}
+
+export function roughly(ms) {
+  const seconds = Math.max(1, ms / 1000);
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
+  return counted(Math.floor(seconds / size), unit);
+}
+
+export function countdown(ms) {
+  const seconds = Math.ceil(ms / 1000);
+  const [days, rest] = [Math.floor(seconds / UNITS.day), seconds % UNITS.day];
+  return days ? `${counted(days, "day")}, ${Math.floor(rest / UNITS.hour)} h` : asTime(rest);
+}
