@@ -13,8 +13,9 @@ export class Problem extends Error {
     Object.assign(this, { status, code });
   }
 
+  /** Whether it takes the server's token. A player's is `not_allowed` to list the boards. */
   get locked() {
-    return this.status === 401 || this.code === "not_local";
+    return this.status === 401 || ["not_local", "not_allowed"].includes(this.code);
   }
 
   /** Whether asking again may help. */

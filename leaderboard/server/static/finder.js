@@ -103,6 +103,6 @@ export class Finder {
     this.#table.show(matches, this.#view.columns, { withKeys: true });
     const several = `matches several ${this.#view.noun}s. Pick one.`;
     const answer = ["was not found.", "has one match. Pick it to follow."][matches.length] ?? several;
-    this.#say(q, partial ? `${answer} The search was partial: try the whole name, or the key.` : answer);
+    this.#say(q, partial ? `${answer} The search was partial, so there may be more.` : answer);
   }
 }

@@ -32,12 +32,9 @@ function listed(view, [key, name]) {
   return item;
 }
 
-/** Only the server's own token may list hidden players, so the answer also says who is an operator. */
 export async function showHidden(view, signal) {
   if (!token.get() || view.teams) return;
-  const refused = (error) => (error.status === 403 ? {} : Promise.reject(error));
-  const { keys } = await get(`${view.path}/hidden`, {}, signal).catch(refused);
-  if (!keys) return;
+  const { keys } = await get(`${view.path}/hidden`, {}, signal);
   const learn = async (key) => names.set(key, nameOf((await readEntry(view, key, signal)) ?? { key }));
   await Promise.all(keys.slice(0, MOST_NAMED).filter((key) => !names.has(key)).map(learn));
   const players = keys.map((key) => [key, names.get(key) ?? key]);

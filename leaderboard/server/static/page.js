@@ -156,8 +156,8 @@ function forgetToken() {
   reset();
 }
 
-function showLocked({ code }) {
-  const error = token.get() ? `That token ${code === "expired_token" ? "has expired" : "is wrong"}.` : "";
+function showLocked() {
+  const error = token.get() ? "That token is wrong." : "";
   forgetToken();
   askForToken({ needed: !signingIn, error });
 }
@@ -171,7 +171,7 @@ async function start() {
       await follow(AbortSignal.any([signal, attempt.signal]));
     } catch (error) {
       if (signal.aborted) return;
-      if (error.locked) return showLocked(error);
+      if (error.locked) return showLocked();
       showFailure(error);
     } finally {
       attempt.abort();
@@ -229,5 +229,10 @@ document.addEventListener("visibilitychange", () => {
 
 setUpDisplay();
 showSession();
-onChoice(["board", "period", "segment", "cohort", "teams", "from", "rows"], open);
+onChoice(["board", "period", "segment", "cohort", "teams"], open);
+onChoice(["from", "rows"], ({ from, rows }) => {
+  if (from === view.from && rows === view.rows) return;
+  Object.assign(view, { from, rows });
+  start();
+});
 onChoice(["player", "team"], () => standings.mark(view.followed));

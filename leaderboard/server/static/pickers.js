@@ -42,7 +42,7 @@ async function showSegments({ path, rules, period, segment }, signal) {
 
 async function showCohorts({ path, isLeague, period, cohort }, signal) {
   if (!isLeague) return fill("cohort", []);
-  const { cohorts } = await get(`${path}/cohorts`, { period }, signal);
+  const { cohorts } = await get(`${path}/cohorts`, { period, limit: MOST_OPTIONS }, signal);
   const label = (each) => (each === WHOLE_LEAGUE ? "Whole league" : cohortName(each));
   fill("cohort", [WHOLE_LEAGUE, ...cohorts.map(({ id }) => id)], cohort || WHOLE_LEAGUE, label);
 }

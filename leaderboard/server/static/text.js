@@ -20,7 +20,7 @@ export function setText(node, text) {
 const drawn = new WeakMap();
 
 /** Makes a child of each item, unless the items are as before: that would lose the focus. */
-export function setChildren(node, items, make) {
+export function setChildren(node, items, make = (item) => item) {
   const content = JSON.stringify(items);
   if (drawn.get(node) === content) return;
   drawn.set(node, content);

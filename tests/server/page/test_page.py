@@ -2,49 +2,8 @@
 
 import pytest
 
+from tests.server.page.browsing import CROWD, FIVE, describe, expect, names, visit
 from tests.server.running import TOKEN, Board, ok, serve
-from tests.support.servers import require
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
-
-FIVE = {"ana": 500, "bo": 400, "cy": 300, "di": 200, "ed": 100}
-CROWD = {f"player{n}": 10_000 - n for n in range(300)}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = require("chromium", "chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must throw nothing, break no policy, and ask nothing of other hosts."""
-    faults = []
-    with browser.new_context(locale="en-US") as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        yield page
-    assert faults == []
-
-
-@pytest.fixture
-def server(on_file):
-    return on_file
-
-
-def visit(page, board, query=""):
-    page.goto(f"{board.server.url}/?board={board.name}{query}")
-    expect(page.locator("#status")).to_have_text("Live")
-
-
-def names(page, table="#standings"):
-    return page.locator(f"{table} .name")
 
 
 def test_rows_slide_to_their_new_places(page, make):
@@ -69,6 +28,7 @@ def test_rows_slide_to_their_new_places(page, make):
 def test_names_stay_text(page, server, name):
     markup = "<img src=x onerror=alert(1)>"
     board = Board(server, name + markup, segments=[markup])
+    describe(board, columns=[{"name": markup, "unit": markup}])
     board.submit(markup, 2, segments={markup: markup})
     board.submit(name, 1)
     ok(
@@ -110,7 +70,8 @@ def test_a_player_is_found_and_followed_by_keyboard(page, make):
     expect(page.locator("#found")).to_have_text("player150 is ranked 1 of 300.")
     expect(names(page).first).to_have_text("player150")
 
-    page.keyboard.press("Shift+Tab")
+    for _ in range(5):  # Past the pager.
+        page.keyboard.press("Shift+Tab")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("ArrowDown")
     board.submit("player1", 30_000)

@@ -1,0 +1,44 @@
+"""What the page's tests share."""
+
+import pytest
+
+from tests.server.running import TOKEN, ok
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+FIVE = {"ana": 500, "bo": 400, "cy": 300, "di": 200, "ed": 100}
+CROWD = {f"player{n}": 10_000 - n for n in range(300)}
+
+
+def visit(page, board, query="", status="Live"):
+    page.goto(f"{board.server.url}/?board={board.name}{query}")
+    expect(page.locator("#status")).to_have_text(status)
+
+
+def names(page, table="#standings"):
+    return page.locator(f"{table} .name")
+
+
+def cells(page, kind):
+    return page.locator(f"#standings td.{kind}")
+
+
+def search(page, text):
+    page.get_by_role("searchbox").fill(text)
+    page.keyboard.press("Enter")
+
+
+def describe(board, **display):
+    ok(board.send("PUT", "/display", display))
+
+
+def call(board, key, name):
+    ok(board.server.admin.put(f"/v1/players/{key}/profile", json={"name": name}), 204)
+
+
+def sign_in(page, token=TOKEN):
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")

@@ -1,0 +1,82 @@
+"""Leagues, teams and tournaments."""
+
+import re
+import time
+
+import leaderboard
+from tests.server.page.browsing import FIVE, cells, expect, names, search, visit
+from tests.server.running import Board, ok, serve
+
+LEAGUE = {"cycle": "yearly", "tiers": ["bronze", "silver", "gold"], "promote": 3, "demote": 3}
+ZONES = "rows => rows.map((row) => row.dataset.zone)"
+
+
+def test_a_league_shows_a_players_cohort_with_the_zones_that_the_server_applies(page, make):
+    board = make(**LEAGUE, size=[9, 8, 7])
+    for key in FIVE:
+        ok(board.send("PUT", f"/entries/{key}/tier", {"tier": "silver"}), 204)
+    for key, score in (FIVE | {"new": 900, "newer": 1}).items():
+        board.submit(key, score)
+    visit(page, board)
+    expect(names(page)).to_have_count(7)
+    names(page).get_by_text("ed", exact=True).click()
+    expect(names(page)).to_have_text(list(FIVE))
+    expect(page.locator("#found")).to_contain_text("Goes down to bronze")
+    expect(page.locator("#zones span")).to_have_text(
+        ["Top 2: up to gold", "Bottom 1: down to bronze"]
+    )
+    moves = [ok(board.get(f"/entries/{key}/seat"))["move"] for key in FIVE]
+    zones = page.locator("#standings tbody tr").evaluate_all(ZONES)
+    assert zones == [["", "up", "down"][move] for move in moves] == ["up", "up", "", "", "down"]
+    board.submit("ed", 1000)
+    expect(page.locator("#found")).to_contain_text("Goes up to gold")
+
+    search(page, "newer")
+    expect(names(page)).to_have_text(["new", "newer"])
+    expect(page.locator("#zones span")).to_have_text(["Top 1: up to silver"])
+    page.get_by_label("Cohort").select_option(label="Whole league")
+    expect(names(page)).to_have_count(7)
+    expect(page.locator("#zones")).to_be_hidden()
+
+
+def test_teams_are_ranked_live_and_can_be_followed(page, make):
+    board = make(update="add", segments=["clan"], teams="clan")
+    for (key, score), clan in zip(FIVE.items(), ["owls", *["foxes"] * 4], strict=True):
+        board.submit(key, score, segments={"clan": clan})
+    visit(page, board, "&player=bo")
+    page.get_by_label("Ranking").select_option(label="Teams")
+    expect(names(page)).to_have_text(["foxes", "owls"])
+    expect(page.locator("#facts")).to_have_text("2 teams")
+    search(page, "owls")
+    board.submit("ana", 600)
+    expect(cells(page, "points")).to_have_text(["1,100", "1,000"])
+    expect(page.locator("#found")).to_have_text("owls is ranked 1 of 2.")
+    page.get_by_label("Segment").select_option("clan:foxes")
+    expect(page.locator("#found")).to_have_text("bo is ranked 1 of 4.")
+
+
+def test_a_tournament_opens_counts_down_and_ends_by_the_servers_clock(page, make):
+    page.clock.set_system_time("2001-01-01")
+    board = make(opens=time.time() + 7200, closes=time.time() + 10_800, attempts=3)
+    visit(page, board, status="Upcoming")
+    banner = page.locator("#tournament")
+    expect(banner).to_contain_text(re.compile(r"Opens in 1:59:\d\d"))
+    ok(board.send("PATCH", body={"opens": time.time() + 2}))
+    expect(banner).to_contain_text(re.compile(r"Closes in 2:59:\d\d"))
+    board.submit("ana", 1200)
+    board.submit("bo", 900)
+    ok(board.send("PATCH", body={"closes": time.time() + 2}))
+    expect(banner).to_have_text("Final result \u2068ana\u2069 wins with 1,200")
+    expect(page.locator("#status")).to_have_text("Final")
+
+
+def test_a_tournament_that_settles_is_final_only_then(page, tmp_path):
+    with serve(tmp_path, store="scores.db") as server:
+        rules = {"closes": time.time() + 3600, "settles": True, "ranks": "dense"}
+        board = Board(server, "cup", {"ana": 5, "bo": 5, "cy": 1}, **rules)
+        ok(board.send("PATCH", body={"closes": time.time()}))
+        visit(page, board, status="Closed")
+        expect(page.locator("#tournament")).to_contain_text("not final yet")
+        with leaderboard.connect(tmp_path / "scores.db") as store:
+            store["cup"].settle(lambda *_: None)
+        expect(page.locator("#tournament")).to_contain_text(re.compile("ana. and .bo. win with 5"))

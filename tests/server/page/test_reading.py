@@ -1,0 +1,155 @@
+"""Scores, long boards, searches and the histogram."""
+
+import re
+
+import pytest
+
+from tests.server.page.browsing import (
+    CROWD,
+    FIVE,
+    call,
+    cells,
+    describe,
+    expect,
+    names,
+    search,
+    visit,
+)
+from tests.server.running import ok
+
+RIGHT_EDGES = "cells => cells.map((cell) => Math.round(cell.getBoundingClientRect().right))"
+
+
+def test_times_and_the_title_follow_the_display(page, make):
+    board = make({"ana": 59.9, "bo": 61, "cy": 119.999, "di": 3723.5}, order="low")
+    visit(page, board)
+    describe(board, title="Time trial", columns=[{"name": "Lap", "format": "time", "decimals": 2}])
+    expect(cells(page, "points")).to_have_text(["0:59.90", "1:01.00", "2:00.00", "1:02:03.50"])
+    expect(cells(page, "gap")).to_have_text(["", "+1.10", "+1:00.10", "+1:01:03.60"])
+    expect(page.locator("#title")).to_have_text("Time trial")
+
+
+@pytest.mark.parametrize(("width", "query"), [(360, ""), (1280, ""), (1920, "&stage=1")])
+def test_named_columns_line_up(page, make, width, query):
+    board = make({"ana": [145, 22, 4], "bo": [9, -3, 1040]}, order=["high"] * 3)
+    describe(board, columns=[{"name": "Points"}, {"name": "Diff"}, {"name": "Run", "unit": "km"}])
+    page.set_viewport_size({"width": width, "height": 900})
+    visit(page, board, query)
+    headings = page.locator("#standings th.score:visible")
+    expect(headings).to_have_text(["Points", "Diff", "Run"])
+    expect(cells(page, "score")).to_have_text(["145", "22", "4 km", "9", "−3", "1,040 km"])
+    assert cells(page, "score").evaluate_all(RIGHT_EDGES) == headings.evaluate_all(RIGHT_EDGES) * 2
+
+
+@pytest.mark.parametrize(
+    ("scores", "shown", "gap"),
+    [
+        ([0.91234, 0.91221], ["0.9123", "0.9122"], "−0.0001"),
+        ([280 / 3, 90], ["93.33", "90.00"], "−3.33"),
+        ([0.1 + 0.2, 0.3], ["0.3", "0.3"], ""),
+    ],
+)
+def test_digits_tell_scores_apart_and_no_more(page, make, scores, shown, gap):
+    visit(page, make(zip("ab", scores, strict=True)))
+    expect(cells(page, "points")).to_have_text(shown)
+    expect(cells(page, "gap")).to_have_text(["", gap])
+
+
+def test_any_place_can_be_reached_and_stays_live(page, make):
+    board = make(CROWD)
+    visit(page, board, "&rows=200")
+    expect(names(page)).to_have_count(100)
+    page.get_by_label("Next page").click()
+    expect(page.locator("#places")).to_have_text("101–200 of 300")
+    page.get_by_label("Go to place").fill("298")
+    page.keyboard.press("Enter")
+    expect(names(page)).to_have_text(["player297", "player298", "player299"])
+    expect(cells(page, "gap").last).to_have_text("−299")
+    board.submit("player299", 9703.5)
+    expect(names(page)).to_have_text(["player299", "player297", "player298"])
+    visit(page, board, "&from=9999")
+    expect(page.locator("#places")).to_have_text("291–300 of 300")
+
+
+def test_bad_parameters_fall_back(page, make):
+    board = make(FIVE)
+    visit(page, board, "&rows=x&from=-1&period=soon&segment=a:b&cohort=c&teams=1&theme=pink")
+    expect(names(page)).to_have_text(list(FIVE))
+    assert page.url == f"{board.server.url}/?board={board.name}"
+
+
+def test_a_search_reaches_every_rank_and_says_that_it_was_partial(page, make, name):
+    board = make()
+    for start in range(0, 12_000, 1000):
+        scores = [{"key": f"{name}{n}", "score": -n} for n in range(start, start + 1000)]
+        ok(board.send("POST", "/batch", {"scores": scores}))
+    call(board, f"{name}11999", "Çiçek")
+    visit(page, board)
+    search(page, "Cicek")
+    expect(page.locator("#found")).to_contain_text("The search was partial")
+    names(page, "#neighbours").click()
+    expect(page.locator("#found")).to_have_text("Çiçek is ranked 12,000 of 12,000.")
+
+
+def test_only_a_whole_name_is_followed_and_namesakes_are_a_choice(page, make):
+    people = [*(f"Alice {n}" for n in range(5)), "Ali", "Sam Carter", "Sam Carter", "Bobby"]
+    board = make(segments=["club"])
+    for n, person in enumerate(people):
+        board.submit(f"k{n}", 100 - n, data={"name": person}, segments={"club": f"club{n}"})
+    visit(page, board)
+    search(page, "ali")
+    expect(page.locator("#found")).to_have_text("Ali is ranked 6 of 9.")
+    search(page, "Bob")
+    expect(page.locator("#found")).to_have_text("Bob has one match. Pick it to follow.")
+    search(page, "Sam Carter")
+    tags = page.locator("#neighbours .tags:visible")
+    expect(tags).to_have_text(["k6 · club6", "k7 · club7"])
+    ok(board.send("PUT", "/hidden/k6"), 204)
+    expect(tags).to_have_text(["k7 · club7"])
+    expect(page.locator("#neighbours .rank")).to_have_text("7")
+
+
+def test_a_key_that_is_no_path_can_be_followed(page, make):
+    visit(page, make({"a/b?&#": 2, "-": 1}))
+    for rank, key in enumerate(["a/b?&#", "-"], 1):
+        names(page).nth(rank - 1).click()
+        expect(page.locator("#found")).to_have_text(f"{key} is ranked {rank} of 2.")
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "query"),
+    [(390, 844, ""), (1920, 1080, "&stage=1"), (1280, 720, "&stage=1")],
+)
+def test_names_are_whole_before_tags(page, make, width, height, query):
+    board = make(segments=["club"])
+    for n in range(20):
+        club = {"club": "Royal Harriers Athletic Club"}
+        board.submit(f"Alexandria Montgomery-Smith {n}", 123_456 - n, segments=club)
+    page.set_viewport_size({"width": width, "height": height})
+    visit(page, board, f"&rows=20{query}")
+    cut = "name => name.scrollWidth > name.clientWidth || name.scrollHeight > name.clientHeight"
+    assert names(page).evaluate_all(f"names => names.map({cut})") == [False] * 20
+    if query:
+        expect(cells(page, "gap").last).to_be_in_viewport(ratio=1)
+
+
+def test_the_histogram_shows_the_field_beside_a_huge_score_and_by_keyboard(page, make):
+    visit(page, make(CROWD | {"cheat": 10**12}))
+    bars = page.locator("#histogram .bar")
+    expect(bars.last).to_have_attribute("title", "10,050 or more: 1 player")
+    titles = bars.evaluate_all("bars => bars.map((bar) => bar.title)")
+    counts = [int(re.search(r": (\d+)", title)[1]) for title in titles]
+    assert (sum(counts), max(counts)) == (301, 50)
+    page.get_by_role("button", name="Find").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#reading")).to_have_text("9,750 to 9,800: 50 players")
+
+
+def test_the_focus_stays_in_the_table_when_its_row_goes(page, make):
+    board = make(FIVE)
+    visit(page, board)
+    names(page).nth(3).focus()
+    for gone, heir in [("di", "ed"), ("ed", "cy")]:
+        ok(board.send("DELETE", f"/entries/{gone}"), 204)
+        expect(page.locator("#standings :focus")).to_have_text(heir)
