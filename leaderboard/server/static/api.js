@@ -26,7 +26,9 @@ export class Problem extends Error {
 
 /** Null in place of an answer that something is unknown, or makes no sense on this board. */
 export function orNull(asking) {
-  return asking.catch((error) => ([400, 404].includes(error.status) ? null : Promise.reject(error)));
+  return asking.catch((error) =>
+    [400, 404].includes(error.status) ? null : Promise.reject(error),
+  );
 }
 
 /** A 64-bit key does not fit a JavaScript number, so it is kept as written. */
@@ -40,7 +42,9 @@ function parse(text) {
 
 /** Empty parameters are left out, and a list repeats its name. */
 async function request(path, parameters, options) {
-  const pairs = Object.entries(parameters).flatMap(([name, is]) => [is].flat().map((each) => [name, each]));
+  const pairs = Object.entries(parameters).flatMap(([name, is]) =>
+    [is].flat().map((each) => [name, each]),
+  );
   const query = new URLSearchParams(pairs.filter(([, value]) => value || value === 0));
   const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
   const response = await fetch(`v1/${path}?${query}`, { headers, ...options });
@@ -69,7 +73,7 @@ export async function* watch(path, parameters, signal) {
     const either = AbortSignal.any([signal, hangUp.signal]);
     const response = await request(path, parameters, { signal: either });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let unread = ""; ; ) {
+    for (let unread = ""; ;) {
       const { value, done } = await reader.read();
       signal.throwIfAborted();
       if (done) throw new Error("the stream ended");

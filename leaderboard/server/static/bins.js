@@ -40,9 +40,15 @@ async function readField(view, least, most, signal) {
     return { low: edges[at - 1], high: edges[at], count: Math.max(0, above[at] - beyond) };
   });
   const inner = bins.slice(1, -1);
-  const field = inner.slice(inner.findIndex(({ count }) => count), inner.findLastIndex(({ count }) => count) + 1);
+  const field = inner.slice(
+    inner.findIndex(({ count }) => count),
+    inner.findLastIndex(({ count }) => count) + 1,
+  );
   if (!field.length) return null;
-  const [below, beyond] = [{ ...bins[0], high: field[0].low }, { ...bins.at(-1), low: field.at(-1).high }];
+  const [below, beyond] = [
+    { ...bins[0], high: field[0].low },
+    { ...bins.at(-1), low: field.at(-1).high },
+  ];
   return [below.count && below, ...field, beyond.count && beyond].filter(Boolean);
 }
 

@@ -11,21 +11,30 @@ const MOST_LISTED = 200;
 let labels = new Map(); // By name.
 
 /** The followed player comes along. */
-const onBoard = (board) => ({ board, period: "", segment: "", cohort: "", teams: "", team: "", from: 1 });
+const onBoard = (board) => ({
+  board,
+  period: "",
+  segment: "",
+  cohort: "",
+  teams: "",
+  team: "",
+  from: 1,
+});
 
 export const labelOf = (name) => labels.get(name) ?? name;
 
 /** Shows the boards, and gives their names. */
 export async function readBoards(signal) {
   const titles = new Map();
-  for (let cursor = ""; cursor !== null && titles.size < MOST_BOARDS; ) {
+  for (let cursor = ""; cursor !== null && titles.size < MOST_BOARDS;) {
     const page = await get("boards", { cursor }, signal);
     const given = new Map(Object.entries(page.titles));
     for (const name of page.boards) titles.set(name, given.get(name) ?? name);
     cursor = page.next;
   }
   const alike = Map.groupBy(titles.values(), (title) => title);
-  const label = (name, title) => (alike.get(title).length > 1 && title !== name ? `${title} (${name})` : title);
+  const label = (name, title) =>
+    alike.get(title).length > 1 && title !== name ? `${title} (${name})` : title;
   labels = new Map([...titles].map(([name, title]) => [name, label(name, title)]));
   showBoards();
   return [...labels.keys()];
@@ -58,9 +67,14 @@ function showLinks(list, boards) {
 
 function showMatches() {
   const words = folded(byId("board-filter").value).split(" ");
-  const matches = [...labels].filter((board) => words.every((word) => folded(board.join(" ")).includes(word)));
+  const matches = [...labels].filter((board) =>
+    words.every((word) => folded(board.join(" ")).includes(word)),
+  );
   showLinks(byId("board-list"), matches.slice(0, MOST_LISTED));
-  const more = matches.length > MOST_LISTED ? `${number(matches.length - MOST_LISTED)} more. Type to find them.` : "";
+  const more =
+    matches.length > MOST_LISTED
+      ? `${number(matches.length - MOST_LISTED)} more. Type to find them.`
+      : "";
   setText(byId("board-note"), matches.length ? more : "No board matches.");
 }
 

@@ -40,7 +40,10 @@ export function setUpDisplay() {
   });
   byId("theme").addEventListener("click", switchTheme);
   byId("stage").addEventListener("click", switchStage);
-  document.addEventListener("fullscreenchange", () => document.fullscreenElement || setStage(false));
+  document.addEventListener(
+    "fullscreenchange",
+    () => document.fullscreenElement || setStage(false),
+  );
   addEventListener("keydown", (event) => {
     const act = SHORTCUTS[event.key?.toLowerCase()];
     const typing = event.target.matches("input, select, dialog, dialog *");

@@ -36,7 +36,9 @@ export function closeDossier() {
 function field({ name, format }) {
   const label = element("label", "", name);
   const placeholder = format === "time" ? "1:02.5" : "";
-  label.append(Object.assign(element("input"), { required: true, autocomplete: "off", placeholder }));
+  label.append(
+    Object.assign(element("input"), { required: true, autocomplete: "off", placeholder }),
+  );
   return label;
 }
 
@@ -50,7 +52,9 @@ async function attempt(change) {
     await change(dossier);
     await show(dossier);
   } catch (error) {
-    const reason = error.status ? error.message : "The server did not answer. Look again before you retry.";
+    const reason = error.status
+      ? error.message
+      : "The server did not answer. Look again before you retry.";
     if (dossier === open) setText(byId("dossier-error"), reason);
   }
   dossier.busy = false;
@@ -63,7 +67,8 @@ async function show(dossier) {
   const [entry, { keys }, history] = await Promise.all([
     readEntry(view, key, signal),
     get(`${view.path}/hidden`, {}, signal),
-    view.rules.history && orNull(get(`${view.path}/entries/-/history`, { key, limit: MOST_SUBMITS }, signal)),
+    view.rules.history &&
+      orNull(get(`${view.path}/entries/-/history`, { key, limit: MOST_SUBMITS }, signal)),
   ]);
   const [hidden, submits] = [keys.includes(key), history?.submits ?? []];
   Object.assign(dossier, { entry, hidden });
@@ -82,16 +87,25 @@ function showHistory({ rules }, submits, formats) {
   const focusedAt = [...list.children].findIndex((item) => item.contains(document.activeElement));
   setChildren(list, submits, (submit) => submitItem(submit, formats));
   list.children[focusedAt]?.querySelector("button").focus();
-  const none = rules.history ? "No submits are kept for this player." : "This board keeps no history.";
-  const cut = submits.length === MOST_SUBMITS ? `These are the latest ${number(MOST_SUBMITS)}.` : "";
+  const none = rules.history
+    ? "No submits are kept for this player."
+    : "This board keeps no history.";
+  const cut =
+    submits.length === MOST_SUBMITS ? `These are the latest ${number(MOST_SUBMITS)}.` : "";
   setText(byId("dossier-note"), submits.length ? cut : none);
 }
 
 function submitItem(submit, formats) {
   const { id, at, period, token, voided } = submit;
   const item = element("li", voided ? "voided" : "");
-  const details = [voided && "Voided", moment(Date.parse(at), { second: "2-digit" }), period, token];
-  const change = ({ view, key }) => send(voided ? "DELETE" : "PUT", `${view.path}/entries/-/voided`, { key, id });
+  const details = [
+    voided && "Voided",
+    moment(Date.parse(at), { second: "2-digit" }),
+    period,
+    token,
+  ];
+  const change = ({ view, key }) =>
+    send(voided ? "DELETE" : "PUT", `${view.path}/entries/-/voided`, { key, id });
   item.append(
     element("b", "", scoreText(formats, submit)),
     element("span", "hint", details.filter(Boolean).join(" · ")),
@@ -101,7 +115,9 @@ function submitItem(submit, formats) {
 }
 
 byId("hide").addEventListener("click", () => {
-  attempt(({ view, key, hidden }) => send(hidden ? "DELETE" : "PUT", `${view.path}/hidden/-`, { key }));
+  attempt(({ view, key, hidden }) =>
+    send(hidden ? "DELETE" : "PUT", `${view.path}/hidden/-`, { key }),
+  );
 });
 
 byId("set-score").addEventListener("submit", (event) => {
@@ -109,12 +125,16 @@ byId("set-score").addEventListener("submit", (event) => {
   const { view, key, entry } = open;
   const values = [...event.target.querySelectorAll("input")].map(({ value }) => parseScore(value));
   if (!values.every(Number.isFinite)) {
-    return setText(byId("dossier-error"), "Write a number such as 1234.5, or a time such as 1:02.5.");
+    return setText(
+      byId("dossier-error"),
+      "Write a number such as 1234.5, or a time such as 1:02.5.",
+    );
   }
   const score = Array.isArray(view.rules.order) ? values : values[0];
   const unrounded = view.columns.map((column) => ({ ...column, decimals: null }));
   const text = scoreText(formatsFor(unrounded, [{ score }]), { score });
-  if (!confirm(`Set the score of ${nameOf(entry ?? { key })} to ${text}? This cannot be undone.`)) return;
+  if (!confirm(`Set the score of ${nameOf(entry ?? { key })} to ${text}? This cannot be undone.`))
+    return;
   attempt(async () => {
     await send("PUT", `${view.path}/entries/-/score`, { key, period: view.period }, { score });
     event.target.reset();

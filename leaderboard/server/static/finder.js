@@ -49,7 +49,9 @@ export class Finder {
     const own = entries.find((entry) => entry.key === key);
     this.#table.marked = key;
     this.#table.show(entries, view.columns);
-    const place = own ? `is ranked ${number(own.rank)} of ${number(view.count)}.` : "is not ranked here.";
+    const place = own
+      ? `is ranked ${number(own.rank)} of ${number(view.count)}.`
+      : "is not ranked here.";
     this.#say(own ? nameOf(own) : key, place + seatText(view));
     return own && columnsOf(own)[0];
   }
@@ -62,12 +64,16 @@ export class Finder {
 
   #showHint() {
     this.#table.clear();
-    setText(byId("found"), `Search, or pick a row, to follow a ${this.#view.noun} among their neighbours.`);
+    setText(
+      byId("found"),
+      `Search, or pick a row, to follow a ${this.#view.noun} among their neighbours.`,
+    );
   }
 
   #say(name, rest) {
     const line = byId("found");
-    if (line.textContent !== `${name} ${rest}`) line.replaceChildren(element("bdi", "", name), ` ${rest}`);
+    if (line.textContent !== `${name} ${rest}`)
+      line.replaceChildren(element("bdi", "", name), ` ${rest}`);
   }
 
   /** Only a whole name or key that nobody shares is followed unasked. */
@@ -79,8 +85,11 @@ export class Finder {
     try {
       const wanted = { q, limit: MOST_MATCHES + 1, ...EVERY_COHORT };
       const { entries, partial } = await this.#view.read("/search", wanted, signal);
-      const whole = entries.filter((entry) => entry.key === q || folded(nameOf(entry)) === folded(q));
-      if (whole.length === 1 && (!partial || whole[0].key === q)) return this.pick(whole[0].key, EVERY_COHORT);
+      const whole = entries.filter(
+        (entry) => entry.key === q || folded(nameOf(entry)) === folded(q),
+      );
+      if (whole.length === 1 && (!partial || whole[0].key === q))
+        return this.pick(whole[0].key, EVERY_COHORT);
       search.keys = entries.slice(0, MOST_MATCHES).map(({ key }) => key);
       search.partial = partial || entries.length > MOST_MATCHES;
       this.#table.clear();
@@ -92,7 +101,11 @@ export class Finder {
 
   async #refreshMatches(search, signal) {
     if (!search.keys.length) return;
-    const entries = await this.#view.entries("/among", { key: search.keys, ...EVERY_COHORT }, signal);
+    const entries = await this.#view.entries(
+      "/among",
+      { key: search.keys, ...EVERY_COHORT },
+      signal,
+    );
     if (search === this.#search) this.#showMatches(search, entries);
   }
 
@@ -102,7 +115,8 @@ export class Finder {
     this.#table.marked = null;
     this.#table.show(matches, this.#view.columns, { withKeys: true });
     const several = `matches several ${this.#view.noun}s. Pick one.`;
-    const answer = ["was not found.", "has one match. Pick it to follow."][matches.length] ?? several;
+    const answer =
+      ["was not found.", "has one match. Pick it to follow."][matches.length] ?? several;
     this.#say(q, partial ? `${answer} The search was partial, so there may be more.` : answer);
   }
 }

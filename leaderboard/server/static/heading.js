@@ -53,7 +53,8 @@ function facts(view, state) {
 function result({ leaders, columns, rows }) {
   const winners = leaders.filter(({ rank }) => rank === 1);
   if (!winners.length) return "Nobody is ranked";
-  if (winners.length > MOST_WINNERS || (winners.length === rows && rows > 1)) return "First place is shared";
+  if (winners.length > MOST_WINNERS || (winners.length === rows && rows > 1))
+    return "First place is shared";
   const names = winners.map((winner) => `\u2068${nameOf(winner)}\u2069`).join(" and ");
   const score = scoreText(formatsFor(columns, leaders), winners[0]);
   return `${names} ${winners.length > 1 ? "win" : "wins"} with ${score}`;
@@ -63,11 +64,16 @@ function result({ leaders, columns, rows }) {
 function news(view, state) {
   const [opens, closes] = [view.rules.opens * 1000, view.rules.closes * 1000];
   if (!opens && !closes) return [];
-  if (state === "Upcoming" && now() < opens) return ["Opens in", countdown(opens - now()), moment(opens)];
+  if (state === "Upcoming" && now() < opens)
+    return ["Opens in", countdown(opens - now()), moment(opens)];
   if (state === "Live" && closes) return ["Closes in", countdown(closes - now()), moment(closes)];
   if (state === "Closed") return ["Closed", "The result is not final yet", moment(closes)];
   if (state !== "Final") return [];
-  return [view.segment || view.cohort ? "Final result in this group" : "Final result", result(view), ""];
+  return [
+    view.segment || view.cohort ? "Final result in this group" : "Final result",
+    result(view),
+    "",
+  ];
 }
 
 function showZones(view) {

@@ -9,7 +9,9 @@ const isFarOut = ({ low, high }) => low === undefined || high === undefined;
 
 function range({ low, high }, format) {
   if (low === undefined) return `Below ${format.score(high)}`;
-  return high === undefined ? `${format.score(low)} or more` : `${format.bare(low)} to ${format.score(high)}`;
+  return high === undefined
+    ? `${format.score(low)} or more`
+    : `${format.bare(low)} to ${format.score(high)}`;
 }
 
 /** `score`, if given, marks the bar that holds it. */
@@ -57,7 +59,9 @@ function ticks(edges, format) {
 
 /** Writes out the count of the bar that matters most to the viewer. */
 function readOut() {
-  const bars = [":focus", ":hover", "[aria-current]", ".far"].map((each) => chart.querySelector(each));
+  const bars = [":focus", ":hover", "[aria-current]", ".far"].map((each) =>
+    chart.querySelector(each),
+  );
   setText(byId("reading"), bars.find(Boolean)?.title ?? "Pick a bar for its count.");
 }
 

@@ -35,10 +35,19 @@ function listed(view, [key, name]) {
 export async function showHidden(view, signal) {
   if (!token.get() || view.teams) return;
   const { keys } = await get(`${view.path}/hidden`, {}, signal);
-  const learn = async (key) => names.set(key, nameOf((await readEntry(view, key, signal)) ?? { key }));
-  await Promise.all(keys.slice(0, MOST_NAMED).filter((key) => !names.has(key)).map(learn));
+  const learn = async (key) =>
+    names.set(key, nameOf((await readEntry(view, key, signal)) ?? { key }));
+  await Promise.all(
+    keys
+      .slice(0, MOST_NAMED)
+      .filter((key) => !names.has(key))
+      .map(learn),
+  );
   const players = keys.map((key) => [key, names.get(key) ?? key]);
   setChildren(byId("hidden-list"), players, (player) => listed(view, player));
-  setText(byId("hidden-count"), keys.length ? `${counted(keys.length, "player")} on this board.` : "Nobody.");
+  setText(
+    byId("hidden-count"),
+    keys.length ? `${counted(keys.length, "player")} on this board.` : "Nobody.",
+  );
   showTools(true);
 }

@@ -132,7 +132,9 @@ async function follow(signal) {
     throw error;
   }
   view.cohort = await view.findCohort(signal);
-  await Promise.all([followTop, followDetails, followPickers, followClock].map((each) => each(signal)));
+  await Promise.all(
+    [followTop, followDetails, followPickers, followClock].map((each) => each(signal)),
+  );
 }
 
 function showFailure(error) {
@@ -140,12 +142,20 @@ function showFailure(error) {
     standings.clear(); // The board may come back with other columns.
     finder.open(view);
     shown = false;
-    showNotice(error.code === "unknown_board" ? "No such board" : "This cannot be shown", error.message);
+    showNotice(
+      error.code === "unknown_board" ? "No such board" : "This cannot be shown",
+      error.message,
+    );
   } else if (shown) {
     showStatus("Reconnecting"); // The last standings stay up meanwhile.
   } else {
-    const cause = navigator.onLine ? "The server or its store is not answering." : "You are offline.";
-    showNotice(`Cannot load ${labelOf(view.board) || "the boards"}`, `${cause} The page keeps trying.`);
+    const cause = navigator.onLine
+      ? "The server or its store is not answering."
+      : "You are offline.";
+    showNotice(
+      `Cannot load ${labelOf(view.board) || "the boards"}`,
+      `${cause} The page keeps trying.`,
+    );
   }
 }
 

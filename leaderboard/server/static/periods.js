@@ -31,7 +31,8 @@ function dates({ start, end }, style, timeZone) {
 function find({ summary, periods }, choice) {
   const current = summary.current_period;
   if (["", "current", current?.key].includes(choice)) return current;
-  const wanted = (each) => (choice === "previous" ? each.end === current?.start : each.key === choice);
+  const wanted = (each) =>
+    choice === "previous" ? each.end === current?.start : each.key === choice;
   return periods.find(wanted) ?? { key: choice };
 }
 
@@ -59,13 +60,19 @@ export function moment(ms, more = {}) {
 }
 
 export function duration(seconds) {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds % size === 0) ?? ["second", 1];
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds % size === 0) ?? [
+    "second",
+    1,
+  ];
   return seconds === size ? unit : counted(seconds / size, unit);
 }
 
 export function roughly(ms) {
   const seconds = Math.max(1, ms / 1000);
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= 2 * size) ?? [
+    "second",
+    1,
+  ];
   return counted(Math.floor(seconds / size), unit);
 }
 

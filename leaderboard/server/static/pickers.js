@@ -17,7 +17,11 @@ function fill(id, values, value, label) {
   const select = byId(id);
   select.parentElement.hidden = !values.length;
   const offered = values.length ? [...new Set([...values.slice(0, MOST_OPTIONS), value])] : [];
-  setChildren(select, offered.map((each) => [label(each), each]), (option) => new Option(...option));
+  setChildren(
+    select,
+    offered.map((each) => [label(each), each]),
+    (option) => new Option(...option),
+  );
   if (select.value !== String(value)) select.value = value;
 }
 
@@ -49,12 +53,16 @@ async function showCohorts({ path, isLeague, period, cohort }, signal) {
 
 export async function showPickers(view, signal) {
   fill("rows", ROWS, view.rows, (count) => `${count} rows`);
-  fill("teams", view.rules.teams ? ["", "1"] : [], view.teams ? "1" : "", (on) => (on ? "Teams" : "Players"));
+  fill("teams", view.rules.teams ? ["", "1"] : [], view.teams ? "1" : "", (on) =>
+    on ? "Teams" : "Players",
+  );
   await Promise.all([showPeriods, showSegments, showCohorts].map((show) => show(view, signal)));
 }
 
 function onChange(name, others) {
-  byId(name).addEventListener("change", ({ target }) => choose({ ...others, [name]: target.value }));
+  byId(name).addEventListener("change", ({ target }) =>
+    choose({ ...others, [name]: target.value }),
+  );
 }
 
 onChange("rows", {});

@@ -12,7 +12,9 @@ const round = (value, decimals) => Number(value.toFixed(decimals));
 function decimalsOf(values) {
   const distinct = [...new Set([0, ...values.map(clean)])];
   const rounded = (decimals) => distinct.map((value) => round(value, decimals));
-  const exact = [0, 1, 2, 3].find((each) => rounded(each).every((value, at) => value === distinct[at]));
+  const exact = [0, 1, 2, 3].find((each) =>
+    rounded(each).every((value, at) => value === distinct[at]),
+  );
   let decimals = exact ?? 2;
   while (decimals < MOST_DECIMALS && new Set(rounded(decimals)).size < distinct.length) decimals++;
   return decimals;
@@ -40,7 +42,10 @@ export class Format {
   }
 
   bare(value) {
-    const size = (this.isTime ? asTime : fixed)(round(Math.abs(value), this.decimals), this.decimals);
+    const size = (this.isTime ? asTime : fixed)(
+      round(Math.abs(value), this.decimals),
+      this.decimals,
+    );
     return round(value, this.decimals) < 0 ? `−${size}` : size;
   }
 
@@ -61,11 +66,19 @@ export class Format {
 
 export function formatsFor(columns, entries) {
   const scores = entries.map(columnsOf);
-  return columns.map((column, at) => new Format(column, scores.map((score) => score[at])));
+  return columns.map(
+    (column, at) =>
+      new Format(
+        column,
+        scores.map((score) => score[at]),
+      ),
+  );
 }
 
 export function scoreText(formats, entry) {
-  return columnsOf(entry).map((value, at) => formats[at].score(value)).join(" · ");
+  return columnsOf(entry)
+    .map((value, at) => formats[at].score(value))
+    .join(" · ");
 }
 
 /** Reads 12.5 or 1:02:03.5. Anything else is NaN. */

@@ -25,7 +25,9 @@ class Row {
       event.stopPropagation();
       onManage(key);
     });
-    const [rank, player, actions] = ["rank", "player", "actions"].map((name) => element("td", name));
+    const [rank, player, actions] = ["rank", "player", "actions"].map((name) =>
+      element("td", name),
+    );
     rank.append(this.rank);
     player.append(this.name, this.tags, this.arrow);
     actions.append(this.manage);
@@ -65,8 +67,15 @@ class Row {
 
 function headings([who, ...scores]) {
   const row = element("tr");
-  const cells = [["", "Rank"], ["", who], ...scores.map((name) => ["score", name]), ["gap", "To first"]];
-  row.append(...cells.map(([kind, text]) => Object.assign(element("th", kind, text), { scope: "col" })));
+  const cells = [
+    ["", "Rank"],
+    ["", who],
+    ...scores.map((name) => ["score", name]),
+    ["gap", "To first"],
+  ];
+  row.append(
+    ...cells.map(([kind, text]) => Object.assign(element("th", kind, text), { scope: "col" })),
+  );
   return row;
 }
 
@@ -120,15 +129,29 @@ export class Standings {
   /** Each row is a grid of its own, so that it can slide. Common widths line their cells up. */
   #measure(columns) {
     const width = (cell) => widest([...this.#rows.values()].map((row) => cell(row).textContent));
-    const rank = Math.max(2, width((row) => row.rank));
-    const name = Math.min(LONGEST_NAME_EM, width((row) => row.name));
+    const rank = Math.max(
+      2,
+      width((row) => row.rank),
+    );
+    const name = Math.min(
+      LONGEST_NAME_EM,
+      width((row) => row.name),
+    );
     const gap = Math.max(3.2, 0.7 * width((row) => row.gap));
     const scores = columns.map((column, at) => {
       const heading = this.table.tHead ? Math.min(6, 0.75 * widest([column.name])) : 0;
-      return Math.max(heading, width((row) => row.scores[at])) + 0.1;
+      return (
+        Math.max(
+          heading,
+          width((row) => row.scores[at]),
+        ) + 0.1
+      );
     });
     const cells = [rank, name, ...scores, gap];
-    this.#needed = Math.max(this.#needed, cells.reduce((sum, each) => sum + each + 0.7, 1.5));
+    this.#needed = Math.max(
+      this.#needed,
+      cells.reduce((sum, each) => sum + each + 0.7, 1.5),
+    );
     const sizes = {
       "--rank": `${rank}em`,
       "--scores": scores.map((each) => `minmax(0, ${each}em)`).join(" "),

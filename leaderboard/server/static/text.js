@@ -47,5 +47,8 @@ const ruler = document.createElement("canvas").getContext("2d");
 /** The width in em of the widest text, in bold, and with digits of one width. */
 export function widest(texts) {
   ruler.font = `700 100px ${getComputedStyle(document.body).fontFamily}`;
-  return Math.max(0, ...texts.map((text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100));
+  return Math.max(
+    0,
+    ...texts.map((text) => ruler.measureText(text.replace(/\d/g, "0")).width / 100),
+  );
 }

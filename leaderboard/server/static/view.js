@@ -61,7 +61,9 @@ export class View {
   async findCohort(signal) {
     const { period, followed: key } = this;
     const seated = this.isLeague && key && !this.teams;
-    this.seat = seated ? await orNull(get(`${this.path}/entries/-/seat`, { key, period }, signal)) : null;
+    this.seat = seated
+      ? await orNull(get(`${this.path}/entries/-/seat`, { key, period }, signal))
+      : null;
     return chosen().cohort || this.segment ? this.cohort : (this.seat?.cohort ?? "");
   }
 
