@@ -1,6 +1,8 @@
 """Scores, long boards, searches and the histogram."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -15,9 +17,22 @@ from tests.server.page.browsing import (
     search,
     visit,
 )
-from tests.server.running import ok
+from tests.server.running import environment, ok, serve
+from tests.support.helpers import shared_file
 
 RIGHT_EDGES = "cells => cells.map((cell) => Math.round(cell.getBoundingClientRect().right))"
+
+
+def test_an_imported_sheet_of_times_is_shown_as_times(page, tmp_path):
+    sheet = shared_file("data/sheets/time_trial.tsv")
+    options = ["--key", "Player", "--score", "Time:low"]
+    command = [sys.executable, "-m", "leaderboard", "import", "laps", sheet, *options]
+    subprocess.run(command, cwd=tmp_path, env=environment(), check=True, timeout=60)
+    with serve(tmp_path, store=None) as server:
+        page.goto(server.url)
+        expect(cells(page, "points").last).to_have_text("1:02:03.50")
+        expect(cells(page, "gap").last).to_have_text("+1:01:03.60")
+        expect(page.locator("#standings th.score")).to_have_text("Time")
 
 
 def test_times_and_the_title_follow_the_display(page, make):
