@@ -5,12 +5,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import leaderboard
 
 COMMAND = Path(sys.executable).with_name("leaderboard")
+SHEET = b"name;score\nana;1,5\n"
 
 
 def use(address):
@@ -19,14 +21,27 @@ def use(address):
         assert board.submit("ana", 1).rank == len(board.top()) == 1
 
 
+def asks_for(extra, *arguments):
+    done = subprocess.run([COMMAND, *arguments], input=SHEET, capture_output=True, check=False)
+    assert done.returncode == 1
+    assert re.fullmatch(rf".*leaderboard-engine\[{extra}\].*\n", done.stderr.decode()), done.stderr
+
+
 def without_extras(folder):
-    done = subprocess.run([COMMAND, "demo"], capture_output=True, text=True, check=False)
-    assert re.fullmatch(r".*leaderboard-engine\[cli\].*\n", done.stderr), done.stderr
+    asks_for("cli", "demo")
+    asks_for("server", "serve")
     try:
         use(f"unix://{folder}/redis.sock")
     except leaderboard.StoreError as error:
         message = str(error)
     assert "leaderboard-engine[redis]" in message
+
+
+def with_the_server_alone(folder):
+    assert not any(map(find_spec, ["chardet", "openpyxl", "dateutil"]))
+    asks_for("cli", "rank", "-")
+    assert b"ana" in subprocess.check_output([COMMAND, "top", "b", "--store", folder / "scores.db"])
+    use_server(folder)
 
 
 def with_all_extras(folder):
@@ -39,7 +54,11 @@ def with_all_extras(folder):
         finally:
             server.terminate()
     assert b"Top ten" in subprocess.check_output([COMMAND, "demo", "--seconds", "0"])
-    assert b"ana" in subprocess.check_output([COMMAND, "rank", "-"], input=b"name;score\nana;1,5\n")
+    assert b"ana" in subprocess.check_output([COMMAND, "rank", "-"], input=SHEET)
+    use_server(folder)
+
+
+def use_server(folder):
     serve = [COMMAND, "serve", "--port", "0", "--store", folder / "scores.db"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -57,4 +76,5 @@ assert Path(leaderboard.__file__).with_name("py.typed").exists()
 with tempfile.TemporaryDirectory() as scratch:
     use("memory://")
     use(Path(scratch, "scores.db"))
-    (with_all_extras if sys.argv[1] else without_extras)(Path(scratch))
+    checks = {"": without_extras, "[server]": with_the_server_alone, "[all]": with_all_extras}
+    checks[sys.argv[1]](Path(scratch))

@@ -9,6 +9,8 @@ def main() -> None:
     try:
         from leaderboard.cli.app import run
     except ModuleNotFoundError:
+        if {"serve", "--web"}.intersection(sys.argv):
+            sys.exit(missing_extra("The HTTP service", "server"))
         sys.exit(missing_extra("The command line", "cli"))
     run()
 

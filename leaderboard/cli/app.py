@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from leaderboard import LeaderboardError, __version__
+from leaderboard.backends.opening import missing_extra
 from leaderboard.backends.urls import redacted
 from leaderboard.cli import options
 from leaderboard.cli.commands import display, editing, moving, reading, rules, sheets, undoing, zset
@@ -50,6 +51,13 @@ REWORDED = {
     "Overwrite to replace": "Pass --overwrite to replace",
     "give it history=": "alter it with --history 30d",
     "open it with store.periodic(name, cycle=function), or name a period": "pass --period",
+}
+
+# The `server` extra brings the commands without these, so each is imported where it is used.
+SHEET_READERS = {
+    "chardet": "Reading a score sheet",
+    "openpyxl": "Reading a workbook",
+    "dateutil": "Reading a date that is not in ISO 8601",
 }
 
 app = typer.Typer(
@@ -125,6 +133,10 @@ def main(arguments: Sequence[str]) -> int:
         fail(*error.details)
     except LeaderboardError as error:
         fail(str(error))
+    except ModuleNotFoundError as error:
+        if not (task := SHEET_READERS.get(str(error.name).partition(".")[0])):
+            raise
+        fail(missing_extra(task, "cli"))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit flushes again.
     except OSError as error:
