@@ -53,16 +53,25 @@ def test_an_async_client_needs_the_async_interface():
         leaderboard.connect(redis.asyncio.Redis(host="127.0.0.1", port=free_port()))
 
 
-def test_tls_unix_socket_password_and_database(connect, tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("tls"), free_port()
-    key, cert, socket = folder / "key.pem", folder / "cert.pem", folder / "r.sock"
+@pytest.fixture(scope="module")
+def cert(tmp_path_factory):
+    """For 127.0.0.1 and no other name. Its key is in the same file."""
+    path = tmp_path_factory.mktemp("tls") / "cert.pem"
     request = "req -x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [require("openssl", "openssl"), *request.split(), "-keyout", key, "-out", cert]
+    command = [require("openssl", "openssl"), *request.split(), "-keyout", path, "-out", path]
     subprocess.run(command, check=True, capture_output=True)
-    config = [f"tls-port {port}", f"tls-key-file {key}", f"tls-cert-file {cert}"]
-    with RedisServer(
-        folder, *config, "tls-auth-clients no", f"unixsocket {socket}", "requirepass p@ss"
-    ):
+    return path
+
+
+def tls(port, cert):
+    files = [f"tls-{kind}-file {cert}" for kind in ("key", "cert", "ca-cert")]
+    return [f"tls-port {port}", *files, "tls-auth-clients no"]
+
+
+def test_tls_unix_socket_password_and_database(connect, tmp_path_factory, cert):
+    folder, port = tmp_path_factory.mktemp("tls"), free_port()
+    socket = folder / "r.sock"
+    with RedisServer(folder, *tls(port, cert), f"unixsocket {socket}", "requirepass p@ss"):
         for url in (
             f"rediss://:p%40ss@127.0.0.1:{port}/1?ssl_ca_certs={cert}",
             f"unix://:p%40ss@{socket}?db=2",
@@ -72,6 +81,23 @@ def test_tls_unix_socket_password_and_database(connect, tmp_path_factory):
                 assert "p%40ss" not in repr(store) + repr(store["b"])
         with pytest.raises(StoreError, match="certificate"):
             connect(f"rediss://:p%40ss@127.0.0.1:{port}", timeout=0.3)
+
+
+@pytest.mark.parametrize(
+    "form", ["rediss://{}", "rediss+cluster://{}", "rediss+sentinel://{}/game"]
+)
+def test_tls_refuses_a_certificate_for_another_name(connect, tmp_path, cert, form):
+    port = free_port()
+    with RedisServer(tmp_path, *tls(port, cert)), pytest.raises(StoreError, match="mismatch"):
+        connect(form.format(f"localhost:{port}") + f"?ssl_ca_certs={cert}", timeout=1)
+
+
+@pytest.mark.parametrize("option", ["ssl_check_hostname=false", "ssl_cert_reqs=none"])
+def test_the_url_can_waive_the_certificates_name(connect, tmp_path, cert, option):
+    port = free_port()
+    url = f"rediss://localhost:{port}?ssl_ca_certs={cert}&{option}"
+    with RedisServer(tmp_path, *tls(port, cert)), connect(url) as store:
+        exercise(store)
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,9 @@ def _parse(url: str, library: Any, options: dict[str, Any], whole_cluster: bool)
     if "@" in parts.path + parts.fragment and parts.scheme != "unix":
         raise ValueError("the password ended early")
     scheme, _, topology = parts.scheme.partition("+")
+    query = parse_qs(parts.query)
+    if scheme == "rediss":  # Left to itself, redis-py before 6 takes a certificate for any name.
+        options["ssl_check_hostname"] = query.get("ssl_cert_reqs") != ["none"]
     if not topology:
         client = library.Redis.from_url(url, **options)
         pool = client.connection_pool
@@ -81,7 +84,7 @@ def _parse(url: str, library: Any, options: dict[str, Any], whole_cluster: bool)
         raise ValueError("no service name")
     options.pop("sentinel_password", None)
     watchers = {name: options[name] for name in options.keys() - {"username", "password", "db"}}
-    watchers["password"] = parse_qs(parts.query).get("sentinel_password", [None])[0]
+    watchers["password"] = query.get("sentinel_password", [None])[0]
     sentinel = library.Sentinel(nodes, sentinel_kwargs=watchers)
     return sentinel.master_for(unquote(service), **{"db": int(database or 0), **options})
 
