@@ -1,9 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WORKERS := -n auto --maxprocesses 4
+TEST_TOOLS := freezegun httpx hypothesis pytest pytest-xdist
 CORE_TESTS := tests/rules tests/contract tests/memory tests/file tests/redis
+# Where we meet each dependency.
+LOWEST_TESTS := \
+	tests/memory/test_index.py tests/memory/test_sorted_list.py \
+	tests/redis/test_clients.py \
+	tests/redis/test_failover.py::test_sentinel_failover_keeps_what_a_replica_confirmed \
+	$(patsubst %,tests/cli/test_%.py,repeats sheets terminal workbooks) \
+	$(patsubst %,tests/server/test_%.py,player_tokens process refusals) \
+	tests/server/test_access.py::test_cors_admits_the_named_origin_alone \
+	tests/server/test_openapi.py::test_the_document_describes_every_route_of_the_api
 
-.PHONY: demo test lint docstrings test-pythons test-wheel bench soak
+.PHONY: demo test lint docstrings test-lowest test-pythons test-wheel bench soak
 
 demo: .venv/.cli
 	@$(BIN)/leaderboard demo
@@ -19,6 +29,11 @@ lint: .venv/.dev
 
 docstrings: .venv/.dev
 	$(BIN)/python -m scripts.copy_docstrings
+
+# Some tests run the installed command, so the package is built afresh each time.
+test-lowest: .venv-lowest/.ready
+	.venv-lowest/bin/python -m pip install --quiet --no-build-isolation --no-index '.[all]'
+	.venv-lowest/bin/python -m pytest -q $(WORKERS) $(LOWEST_TESTS)
 
 # The library's own tests, on newer Pythons from conda-forge. Needs micromamba.
 # Without PYTHON_GIL=0, importing hiredis would turn the GIL back on.
@@ -41,6 +56,12 @@ soak: .venv/.dev
 .venv-agoragames/.ready:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet leaderboard 'redis<3' hiredis setuptools sortedcontainers
+	@touch $@
+
+.venv-lowest/.ready: pyproject.toml .ci/lower_bounds.py
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python .ci/lower_bounds.py > $(@D)/pins.txt
+	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt $(TEST_TOOLS)
 	@touch $@
 
 .venv-3.13/.ready: CONDA_PYTHON := python=3.13

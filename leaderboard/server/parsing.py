@@ -64,7 +64,9 @@ async def parse_body(kind: Any, headers: dict[bytes, bytes], receive: Receive, t
     body = await (_in_time(reading) if timed else reading)
     try:
         return _decoder(kind).decode(body or (b"" if kind is Any else b"{}"))
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError:
+        raise InvalidInput("the body is not UTF-8") from None
+    except msgspec.DecodeError as error:
         raise InvalidInput(f"in the body: {str(error)[:300]}") from None
     except RecursionError:
         raise InvalidInput("the body is nested too deeply") from None
