@@ -3,6 +3,7 @@ BIN := .venv/bin
 WORKERS := -n auto --maxprocesses 4
 TEST_TOOLS := freezegun httpx hypothesis pytest pytest-xdist
 CORE_TESTS := tests/rules tests/contract tests/memory tests/file tests/redis
+SIGNAL_TESTS := tests/server/test_process.py
 # Where we meet each dependency.
 LOWEST_TESTS := \
 	tests/memory/test_index.py tests/memory/test_sorted_list.py \
@@ -35,11 +36,12 @@ test-lowest: .venv-lowest/.ready
 	.venv-lowest/bin/python -m pip install --quiet --no-build-isolation --no-index '.[all]'
 	.venv-lowest/bin/python -m pytest -q $(WORKERS) $(LOWEST_TESTS)
 
-# The library's own tests, on newer Pythons from conda-forge. Needs micromamba.
+# The library's tests and the server's signals, on newer Pythons from conda-forge. Needs micromamba.
 # Without PYTHON_GIL=0, importing hiredis would turn the GIL back on.
 test-pythons: .venv-3.13/.ready .venv-free-threaded/.ready
-	.venv-3.13/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS)
-	PYTHON_GIL=0 .venv-free-threaded/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS)
+	.venv-3.13/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS) $(SIGNAL_TESTS)
+	PYTHON_GIL=0 .venv-free-threaded/bin/python -m pytest -q $(WORKERS) $(CORE_TESTS) $(SIGNAL_TESTS)
+	.venv-3.13/bin/python -m pytest -q tests/server/test_other_pythons.py
 
 test-wheel: .venv/.dev
 	bash .ci/check-install
@@ -66,9 +68,9 @@ soak: .venv/.dev
 
 .venv-3.13/.ready: CONDA_PYTHON := python=3.13
 .venv-free-threaded/.ready: CONDA_PYTHON := python-freethreading=3.14
-.venv-3.13/.ready .venv-free-threaded/.ready:
+.venv-3.13/.ready .venv-free-threaded/.ready: pyproject.toml
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge $(CONDA_PYTHON) pip
-	$(@D)/bin/python -m pip install --quiet --editable '.[redis]' hypothesis pytest pytest-xdist
+	$(@D)/bin/python -m pip install --quiet --editable '.[redis,server]' $(TEST_TOOLS)
 	@touch $@
 
 $(BIN)/python:
