@@ -3,7 +3,7 @@
 A page is a HISTORY record of one player and period. Its value is its number, which columns were
 negated, the fields of the row before its first line, and the lines. So a page can expire without
 anything being folded, and a void starts from the earliest page that is left. Its time is the end of
-the quarter of `history` in which it was written. Twin: lua/history.lua.
+the half of `history` in which it was written. Twin: lua/history.lua.
 
 A line is a JSON list without its brackets: when it came, then the policy's first letter, score, at,
 token, data and only, as far as they are given. api/undoing.py adds a few other kinds.
@@ -25,7 +25,7 @@ def open_page(period: str) -> str:
 
 
 def span(rules: Rules) -> int:
-    return rules.history // MICROSECOND // 4 if rules.history else 0
+    return rules.history // MICROSECOND // 2 if rules.history else 0
 
 
 def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
