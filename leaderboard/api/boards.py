@@ -8,8 +8,9 @@ from typing import Any, Unpack
 from leaderboard.api import attempts, matches, submitting, undoing
 from leaderboard.api.address import following
 from leaderboard.api.batches import BatchJob
+from leaderboard.api.pending import Pending
 from leaderboard.api.settling import Settling
-from leaderboard.api.views import AsyncView, Pending
+from leaderboard.api.views import AsyncView
 from leaderboard.api.writes import Items, check_options, check_submit, time_of
 from leaderboard.backends.contract import CHUNK, TEAMS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import (

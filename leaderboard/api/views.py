@@ -1,61 +1,26 @@
 """Every read, over a whole board or one segment of it."""
 
-import sys
-from collections.abc import (
-    AsyncIterator,
-    Awaitable,
-    Callable,
-    Coroutine,
-    Generator,
-    Iterable,
-    Iterator,
-)
+from collections.abc import AsyncIterator, Generator, Iterable
 from itertools import repeat
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
-from leaderboard.api import cursors
 from leaderboard.api.address import Address, following
-from leaderboard.backends.contract import (
-    CHUNK,
-    DECLINED,
-    NO_FAST_PATH,
-    TEAMS,
-    Backend,
-    FastPath,
-    Scope,
-    Slice,
-    Span,
-)
+from leaderboard.api.paging import read_page
+from leaderboard.api.pending import Pending
+from leaderboard.api.reading import entries_of, read_rows, read_slice
+from leaderboard.api.scanning import Scan, Where
+from leaderboard.backends.contract import DECLINED, NO_FAST_PATH, TEAMS, FastPath, Slice, Span
 from leaderboard.backends.records import DISPLAY, HIDDEN, Record
 from leaderboard.rules.display import Display
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
+from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, Page, RowEntry
-from leaderboard.rules.rows import Range, Row, after_row
+from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
 
-T = TypeVar("T")
-Where = Callable[[Entry], object]
-
 EVERYTHING = 2**48
 CACHED_TOP = 1000
-
-
-class Pending(Generic[T]):
-    """A property's value on its way. Both `await board.version` and `.version()` work."""
-
-    def __init__(self, fetch: Callable[[], Coroutine[Any, Any, T]]) -> None:
-        self._fetch = fetch
-
-    def __call__(self) -> Coroutine[Any, Any, T]:
-        return self._fetch()
-
-    def __await__(self) -> Generator[Any, None, T]:
-        return self._fetch().__await__()
-
-    def __bool__(self) -> bool:
-        raise TypeError("await this property first")
 
 
 class AsyncView:
@@ -151,7 +116,7 @@ class AsyncView:
     @following
     async def _get(self, key: Key) -> Entry | None:
         address = self._address
-        found, _ = await _lookup(address, [address.layout.check_key(key)])
+        found, _ = await read_rows(address, [address.layout.check_key(key)])
         self._renew_fast_path()
         return RowEntry(found[0][1], found[0][0], address.layout) if found else None
 
@@ -162,7 +127,7 @@ class AsyncView:
         O(log N), one round trip.
         """
         address = self._address
-        found, total = await _lookup(address, [address.layout.check_key(key)], "competition")
+        found, total = await read_rows(address, [address.layout.check_key(key)], "competition")
         rank = found[0][1] if found else None
         return None if rank is None else 100 * (total - rank + 1) / total
 
@@ -191,9 +156,9 @@ class AsyncView:
         self._renew_fast_path()
         address = self._address
         span = Span(check_count(n, "n"), offset=check_count(offset, "offset"))
-        found = await _slice(address, span)
+        found = await read_slice(address, span)
         return (
-            _entries(address.rules, found)
+            entries_of(address.rules, found)
             if offset
             else self._top_entries(address.rules, found.rows)
         )
@@ -202,8 +167,8 @@ class AsyncView:
     async def bottom(self, n: int = 10) -> list[Entry]:
         """The worst `n` entries, worst first. O(log N + k), one round trip."""
         address = self._address
-        found = await _slice(address, Span(check_count(n, "n"), reverse=True))
-        return _entries(address.rules, found)[::-1]
+        found = await read_slice(address, Span(check_count(n, "n"), reverse=True))
+        return entries_of(address.rules, found)[::-1]
 
     async def around(self, key: Key, n: int = 5) -> list[Entry]:
         """The player with `n` neighbours on each side, sliding at either end to stay full.
@@ -232,7 +197,7 @@ class AsyncView:
         self._renew_fast_path()
         address = self._address
         span = Span(2 * check_count(n, "n") + 1, around=address.layout.check_key(key))
-        return _entries(address.rules, await _slice(address, span))
+        return entries_of(address.rules, await read_slice(address, span))
 
     async def among(self, keys: Iterable[Key], *, rerank: bool = False) -> list[Entry]:
         """Those of `keys` that are ranked, in board order. `rerank` numbers them from 1.
@@ -251,10 +216,10 @@ class AsyncView:
     @following
     async def _among(self, keys: list[Key], rerank: bool) -> list[Entry]:
         address = self._address
-        found, _ = await _lookup(address, keys)
+        found, _ = await read_rows(address, keys)
         ranked = sorted(pair for pair in found if pair[1] is not None)
         if rerank:
-            return _entries(address.rules, Slice([row for row, _ in ranked], 0, 1, len(ranked)))
+            return entries_of(address.rules, Slice([row for row, _ in ranked], 0, 1, len(ranked)))
         return [RowEntry(rank, row, address.layout) for row, rank in ranked]
 
     @following
@@ -268,8 +233,8 @@ class AsyncView:
         """
         address = self._address
         most = EVERYTHING if limit is None else check_count(limit, "limit")
-        found = await _slice(address, Span(most, address.layout.between(low, high)))
-        return _entries(address.rules, found)
+        found = await read_slice(address, Span(most, address.layout.between(low, high)))
+        return entries_of(address.rules, found)
 
     async def count(self, low: Number | None = None, high: Number | None = None) -> int:
         """How many players have a first column from `low` to `high`; by default, all.
@@ -306,7 +271,7 @@ class AsyncView:
         """
         address, size = self._address, check_count(size, "size", 1)
         return await address.read(
-            lambda backend, scope: _page(address, backend, scope, size, cursor)
+            lambda backend, scope: read_page(address, backend, scope, size, cursor)
         )
 
     def scan(
@@ -331,7 +296,7 @@ class AsyncView:
         >>> [entry.key async for entry in board.scan(lambda entry: entry.key != "bo")]
         ['ana', 'cy']
         """
-        return aiter(Scan(self, where, low, high, reverse, limit))
+        return aiter(Scan(self._address, where, low, high, reverse, limit))
 
     def __aiter__(self) -> AsyncIterator[Entry]:
         return self.scan()
@@ -343,7 +308,7 @@ class AsyncView:
         O(log N), one round trip.
         """
         address = self._address
-        found = await _slice(address, Span(0, newcomer=address.layout.sort_score(score)))
+        found = await read_slice(address, Span(0, newcomer=address.layout.sort_score(score)))
         return None if address.rules.cap and found.position >= address.rules.cap else found.rank
 
     @following
@@ -431,105 +396,7 @@ class AsyncView:
         """Entries for the first rows; those of the last call, if the rows are the same."""
         known_rules, known_rows, entries = self._top
         if rows != known_rows or rules is not known_rules:
-            entries = _entries(rules, Slice(rows, 0, 1, 0))
+            entries = entries_of(rules, Slice(rows, 0, 1, 0))
             if len(rows) <= CACHED_TOP:
                 self._top = (rules, rows, entries)
         return entries.copy()
-
-
-def _lookup(
-    address: Address, keys: list[Key], ranks: str = ""
-) -> Awaitable[tuple[list[tuple[Row, int | None]], int]]:
-    ranks = ranks or address.rules.ranks
-    return address.read(lambda backend, scope: backend.lookup(scope, address.segment, keys, ranks))
-
-
-def _slice(address: Address, span: Span) -> Awaitable[Slice]:
-    return address.read(lambda backend, scope: backend.slice(scope, address.segment, span))
-
-
-def _entries(rules: Rules, found: Slice) -> list[Entry]:
-    ranks = number_rows(rules.ranks, found.rows, found.position, found.rank)
-    return list(map(RowEntry, ranks, found.rows, repeat(rules.layout)))
-
-
-async def _page(
-    address: Address, backend: Backend, scope: Scope, size: int, cursor: str | None
-) -> Page:
-    span, origin, segment = Span(size), None, address.segment
-    if cursor is not None:
-        row, after, backwards = cursors.decode(scope, segment, cursor)
-        edge, origin = cursors.edge(row, after), (row, after)
-        span = Span(size, Range(stop=edge) if backwards else Range(edge), reverse=backwards)
-    found = await backend.slice(scope, segment, span)
-    rows = found.rows
-
-    def link(place: tuple[Row, bool] | None, backwards: bool) -> str | None:
-        return place and cursors.encode(
-            scope, segment, place[0], after=place[1], backwards=backwards
-        )
-
-    more = found.position + len(rows) < found.total
-    return Page(
-        _entries(address.rules, found),
-        link((rows[-1], True) if rows else origin, False) if more else None,
-        link((rows[0], False) if rows else origin, True) if found.position else None,
-    )
-
-
-class Scan:
-    """A walk through a range of one period, a chunk at a time."""
-
-    def __init__(
-        self,
-        view: AsyncView,
-        where: Where | None,
-        low: Number | None,
-        high: Number | None,
-        reverse: bool,
-        limit: int | None,
-    ) -> None:
-        if where is not None and not callable(where):
-            raise InvalidInput(f"where must be a function of an entry, not {shown(where)}")
-        self._address = view._address.fixed()
-        self._where = where
-        self._bounds = low, high
-        self._within = self._address.layout.between(low, high)
-        self._order: object = None  # That of the rows given so far.
-        self._reverse = bool(reverse)
-        self._wanted = sys.maxsize if limit is None else check_count(limit, "limit")
-        self._size = 32 if where else min(self._wanted, 128)
-
-    @following
-    async def fetch(self) -> list[Entry]:
-        if not self._wanted or not self._size:
-            return []
-        address = self._address
-        order = address.rules.order, address.rules.ties
-        if self._order is None:
-            self._within = address.layout.between(*self._bounds)
-        elif order != self._order:
-            raise RulesMismatch(
-                f"the order of board {address.board.name!r} changed during the scan"
-            )
-        found = await _slice(address, Span(self._size, self._within, reverse=self._reverse))
-        entries, self._order = _entries(address.rules, found), order
-        self._size = min(2 * self._size, CHUNK) if len(entries) == self._size else 0
-        if entries and self._reverse:
-            self._within = Range(self._within.start, found.rows[0][:3])
-            entries.reverse()
-        elif entries:
-            self._within = Range(after_row(found.rows[-1]), self._within.stop)
-        return entries
-
-    def matches(self, entries: list[Entry]) -> Iterator[Entry]:
-        for entry in filter(self._where, entries):
-            self._wanted -= 1
-            yield entry
-            if not self._wanted:
-                return
-
-    async def __aiter__(self) -> AsyncIterator[Entry]:
-        while entries := await self.fetch():
-            for entry in self.matches(entries):
-                yield entry

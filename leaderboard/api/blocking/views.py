@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from leaderboard.api.views import AsyncView, Scan, Where
+from leaderboard.api.scanning import Scan, Where
+from leaderboard.api.views import AsyncView
 from leaderboard.backends.contract import DECLINED
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.display import Display
 from leaderboard.rules.results import Entry, Page
-from leaderboard.rules.ruleset import (
-    Rules,
-)
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, Number, Score
 
 
@@ -216,7 +215,7 @@ class View:
         >>> [entry.key for entry in board.scan(lambda entry: entry.key != "bo")]
         ['ana', 'cy']
         """
-        return _walk(Scan(self._core, where, low, high, reverse, limit))
+        return _walk(Scan(self._core._address, where, low, high, reverse, limit))
 
     def segment(self, /, **one: str) -> "View":
         """The players with one segment value, as in `segment(country="tr")`, ranked among them.
