@@ -9,8 +9,9 @@ from typing import Unpack
 from leaderboard.api.blocking import Store
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncCohort, AsyncLeague, AsyncLeaguePeriod
+from leaderboard.api.opening import StoreOptions, Target, open_store
 from leaderboard.api.periods import AsyncPeriodicBoard
-from leaderboard.api.stores import AsyncStore, StoreOptions, Target, open_store
+from leaderboard.api.stores import AsyncStore
 from leaderboard.api.views import AsyncView
 
 __all__ = [

@@ -2,28 +2,20 @@
 
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
-from contextlib import suppress
 from itertools import islice
-from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
 from leaderboard.api import altering, dumps, everywhere, matches, profiles, transfer, undoing
 from leaderboard.api.address import ATTEMPTS, Address, address_of, period_kept_changing
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncLeague
 from leaderboard.api.periods import AsyncPeriodicBoard
-from leaderboard.api.session import Session, open_session
-from leaderboard.api.staging import Progress, clear_leftovers
-from leaderboard.backends.contract import (
-    CHUNK,
-    STORE,
-    ClockMoved,
-    Definition,
-    Scope,
-    unknown_board,
-)
+from leaderboard.api.session import Session
+from leaderboard.api.staging import Progress
+from leaderboard.backends.contract import CHUNK, STORE, ClockMoved, Definition, Scope, unknown_board
 from leaderboard.backends.records import HIDDEN, PROFILE, Record
 from leaderboard.rules.calendars import KeyFunction
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError, UnknownBoard, shown
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
 from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
 from leaderboard.rules.ruleset import (
     AnyRules,
@@ -34,7 +26,7 @@ from leaderboard.rules.ruleset import (
     RollingRules,
     Rules,
 )
-from leaderboard.rules.times import SECOND, Clock, Duration
+from leaderboard.rules.times import SECOND
 from leaderboard.rules.values import (
     Key,
     Score,
@@ -48,33 +40,6 @@ from leaderboard.rules.values import (
 )
 
 T = TypeVar("T")
-
-
-class RedisClient(Protocol):
-    """Any redis-py client. Their classes cannot be named, as redis-py may not be installed."""
-
-    def execute_command(self, *args: Any, **options: Any) -> Any: ...
-
-
-Target = str | os.PathLike[str] | RedisClient
-
-
-class StoreOptions(TypedDict, total=False):
-    clock: Clock | None
-    token_ttl: Duration
-    readonly: bool
-    sync: bool
-    prefix: str
-    timeout: Duration
-    replicas: int | None
-
-
-async def open_store(target: Any, on_loop: bool, **options: Unpack[StoreOptions]) -> "AsyncStore":
-    session = await open_session(target, on_loop, **options)
-    if not session.readonly and target != "memory://":
-        with suppress(StoreError):  # A store that takes no writes now can still be read.
-            await clear_leftovers(session)
-    return AsyncStore(session)
 
 
 class AsyncStore:
