@@ -26,9 +26,9 @@ from leaderboard.backends.records import DISPLAY, FROZEN, HIDDEN, PERIOD, SETTLE
 from leaderboard.rules import policy
 from leaderboard.rules.display import Display, check_columns
 from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.keywords import Update
 from leaderboard.rules.results import KEEP, PastSubmit, Result, SegmentValues, SubmitOptions
 from leaderboard.rules.rows import Range
-from leaderboard.rules.ruleset import Update
 from leaderboard.rules.times import Duration, When, check_duration
 from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
 

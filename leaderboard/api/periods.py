@@ -9,10 +9,9 @@ from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.settling import Settling, unsettled
 from leaderboard.backends.contract import FOREVER, Scope, before_time
 from leaderboard.backends.records import PERIOD
-from leaderboard.rules.calendars import Period
+from leaderboard.rules.calendars import FUNCTION, Period
 from leaderboard.rules.errors import InvalidInput
 from leaderboard.rules.results import Entry
-from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.times import Duration, When, check_duration, check_time, to_datetime
 from leaderboard.rules.values import Key, check_keys
 

@@ -15,17 +15,17 @@ from leaderboard.api.staging import Progress
 from leaderboard.backends.contract import CHUNK, STORE, ClockMoved, Definition, Scope, unknown_board
 from leaderboard.backends.records import HIDDEN, PROFILE, Record
 from leaderboard.rules.calendars import KeyFunction
+from leaderboard.rules.declarations import Kind
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
-from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
-from leaderboard.rules.ruleset import (
+from leaderboard.rules.keywords import (
     AnyRules,
-    Kind,
     LeagueRules,
     PeriodicRules,
     RankingRules,
     RollingRules,
-    Rules,
 )
+from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND
 from leaderboard.rules.values import (
     Key,

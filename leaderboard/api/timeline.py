@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 from leaderboard.backends.contract import FOREVER, Definition, Scope
-from leaderboard.rules.calendars import KeyFunction, Period
+from leaderboard.rules.calendars import FUNCTION, KeyFunction, Period
 from leaderboard.rules.errors import InvalidInput
-from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.rules.times import SECOND
 
 

@@ -7,10 +7,11 @@ from leaderboard.api.address import Address
 from leaderboard.backends.contract import final_name
 from leaderboard.backends.operations import Write
 from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.keywords import UPDATES
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
 from leaderboard.rules.rows import SortScore
-from leaderboard.rules.ruleset import UPDATES, Rules
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import check_submit_time
 from leaderboard.rules.values import (
     MAX_SCORE,

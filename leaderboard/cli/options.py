@@ -7,7 +7,8 @@ import typer
 
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import RULES, Ranks, Ties, Update
+from leaderboard.rules.keywords import Ranks, Ties, Update
+from leaderboard.rules.ruleset import RULES
 
 STORE_VARIABLE = "LEADERBOARD_STORE"
 DEFAULT_STORE = "leaderboard.db"

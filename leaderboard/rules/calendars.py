@@ -10,6 +10,7 @@ from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.times import EARLIEST, EPOCH, LATEST, MICROSECOND, SECOND, to_datetime
 from leaderboard.rules.values import check_text
 
+FUNCTION = "function"  # What is stored in place of a cycle function.
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CYCLES = ("minute", "hourly", "daily", "weekly", "monthly", "yearly")
 DAY = 86_400 * SECOND

@@ -7,8 +7,8 @@ from enum import Enum
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypedDict
 
+from leaderboard.rules.keywords import Update
 from leaderboard.rules.rows import DATA, KEY, SCORE, Layout, Row, segments_of
-from leaderboard.rules.ruleset import Update
 from leaderboard.rules.times import EPOCH, When, to_datetime
 from leaderboard.rules.values import Key, Score, decode_data
 

@@ -1,21 +1,21 @@
 """The rules of one board: what is allowed, what may change, and how they are stored.
 
 Each rule is declared once, as a field of `Rules`. Its check, its stored form, its field in HTTP and
-its option on the command line follow from that. The TypedDicts repeat it only for type checkers.
+its option on the command line follow from that. `keywords.py` repeats it for type checkers.
 """
 
 # `rule` returns a dataclass field, not a shared default.
 # ruff: noqa: RUF009
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypedDict
-from zoneinfo import ZoneInfo
+from typing import Any
 
-from leaderboard.rules import calendars, zones
+from leaderboard.rules import calendars, checks, zones
+from leaderboard.rules.calendars import FUNCTION
 from leaderboard.rules.declarations import (
     COUNT,
     FLAG,
@@ -23,148 +23,30 @@ from leaderboard.rules.declarations import (
     TIME,
     Fixed,
     Form,
+    Kind,
     Rule,
     choice,
     duration,
     rule,
 )
-from leaderboard.rules.declarations import Kind as Kind
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
+from leaderboard.rules.keywords import (
+    DIRECTIONS,
+    RANKS,
+    TIES,
+    UPDATES,
+    Direction,
+    Ranks,
+    Ties,
+    Update,
+)
 from leaderboard.rules.rows import COHORT, Layout
-from leaderboard.rules.times import MICROSECOND, SECOND, Duration, When, check_time
-from leaderboard.rules.values import Number, check_choice, check_count, check_text
+from leaderboard.rules.times import MICROSECOND, SECOND, check_time
+from leaderboard.rules.values import Number, check_choice, check_text
 
-Direction = Literal["high", "low"]
-Update = Literal["best", "replace", "add"]
-Ties = Literal["earliest", "latest", "key"]
-Ranks = Literal["ordinal", "competition", "dense"]
-Cycle = Literal["minute", "hourly", "daily", "weekly", "monthly", "yearly"]
-Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Names = tuple[str, ...] | list[str]  # Not Sequence[str], which a lone str would pass for.
-
-DIRECTIONS: tuple[Direction, ...] = ("high", "low")
-UPDATES: tuple[Update, ...] = ("best", "replace", "add")
-TIES: tuple[Ties, ...] = ("earliest", "latest", "key")
-RANKS: tuple[Ranks, ...] = ("ordinal", "competition", "dense")
-FUNCTION = "function"  # What is stored in place of a cycle function.
-
-MAX_COLUMNS = MAX_SEGMENTS = 8
-MAX_KEEP = 100_000
 MAX_STEPS = 20_000
-MAX_TIERS = MAX_TEAM_BEST = 100
+MAX_TEAM_BEST = 100
 MAX_COHORT = 1000
-
-
-class RankingRules(TypedDict, total=False):
-    """The keyword arguments that every kind of board takes."""
-
-    order: Direction | Sequence[Direction]
-    update: Update
-    ties: Ties
-    ranks: Ranks
-    keys: type[str] | type[int]
-    segments: Names
-    cap: int | None
-    token_ttl: Duration | None
-    history: Duration | None
-    min_score: Number | None
-    max_score: Number | None
-    opens: When | None
-    closes: When | None
-    attempts: int | None
-    settles: bool
-    teams: str | None
-    team_best: int | None
-
-
-class PeriodicRules(RankingRules, total=False):
-    cycle: Cycle | timedelta | calendars.KeyFunction
-    tz: str | ZoneInfo
-    week_start: Weekday
-    start: When | None
-    keep: int | None
-
-
-class LeagueRules(PeriodicRules, total=False):
-    tiers: Names
-    size: int | Sequence[int] | None
-    promote: int | Sequence[int] | None
-    demote: int | Sequence[int] | None
-
-
-class RollingRules(RankingRules, total=False):
-    window: Duration
-    step: Duration
-
-
-class AnyRules(LeagueRules, RollingRules, total=False):
-    """The keyword arguments of all kinds of board."""
-
-
-def _check_order(order: object, name: str) -> object:
-    if not isinstance(order, tuple | list):
-        return check_choice(order, name, DIRECTIONS)
-    if not 0 < len(order) <= MAX_COLUMNS:
-        raise InvalidInput(f"{name} must have 1 to {MAX_COLUMNS} columns, not {len(order)}")
-    return tuple(check_choice(column, name, DIRECTIONS) for column in order)
-
-
-def _check_keys(keys: object, name: str) -> type:
-    for kind in (str, int):
-        if keys in (kind, kind.__name__):
-            return kind
-    raise InvalidInput(f"{name} must be str or int, not {shown(keys)}")
-
-
-def _check_segments(segments: object, name: str) -> tuple[str, ...]:
-    if not isinstance(segments, tuple | list):
-        raise InvalidInput(f"{name} must be a tuple such as ('country',), not {shown(segments)}")
-    if len(segments) > MAX_SEGMENTS:
-        raise InvalidInput(f"a board has at most {MAX_SEGMENTS} {name}, not {len(segments)}")
-    checked = tuple(check_text(segment, "segment name") for segment in segments)
-    if len(set(checked)) < len(checked):
-        raise InvalidInput(f"{name} has a name twice: {shown(checked)}")
-    return checked
-
-
-def _check_cycle(cycle: object, name: str) -> object:
-    if callable(cycle) or cycle == FUNCTION:
-        return FUNCTION
-    if isinstance(cycle, timedelta | int | float):
-        return duration(SECOND).check(cycle, name)
-    return check_choice(cycle, f"{name} (unless a timedelta or a function)", calendars.CYCLES)
-
-
-def _check_weekday(day: object, name: str) -> str:
-    return check_choice(day.lower() if isinstance(day, str) else day, name, calendars.WEEKDAYS)
-
-
-def _check_keep(keep: object, name: str) -> int:
-    periods = check_count(keep, name, 1)
-    if periods > MAX_KEEP:
-        raise InvalidInput(f"{name} must be at most {MAX_KEEP:,}, or None to keep everything")
-    return periods
-
-
-def _check_tiers(tiers: object, name: str) -> tuple[str, ...]:
-    if not isinstance(tiers, tuple | list) or len(tiers) > MAX_TIERS:
-        raise InvalidInput(
-            f"{name} must be a tuple of up to {MAX_TIERS} names, lowest first, not {shown(tiers)}"
-        )
-    checked = tuple(check_text(tier, "tier") for tier in tiers)
-    if len(set(checked)) < len(checked) or any(len(tier.encode()) > 64 for tier in checked):
-        raise InvalidInput(f"{name} must be distinct names of up to 64 bytes: {shown(checked)}")
-    return checked
-
-
-def _for_each_tier(least: int) -> Form:
-    def check(counts: object, name: str) -> object:
-        if isinstance(counts, tuple | list):
-            return tuple(check_count(count, name, least) for count in counts)
-        return check_count(counts, name, least)
-
-    return Form("counts", check)
-
 
 _CALENDAR = Fixed("the board's calendar")
 
@@ -175,7 +57,7 @@ class Rules:
 
     order: Direction | tuple[Direction, ...] = rule(
         "high",
-        Form("columns", _check_order, DIRECTIONS),
+        Form("columns", checks.check_order, DIRECTIONS),
         "Which score wins. For several columns: high,low.",
         fixed=Fixed(
             "the number of columns, and on whether a score is a tuple",
@@ -193,12 +75,12 @@ class Rules:
     )
     keys: type[str] | type[int] = rule(
         str,
-        Form("choice", _check_keys, ("str", "int")),
+        Form("choice", checks.check_key_type, ("str", "int")),
         "The type of a new board's keys. By default text.",
         fixed=Fixed("the type of key"),
     )
     segments: tuple[str, ...] = rule(
-        (), Form("names", _check_segments), "Such as country. Repeatable.", singular="segment"
+        (), Form("names", checks.check_segments), "Such as country. Repeatable.", singular="segment"
     )
     cap: int | None = rule(None, COUNT, "Keep only the best N.")
     token_ttl: timedelta | None = rule(None, duration(), "How long tokens last. By default 24h.")
@@ -219,7 +101,7 @@ class Rules:
     team_best: int | None = rule(None, COUNT, "Count only each team's best N players.")
     cycle: str | timedelta | None = rule(
         None,
-        Form("cycle", _check_cycle, calendars.CYCLES),
+        Form("cycle", checks.check_cycle, calendars.CYCLES),
         f"{', '.join(calendars.CYCLES)}, or a length such as 2w with --start.",
         kind="periodic",
         fixed=Fixed("the kind of board and its calendar"),
@@ -234,7 +116,7 @@ class Rules:
     )
     week_start: str = rule(
         "monday",
-        Form("text", _check_weekday),
+        Form("text", checks.check_weekday),
         "By default monday.",
         kind="periodic",
         fixed=_CALENDAR,
@@ -244,24 +126,24 @@ class Rules:
         None, TIME, "When a period begins.", kind="periodic", fixed=_CALENDAR
     )
     keep: int | None = rule(
-        None, Form("count", _check_keep), "Keep the last N periods.", kind="periodic"
+        None, Form("count", checks.check_keep), "Keep the last N periods.", kind="periodic"
     )
     tiers: tuple[str, ...] = rule(
         (),
-        Form("names", _check_tiers),
+        Form("names", checks.check_tiers),
         "A league's tiers, from the lowest. Repeatable.",
         kind="periodic",
         fixed=Fixed("whether the board is a league", bool),
         singular="tier",
     )
     size: int | tuple[int, ...] | None = rule(
-        None, _for_each_tier(1), "Players in a cohort; or one for each tier.", kind="periodic"
+        None, checks.for_each_tier(1), "Players in a cohort; or one for each tier.", kind="periodic"
     )
     promote: int | tuple[int, ...] | None = rule(
-        None, _for_each_tier(0), "How many of a full cohort go up.", kind="periodic"
+        None, checks.for_each_tier(0), "How many of a full cohort go up.", kind="periodic"
     )
     demote: int | tuple[int, ...] | None = rule(
-        None, _for_each_tier(0), "How many of a full cohort go down.", kind="periodic"
+        None, checks.for_each_tier(0), "How many of a full cohort go down.", kind="periodic"
     )
     window: timedelta | None = rule(
         None,

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 import leaderboard
 from leaderboard.aio import AsyncStore
-from leaderboard.rules.ruleset import Kind
+from leaderboard.rules.declarations import Kind
 from leaderboard.rules.values import Key, Number
 
 Score = Number | tuple[Number, ...]

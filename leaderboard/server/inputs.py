@@ -9,8 +9,9 @@ from msgspec.structs import asdict
 
 from leaderboard.api.writes import MOST_OVERTAKEN
 from leaderboard.rules.declarations import Rule, Shape
+from leaderboard.rules.keywords import Update
 from leaderboard.rules.results import Only
-from leaderboard.rules.ruleset import RULES, Update
+from leaderboard.rules.ruleset import RULES
 from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
 from leaderboard.server import limits
 from leaderboard.server.answers import Column, Score

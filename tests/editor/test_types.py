@@ -10,7 +10,7 @@ from typing import get_args
 
 import pytest
 
-from leaderboard.rules import calendars, ruleset
+from leaderboard.rules import calendars, keywords
 from tests.support.helpers import ROOT
 
 PROGRAMS = ["game.py", "mistakes.py"]
@@ -72,12 +72,12 @@ def test_the_ordinary_code_also_runs():
 @pytest.mark.parametrize(
     ("literal", "accepted"),
     [
-        (ruleset.Cycle, calendars.CYCLES),
-        (ruleset.Weekday, calendars.WEEKDAYS),
-        (ruleset.Direction, ruleset.DIRECTIONS),
-        (ruleset.Update, ruleset.UPDATES),
-        (ruleset.Ties, ruleset.TIES),
-        (ruleset.Ranks, ruleset.RANKS),
+        (keywords.Cycle, calendars.CYCLES),
+        (keywords.Weekday, calendars.WEEKDAYS),
+        (keywords.Direction, keywords.DIRECTIONS),
+        (keywords.Update, keywords.UPDATES),
+        (keywords.Ties, keywords.TIES),
+        (keywords.Ranks, keywords.RANKS),
     ],
 )
 def test_a_literal_lists_what_is_accepted(literal, accepted):

@@ -4,7 +4,8 @@ from datetime import UTC, timedelta
 import pytest
 
 from leaderboard import InvalidInput, Leaderboard, Rules, connect
-from leaderboard.rules.ruleset import RULES, AnyRules, LeagueRules, RankingRules, RollingRules
+from leaderboard.rules.keywords import AnyRules, LeagueRules, RankingRules, RollingRules
+from leaderboard.rules.ruleset import RULES
 from tests.support.helpers import utc
 
 DAY = timedelta(days=1)

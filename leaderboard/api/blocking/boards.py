@@ -10,16 +10,8 @@ from leaderboard.api.matches import Rate
 from leaderboard.api.writes import Items
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import InvalidInput
-from leaderboard.rules.results import (
-    KEEP,
-    PastSubmit,
-    Result,
-    SegmentValues,
-    SubmitOptions,
-)
-from leaderboard.rules.ruleset import (
-    Update,
-)
+from leaderboard.rules.keywords import Update
+from leaderboard.rules.results import KEEP, PastSubmit, Result, SegmentValues, SubmitOptions
 from leaderboard.rules.times import Duration, When
 from leaderboard.rules.values import Key, Number, Score
 

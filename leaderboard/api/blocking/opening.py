@@ -7,7 +7,7 @@ from leaderboard.api.blocking.boards import Board
 from leaderboard.api.blocking.stores import Store
 from leaderboard.api.opening import StoreOptions, Target, open_store
 from leaderboard.backends.waiting import finish
-from leaderboard.rules.ruleset import RankingRules
+from leaderboard.rules.keywords import RankingRules
 from leaderboard.rules.times import Clock
 
 

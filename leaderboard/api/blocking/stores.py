@@ -15,14 +15,14 @@ from leaderboard.api.stores import AsyncStore
 from leaderboard.api.transfer import TransferOptions
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import InvalidInput, UnknownBoard
-from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
-from leaderboard.rules.ruleset import (
+from leaderboard.rules.keywords import (
     AnyRules,
     LeagueRules,
     PeriodicRules,
     RankingRules,
     RollingRules,
 )
+from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
 from leaderboard.rules.values import Key, Score
 
 

@@ -33,8 +33,9 @@ from leaderboard.backends.memory.state import Family, Watcher
 from leaderboard.backends.operations import Edit, Erase, Submit
 from leaderboard.backends.records import Record
 from leaderboard.backends.waiting import finish
+from leaderboard.rules.calendars import FUNCTION
 from leaderboard.rules.rows import Range, Row
-from leaderboard.rules.ruleset import FUNCTION, Rules
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
 T = TypeVar("T")

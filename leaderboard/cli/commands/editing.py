@@ -11,8 +11,8 @@ from leaderboard.cli.commands.reading import rules_text
 from leaderboard.cli.results import report
 from leaderboard.cli.scalars import read_columns, read_data, read_date, score_on
 from leaderboard.cli.terminal import confirm, counted, note, say
+from leaderboard.rules.calendars import FUNCTION
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import FUNCTION
 
 BoardAndKey = Annotated[
     list[str], typer.Argument(metavar="[BOARD] KEY", help="Without a board: on every board.")

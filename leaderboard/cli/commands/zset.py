@@ -15,8 +15,8 @@ from leaderboard.cli import options, stores
 from leaderboard.cli.commands.reading import rules_text
 from leaderboard.cli.terminal import counted, progress, say
 from leaderboard.rules.errors import shown
+from leaderboard.rules.keywords import Direction
 from leaderboard.rules.results import KEEP
-from leaderboard.rules.ruleset import Direction
 from leaderboard.rules.values import check_board_name, check_number, encode_data
 
 SCAN_COUNT = 1000

@@ -16,7 +16,7 @@ from leaderboard.cli.sheets.problems import convert_all
 from leaderboard.cli.sheets.roles import Wanted
 from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import Direction, Ties
+from leaderboard.rules.keywords import Direction, Ties
 from leaderboard.rules.values import Number
 
 Votes = Counter[Direction | None]  # None counts a shared place with different scores.

@@ -20,7 +20,7 @@ from leaderboard.cli.sheets.roles import Wanted, assign
 from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.cli.terminal import counted
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import Update
+from leaderboard.rules.keywords import Update
 
 LOOKALIKES_UP_TO = 20_000  # Rows. Longer files are not typed by people.
 MERGES_SHOWN = 5

@@ -24,7 +24,7 @@ from leaderboard.cli.sheets.numbers import is_absent, is_even_par, is_number
 from leaderboard.cli.sheets.places import find_places
 from leaderboard.cli.terminal import counted
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import Direction, Ties, Update
+from leaderboard.rules.keywords import Direction, Ties, Update
 
 ScoreColumn = tuple[str, Direction | None]
 

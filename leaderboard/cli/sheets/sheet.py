@@ -7,8 +7,8 @@ from itertools import repeat
 from typing import Any
 
 from leaderboard import Submission
+from leaderboard.rules.keywords import Direction
 from leaderboard.rules.results import KEEP
-from leaderboard.rules.ruleset import Direction
 from leaderboard.rules.values import Key, Number, Score
 
 

@@ -9,8 +9,8 @@ import leaderboard
 from leaderboard import InvalidInput, UnknownBoard
 from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard
 from leaderboard.backends.contract import unknown_board
+from leaderboard.rules.calendars import FUNCTION
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import FUNCTION
 from leaderboard.server import limits
 from leaderboard.server.answers import Board, Boards, Display, Period, Periods, Values
 from leaderboard.server.boards import in_period, in_view, periodic

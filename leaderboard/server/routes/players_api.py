@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from leaderboard import InvalidInput, UnknownBoard
 from leaderboard.aio import AsyncBoard
 from leaderboard.rules.errors import shown
-from leaderboard.rules.ruleset import RankingRules
+from leaderboard.rules.keywords import RankingRules
 from leaderboard.rules.values import Number, check_number, check_text
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
