@@ -29,8 +29,7 @@ async def spend(address: Address, submits: Sequence[tuple[Scope, Write]]) -> Bat
     }
     frozen = [Record(FROZEN, "", period) for period in {"", *(period for _, period in names)}]
     found = (await backend.fetch(address.stored, [*names.values(), *frozen])).records
-    if any(record.value for record in found[len(names) :]):
-        frozen_now = [record for record in found[len(names) :] if record.value]
+    if frozen_now := [record for record in found[len(names) :] if record.value]:
         return [(address.stored, RequireRecord(record)) for record in frozen_now]
     counts = dict(zip(names, found, strict=False))
     steps: list[tuple[Scope, Operation]] = [

@@ -13,7 +13,7 @@ from leaderboard.backends.records import SEAT, Record
 from leaderboard.rules.calendars import Period
 from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.results import Seat
-from leaderboard.rules.rows import SEGMENTS
+from leaderboard.rules.rows import COHORT_COLUMN, SEGMENTS
 from leaderboard.rules.times import When
 from leaderboard.rules.values import Key, check_choice
 
@@ -63,8 +63,8 @@ class AsyncLeaguePeriod(AsyncBoard):
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
         if not rows:
             return None
-        tier = tier_of(cohort := rows[0][0][SEGMENTS][0])
-        found = await address.backend.slice(scope, (0, cohort), Span(1, around=key))
+        tier = tier_of(cohort := rows[0][0][SEGMENTS][COHORT_COLUMN])
+        found = await address.backend.slice(scope, (COHORT_COLUMN, cohort), Span(1, around=key))
         if not found.rows:
             return Seat(tier, cohort, None, 0)
         return Seat(
@@ -80,7 +80,7 @@ class AsyncLeaguePeriod(AsyncBoard):
         name = fast.find(key, "cohort")
         if name is DECLINED or not address or not address.is_pinned_to(fast.scope):
             return await self._cohort(key)
-        segment = 0, name or _NOBODY
+        segment = COHORT_COLUMN, name or _NOBODY
         return AsyncCohort(address.narrowed(segment), fast.narrowed(address.rules, segment))
 
     @following
@@ -89,7 +89,8 @@ class AsyncLeaguePeriod(AsyncBoard):
         address = self._pinned = self._address.fixed()
         key, scope = address.layout.check_key(key), await address.readable()
         rows, _ = await address.backend.lookup(scope, None, [key], address.rules.ranks)
-        return AsyncCohort(address.narrowed((0, rows[0][0][SEGMENTS][0] if rows else _NOBODY)))
+        name = rows[0][0][SEGMENTS][COHORT_COLUMN] if rows else _NOBODY
+        return AsyncCohort(address.narrowed((COHORT_COLUMN, name)))
 
     @following
     async def cohorts(self) -> list[AsyncCohort]:
@@ -98,10 +99,12 @@ class AsyncLeaguePeriod(AsyncBoard):
         O(log N) for each cohort, one round trip for each 1,000.
         """
         address = self._address.fixed()
-        names = await address.read(lambda backend, scope: backend.segment_values(scope, 0))
+        names = await address.read(
+            lambda backend, scope: backend.segment_values(scope, COHORT_COLUMN)
+        )
         tiers = address.rules.tiers
         names.sort(key=lambda name: (tiers.index(tier_of(name)), len(name), name))
-        return [AsyncCohort(address.narrowed((0, name))) for name in names]
+        return [AsyncCohort(address.narrowed((COHORT_COLUMN, name))) for name in names]
 
 
 class AsyncLeague(AsyncLeaguePeriod, AsyncPeriodicBoard):

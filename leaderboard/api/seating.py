@@ -22,7 +22,7 @@ from leaderboard.rules.leagues import (
     tier_of,
     with_one_more,
 )
-from leaderboard.rules.rows import KEY
+from leaderboard.rules.rows import COHORT_COLUMN, KEY
 from leaderboard.rules.ruleset import MAX_COHORT
 from leaderboard.rules.values import Key
 
@@ -36,7 +36,7 @@ async def _tiers_after(
     """Where a cohort's visible players go; at least those of `keys`."""
     rules, tier = scope.board.rules, tier_of(cohort)
     span = Span(1, around=keys[0]) if len(keys) == 1 else Span(MAX_COHORT)
-    found = await session.backend.slice(scope, (0, cohort), span)
+    found = await session.backend.slice(scope, (COHORT_COLUMN, cohort), span)
     return {
         row[KEY]: tier_after(rules, tier, position, found.total)
         for position, row in enumerate(found.rows, found.position)

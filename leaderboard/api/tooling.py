@@ -9,6 +9,7 @@ from leaderboard.api.address import PeriodAddress, address_of, following
 from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncCohort, AsyncLeaguePeriod
+from leaderboard.api.reading import read_rows, read_slice
 from leaderboard.api.snapshots import snapshot
 from leaderboard.api.staging import staging
 from leaderboard.api.stores import AsyncStore
@@ -21,12 +22,10 @@ from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, RowEntry, Seat
-from leaderboard.rules.rows import KEY, Layout, Range, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
-
-_COHORT_COLUMN = 0
 
 
 def build_whole(
@@ -137,7 +136,7 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
 
 def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
     """In O(1). It is empty if there is none such."""
-    return AsyncCohort(period._address.narrowed((_COHORT_COLUMN, check_text(id, "cohort"))))
+    return AsyncCohort(period._address.narrowed((COHORT_COLUMN, check_text(id, "cohort"))))
 
 
 def blocking_cohort_named(period: LeaguePeriod, id: str) -> Cohort:
@@ -155,21 +154,17 @@ async def cohorts_after(period: AsyncLeaguePeriod, id: str, limit: int) -> list[
     def place(name: str) -> tuple[int, int, str]:
         return levels.get(tier_of(name), -1), len(name), name
 
-    names = await address.read(lambda backend, scope: backend.segment_values(scope, _COHORT_COLUMN))
+    names = await address.read(lambda backend, scope: backend.segment_values(scope, COHORT_COLUMN))
     later = filter(place(id).__lt__, map(place, names))
     return [cohort_named(period, name) for _, _, name in nsmallest(limit, later)]
 
 
 @following
 async def _row(view: AsyncView, key: Key) -> Row | None:
-    address = view._address
-    found, _ = await address.read(
-        lambda backend, scope: backend.lookup(scope, address.segment, [key], address.rules.ranks)
-    )
+    found, _ = await read_rows(view._address, [key])
     return found[0][0] if found else None
 
 
 @following
 async def _slice(view: AsyncView, span: Span) -> Slice:
-    address = view._address
-    return await address.read(lambda backend, scope: backend.slice(scope, address.segment, span))
+    return await read_slice(view._address, span)

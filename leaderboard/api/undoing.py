@@ -22,7 +22,7 @@ from leaderboard.rules import policy
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.replay import Line, Page, Replay
 from leaderboard.rules.results import PastSubmit, Result
-from leaderboard.rules.rows import KEY, SCORE, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, Row, segments_of
 from leaderboard.rules.times import MICROSECOND, to_datetime
 from leaderboard.rules.values import Key, check_text, decode_data, tupled
 
@@ -135,7 +135,7 @@ async def rank_of(
     """A looked-up player's rank as a Result gives it: in a league, within the cohort."""
     if found and address.rules.tiers:
         row = found[0][0]
-        cohort = (0, segments_of(row)[0])
+        cohort = (COHORT_COLUMN, segments_of(row)[COHORT_COLUMN])
         found, _ = await address.backend.lookup(scope, cohort, [row[KEY]], address.rules.ranks)
     return found[0][1] if found else None
 

@@ -76,9 +76,9 @@ def _check_update(address: Address, update: object) -> str | None:
 
 
 def _check_overtaken(count: object) -> int:
-    if check_count(count, "overtaken") > MOST_OVERTAKEN:
+    if (checked := check_count(count, "overtaken")) > MOST_OVERTAKEN:
         raise InvalidInput(f"overtaken must be at most {MOST_OVERTAKEN}, not {shown(count)}")
-    return check_count(count, "overtaken")
+    return checked
 
 
 def _check_bounds(rules: Rules, score: SortScore) -> None:

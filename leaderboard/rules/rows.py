@@ -37,6 +37,7 @@ Fields = tuple[SortScore, int, str, tuple[str, ...], bool, tuple[Step, ...]]
 
 SCORE, TIE, KEY, AT, DATA, SEGMENTS, ONLY_ZEROS, STEPS = range(8)
 COHORT = ""  # The name of a league's first segment, which only the library sets.
+COHORT_COLUMN = 0
 
 
 class Range(NamedTuple):
