@@ -6,7 +6,7 @@ anything being folded, and a void starts from the earliest page that is left. It
 the half of `history` in which it was written. Twin: lua/history.lua.
 
 A line is a JSON list without its brackets: when it came, then the policy's first letter, score, at,
-token, data and only, as far as they are given. api/undoing.py adds a few other kinds.
+token, data and only, as far as they are given. rules/replay.py lists the other kinds.
 """
 
 from leaderboard.backends.records import HISTORY, Record

@@ -1,1 +1,1 @@
-"""Boards in a file: the memory engine with a SQLite journal."""
+"""Boards in a file: the memory engine following a log in SQLite."""

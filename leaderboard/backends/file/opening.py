@@ -1,4 +1,4 @@
-"""From a path to a store of today's format: refusing, creating, upgrading and backing up."""
+"""From a path to a store of the current format: refusing, creating, upgrading and backing up."""
 
 import gc
 import os

@@ -45,9 +45,8 @@ class Engine:
         self.state = State()
         self.epoch = 1
         self.closed = False
-        self.unfinished: Iterable[
-            Change
-        ] = ()  # What mends the state, should a change be cut short.
+        # What mends the state, should a change be cut short.
+        self.unfinished: Iterable[Change] = ()
         self.after_fork()
         _engines.add(self)
 

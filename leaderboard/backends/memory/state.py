@@ -88,9 +88,8 @@ class Board:
 
     def tell_watchers(self, period: str, edit: Edit) -> None:
         edits = [edit]
-        if (
-            type(edit) is PutRows and len(edit.rows) + len(edit.removed) > 1
-        ):  # A backlog counts rows.
+        # A backlog counts rows.
+        if type(edit) is PutRows and len(edit.rows) + len(edit.removed) > 1:
             edits = [
                 *(PutRows([row]) for row in edit.rows),
                 *(PutRows((), [key]) for key in edit.removed),

@@ -1,1 +1,1 @@
-"""Boards on Redis or Valkey: one Lua script for each operation."""
+"""Boards on Redis or Valkey: the contract's calls as Lua scripts."""

@@ -1,6 +1,6 @@
 """Stores of format 1: reading one as it is, and upgrading it.
 
-Its tables are today's. Its other fields become records, a page at a time, so that an upgrade which
+Its tables need no change. Its other fields become records, a page at a time, so that an upgrade which
 is cut short is finished by whoever comes next.
 """
 
@@ -137,9 +137,8 @@ class UpgradingBackend(RedisBackend):
         if not upgrading:
             return
         board = Definition(name, Rules.from_text(text), 0, Handle(board_id, ""))
-        whole = Scope(
-            board, "\0", as_stored=True
-        )  # No table's, so that damage to one is no obstacle.
+        # No table's, so that damage to one is no obstacle.
+        whole = Scope(board, "\0", as_stored=True)
         if await self._command(b"EXISTS", lists):  # Or it is damaged, and can only be dropped.
             # The first write rewrites the state, so it has to carry what that said.
             flags = [Record(FROZEN)] * (state[16:] == b"\1") + [NEW] * bool(new)
