@@ -6,6 +6,8 @@ from datetime import timedelta
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, RulesMismatch, StoreError, UnknownBoard
+from leaderboard.api import copying
+from leaderboard.backends.operations import PutRows
 from tests.support import ledger
 from tests.support.faults import FAULTS, count_keys, under_fault
 from tests.support.fixtures import blocking, shared
@@ -273,3 +275,23 @@ def test_an_alter_that_is_cut_short_happens_wholly_or_not_at_all(place, victim, 
             assert put_back() <= usual_keys
         steps = writer.stop()
     ledger.check(place.open(address), exactly=steps)
+
+
+@blocking
+def test_an_alter_there_and_back_during_a_rebuild_loses_no_write(store, monkeypatch):
+    board = store.board("b", update="add")
+    board.submit_many({f"p{n}": n for n in range(1500)})
+    pages, acknowledged = copying.pages, []
+
+    async def interrupted(*arguments):
+        async for page in pages(*arguments):
+            yield page
+            if not acknowledged and type(page[1]) is PutRows:  # The best rows have been copied.
+                store.alter("b", update="replace")
+                acknowledged.append(board.submit("p1499", 99_999).score)
+                store.alter("b", update="add")
+
+    monkeypatch.setattr(copying, "pages", interrupted)
+    store.alter("b", order="low")
+    assert acknowledged == [99_999]
+    assert (scores(board.bottom(1)), len(board)) == ([("p1499", 99_999)], 1500)

@@ -83,6 +83,16 @@ def test_hiding_covers_boards_made_later(store):
     assert store.board("last").hidden() == []
 
 
+def test_erasing_a_key_that_is_also_a_family_name_leaves_the_boards(store):
+    names = ["arena", "arena:weekly", "cup"]
+    for name in names:
+        store.board(name).submit_many({"arena": 5, "ana": 1, "cheat": 9})
+    store.erase("arena")
+    store.hide("cheat")
+    assert store.boards() == names
+    assert [scores(store[name]) for name in names] == [[("ana", 1)]] * 3
+
+
 def test_erase_leaves_no_trace(store, clock, place, request):
     secret = f"secret-{place.name}-player"
     boards = [

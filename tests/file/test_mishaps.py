@@ -21,11 +21,6 @@ from tests.support.work import at_each_call
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "scores.db"
-
-
-@pytest.fixture
 def game(spawn, path):
     remote = spawn().connect(path, sync=False)
     remote("board = store.board('b', update='add')\nboard.submit('a', 1)")
@@ -250,3 +245,18 @@ def test_readers_do_not_wait_while_a_batch_is_worked_out(path, target):
             board.submit_many(batch)
     assert len(seen) > 3
     assert seen == [[("full", 2**53)]] * len(seen)
+
+
+@pytest.mark.parametrize("in_use", [False, True])
+def test_a_snapshot_of_hard_links_does_not_lock_the_store_out(tmp_path, spawn, in_use):
+    (live := tmp_path / "live").mkdir()
+    path = live / "scores.db"
+    writer = spawn().connect(path)
+    writer("store.board('b', update='add').submit('ana', 1)")
+    if not in_use:
+        writer("store.close()")
+    shutil.copytree(live, tmp_path / "snapshot", copy_function=os.link)  # As `cp -al` does.
+    with connect(path, readonly=True) as store:
+        assert store["b"].score("ana") == 1
+    with connect(path) as store:
+        assert store["b"].submit("ana", 1).score == 2

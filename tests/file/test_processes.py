@@ -17,11 +17,6 @@ needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "scores.db"
-
-
-@pytest.fixture
 def attach(spawn, path):
     """Starts processes that have the file open as `store`, with its adding board as `board`."""
 
@@ -377,3 +372,35 @@ def test_four_processes_share_the_formula_one_season(attach, path):
     assert checked == 668
     with connect(path) as store:
         assert [score for _, score in scores(store["driver"].top(3))] == [395.5, 387.5, 226]
+
+
+@needs_fork
+def test_processes_that_end_without_closing_do_not_grow_a_file_without_bound(path, spawn):
+    code = """
+        import os, sqlite3, contextlib, leaderboard
+        from leaderboard.backends.file import compaction
+        compaction.SLACK = compaction.KEPT = 0
+        compaction.LEAST_ITEM_WEIGHT = 1
+        with leaderboard.connect(path, sync=False) as store:
+            store.board("b", update="add").submit_many({f"p{n}": 1 for n in range(1500)})
+
+        def weight():
+            with contextlib.closing(sqlite3.connect(path)) as db:
+                return db.execute("SELECT sum(length(body)) FROM log").fetchone()[0]
+
+        weights = [weight()]
+        for _ in range(90):
+            if not (child := os.fork()):
+                try:
+                    board = leaderboard.connect(path, sync=False)["b"]
+                    board.submit("p1", 1, data="x" * 5000)
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
+            weights.append(weight())
+        weights
+    """
+    weights = spawn()(code, path=path)
+    assert max(weights) < 8 * weights[0]
+    with connect(path) as store:
+        assert (store["b"].score("p1"), len(store["b"])) == (91, 1500)

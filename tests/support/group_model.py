@@ -7,9 +7,7 @@ from fractions import Fraction
 from itertools import count
 from math import ceil, floor
 
-
-def columns(score):
-    return score if isinstance(score, tuple) else (score,)
+from tests.support.model import columns
 
 
 def total(scores):
