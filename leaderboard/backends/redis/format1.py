@@ -1,6 +1,6 @@
 """Stores of format 1: reading one as it is, and upgrading it.
 
-Its tables need no change. Its other fields become records, a page at a time, so that an upgrade which
+Its tables stay. Its other fields become records, a page at a time, so that an upgrade which
 is cut short is finished by whoever comes next.
 """
 
