@@ -103,7 +103,7 @@ def rank(
         if wanted.update == "add":
             _check_sums(rows)
         with progress("Ranking"):
-            boards = {values: _ranked(rows, items, rules) for values, items in groups.items()}
+            boards = {values: _ranked(items, rules) for values, items in groups.items()}
         if sum(map(len, boards.values())) < len(rows.keys):
             rows.remarks += merge_remarks(rows, names, wanted.update)
         for remark in rows.remarks:
@@ -266,7 +266,7 @@ def _grouped(rows: Sheet, names: Sequence[str]) -> dict[tuple[str, ...], list[It
     return groups
 
 
-def _ranked(rows: Sheet, items: list[Item], rules: dict[str, Any]) -> Board:
+def _ranked(items: list[Item], rules: dict[str, Any]) -> Board:
     # Here a date only breaks ties, so one that lies ahead does no harm.
     dates = (item.at for item in items if isinstance(item, Submission))
     now = max((at.timestamp() for at in dates if isinstance(at, datetime)), default=time.time())
