@@ -15,6 +15,7 @@ import redis.asyncio
 
 import leaderboard
 from leaderboard import InvalidInput, LeaderboardError, StoreError, aio
+from leaderboard.backends.redis.clients import make_client
 from leaderboard.backends.redis.link import WritesRefused, open_link
 from leaderboard.backends.waiting import finish
 from tests.support.awaited import connect_awaited
@@ -81,6 +82,34 @@ def test_tls_unix_socket_password_and_database(connect, tmp_path_factory, cert):
                 assert "p%40ss" not in repr(store) + repr(store["b"])
         with pytest.raises(StoreError, match="certificate"):
             connect(f"rediss://:p%40ss@127.0.0.1:{port}", timeout=0.3)
+
+
+def test_tls_through_a_sentinel(connect, tmp_path, cert):
+    port, watcher = free_port(), free_port()
+    watch = [f"sentinel monitor game 127.0.0.1 {port} 1", "tls-replication yes"]
+    with (
+        RedisServer(tmp_path, *tls(port, cert)),
+        RedisServer(tmp_path, *tls(watcher, cert), *watch, sentinel=True),
+        connect(f"rediss+sentinel://127.0.0.1:{watcher}/game?ssl_ca_certs={cert}") as store,
+    ):
+        exercise(store)
+
+
+def test_tls_on_a_cluster(tmp_path, cert):
+    port = free_port()
+    config = ["cluster-enabled yes", f"cluster-port {free_port()}", "tls-cluster yes"]
+    with RedisServer(tmp_path, *tls(port, cert), *config, "cluster-announce-ip 127.0.0.1") as node:
+        node.run("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        wait_for(lambda: b"cluster_state:ok" in node.run("CLUSTER", "INFO"))
+        url = f"rediss+cluster://127.0.0.1:{port}?ssl_ca_certs={cert}"
+        with make_client(url, 5) as client:
+            assert client.zcard("absent") == 0
+            for number, target in enumerate([url, client]):
+                for connect in (leaderboard.connect, connect_awaited):
+                    with connect(target, prefix=f"{number}{connect.__name__}:") as store:
+                        exercise(store)
+        with pytest.raises(redis.exceptions.RedisClusterException, match="mismatch"):
+            make_client(url.replace("127.0.0.1", "127.1"), 5)  # The same host by another name.
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,13 @@ ASYNC_CLIENTS = (redis.asyncio.Redis, redis.asyncio.RedisCluster)
 _UNWANTED = ("retry", "health_check", "maint", "orig_", "oss_cluster", "parser_class")
 
 
+class _NameChecked(redis.SSLConnection):
+    """For the cluster client of redis-py 5, which drops `ssl_check_hostname`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"ssl_check_hostname": True})
+
+
 def make_client(url: str, timeout: float) -> Any:
     """A blocking client to send commands through."""
     options = {"socket_timeout": timeout, "socket_connect_timeout": timeout}
@@ -76,6 +83,9 @@ def _parse(url: str, library: Any, options: dict[str, Any], whole_cluster: bool)
     if topology == "cluster" and not whole_cluster:
         return [library.Redis(host=host, port=port, **options) for host, port in nodes]
     if topology == "cluster":
+        if options.get("ssl_check_hostname") and options.pop("ssl", False):
+            # Only a client that is made from a URL heeds `connection_class`.
+            options |= {"url": f"redis://{addresses[0].netloc}", "connection_class": _NameChecked}
         startup = [library.cluster.ClusterNode(*node) for node in nodes]
         return library.RedisCluster(startup_nodes=startup, require_full_coverage=False, **options)
 
