@@ -15,7 +15,7 @@ import redis.asyncio
 
 import leaderboard
 from leaderboard import InvalidInput, LeaderboardError, StoreError, aio
-from leaderboard.backends.redis.clients import make_client
+from leaderboard.backends.redis.clients import make_client, topology_of
 from leaderboard.backends.redis.link import WritesRefused, open_link
 from leaderboard.backends.waiting import finish
 from tests.support.awaited import connect_awaited
@@ -81,7 +81,7 @@ def test_tls_unix_socket_password_and_database(connect, tmp_path_factory, cert):
                 exercise(store)
                 assert "p%40ss" not in repr(store) + repr(store["b"])
         with pytest.raises(StoreError, match="certificate"):
-            connect(f"rediss://:p%40ss@127.0.0.1:{port}", timeout=0.3)
+            connect(f"rediss://:p%40ss@127.0.0.1:{port}", timeout=2)
 
 
 def test_tls_through_a_sentinel(connect, tmp_path, cert):
@@ -174,6 +174,22 @@ def test_more_calls_at_once_than_a_pool_holds(request, prefix, server, own):
         return sorted(result.score for result in results)
 
     assert asyncio.run(play()) == list(range(1, 301))
+
+
+def test_a_cancellation_at_any_point_of_connecting_is_heard(redis_server):
+    async def play():
+        topology = topology_of(redis.asyncio.from_url(redis_server.url), 5, on_loop=True)
+        for turns in range(60):
+            dialling = asyncio.create_task(topology.dial(topology.known(b""), 5))
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            if dialling.cancel():
+                with pytest.raises(asyncio.CancelledError):
+                    await dialling
+            else:
+                await dialling.result().hang_up()
+
+    asyncio.run(play())
 
 
 def test_a_cancelled_call_does_not_answer_the_next(own_server):

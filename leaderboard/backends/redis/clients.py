@@ -33,7 +33,8 @@ class _NameChecked(redis.SSLConnection):
     """For the cluster client of redis-py 5, which drops `ssl_check_hostname`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"ssl_check_hostname": True})
+        options["ssl_check_hostname"] = True
+        super().__init__(**options)
 
 
 def make_client(url: str, timeout: float) -> Any:

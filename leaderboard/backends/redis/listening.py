@@ -56,7 +56,7 @@ async def kept_subscription(
             await asyncio.wrap_future(subscribed)
             yield
         finally:
-            wanted.release()  # redis-py's wait_for can swallow the cancellation.
+            wanted.release()
             task.cancel()
             await asyncio.wait([task])
         return

@@ -34,13 +34,24 @@ class Wire:
 
     async def open(self) -> "Wire":
         if self._on_loop:
-            await self._connection.connect()
+            await self._connect_on_loop()
             self._socket = self._connection._writer.get_extra_info("socket")
         else:
             self._connection.connect()
             self._socket = self._connection._sock
         _wires.add(self)
         return self
+
+    async def _connect_on_loop(self) -> None:
+        """redis-py logs in through wait_for, which on Python 3.11 can swallow a cancellation."""
+        task: Any = asyncio.current_task()
+        cancellations = task.cancelling()
+        try:
+            await self._connection.connect()
+        finally:
+            if task.cancelling() > cancellations:
+                await self.hang_up()
+                raise asyncio.CancelledError
 
     async def ask(self, command: Any, timeout: float) -> Any:
         """Only bytes: hiredis crashes if a signal handler raises while it formats an int."""
