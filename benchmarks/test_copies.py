@@ -39,6 +39,7 @@ def address(request, tmp_path):
 def play(store, size, running, pipe):
     """Each time it is told to, submit for as long as `running` is set, and send back a Run."""
     board, writes = store["b"], cycle(submits(size, 200_000))
+    gc.disable()  # A full collection walks every row, copy or no copy: see test_scale.py.
     pipe.send("ready")
     while pipe.recv():
         done, worst = 0, 0
@@ -85,6 +86,7 @@ def writer(store, size, elsewhere):
     finally:
         ours.send(False)
         player.join(60)
+        gc.enable()
 
 
 def measure(address, size, apart, folder):
@@ -119,7 +121,10 @@ def test_submits_meanwhile(target, tmp_path, name, address, apart):
     for job, (alone, during) in large.items():
         label, note = f"{name}: submits during {job} / without", f"it took {during.seconds:.1f} s"
         target(label, during.rate, alone.rate, "a second", at_least=0.333, note=note)
-        label, note = f"{name}: worst wait in {job}, 1M / 100k", f"{alone.worst_ms:.1f} ms without"
+        label, note = (
+            f"{name}: worst wait in {job}, collections aside, 1M / 100k",
+            f"{alone.worst_ms:.1f} ms without",
+        )
         target(label, during.worst_ms, small[job][1].worst_ms, "ms", at_most=3, note=note)
 
 

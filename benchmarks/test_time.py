@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from benchmarks.workload import MILLION, entries, label, lookups, race, submits
-from leaderboard import connect
+from leaderboard import Submission, connect
 
 HOUR = timedelta(hours=1)
 
@@ -75,3 +75,26 @@ def test_retiring_a_step(target):
         return (time.perf_counter() - start) * 1000
 
     target("retiring 1,000 players' step, at 1M / at 10k", retire(MILLION), retire(10_000), "ms")
+
+
+@pytest.mark.parametrize("address", ["redis"], indirect=True)
+def test_retiring_from_long_histories(target, address):
+    """What still grows is the copying of each row's bytes."""
+
+    def retire(steps):
+        now = [1_800_000_000]
+        with connect(address, clock=lambda: now[0]) as store:
+            board = store.rolling(str(steps), window=steps, step=1, update="add")
+            ages = reversed(range(steps))
+            board.submit_many(
+                Submission(str(n), 1, at=now[0] - age) for age in ages for n in range(6)
+            )
+
+            def step():
+                now[0] += 1
+                board.rank("0")
+
+            return race(None, step=(step, lambda: [()]))["step"]
+
+    name = "retiring a step of six players, with 3,600 steps each / 36, Redis"
+    target(name, retire(3600), retire(36), "µs")

@@ -175,7 +175,7 @@ def test_after_a_resend_a_real_write_comes_before_wait(connect, tmp_path):
             store.set_profile("a", None)
             deletions = replica.calls("del")
             store.set_profile("a", 1)
-            proxy.losses = ["hang up"]
+            proxy.losses = [None, "hang up"]  # It reads the old name first.
             store.set_profile("a", None)  # The resend finds nothing left to remove.
             assert replica.calls("del") == deletions + 1
             assert not replica.client.keys("*:wait") + replica.client.keys("*profiles")

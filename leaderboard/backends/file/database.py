@@ -41,7 +41,9 @@ def reporting(path: object) -> Iterator[None]:
 
 def connect(path: str, query: str, timeout: float = 30) -> sqlite3.Connection:
     uri = f"{Path(path).as_uri()}?{query}"
-    return sqlite3.connect(uri, timeout, uri=True, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        uri, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False
+    )
 
 
 def already_open(path: str) -> "Database | None":
