@@ -1,8 +1,10 @@
 """Says what a submit, a void or a correction did."""
 
+from collections.abc import Sequence
+
 from leaderboard import Board, Result
 from leaderboard.cli import output
-from leaderboard.cli.figures import rounded
+from leaderboard.cli.figures import rounded, spelled
 from leaderboard.cli.options import Format
 from leaderboard.cli.terminal import say
 from leaderboard.rules.values import Key, Score
@@ -10,7 +12,7 @@ from leaderboard.rules.values import Key, Score
 
 def report(board: Board, player: Key, result: Result, form: Format) -> None:
     if form == "table":
-        say(f"{player} {outcome(result)}")
+        say(f"{player} {outcome(board, result)}")
     else:
         output.show([record_of(player, result)], columns_for(board), form)
 
@@ -25,19 +27,30 @@ def columns_for(board: Board) -> list[output.Column]:
     return [*output.standing_columns(board.rules, board.display), *more]
 
 
-def outcome(result: Result) -> str:
+def outcome(board: Board, result: Result) -> str:
     period = f" in {result.period}" if result.period else ""
     if result.score is None:
         cause = "the score did not qualify" if result.previous_score is None else "no score is left"
         return f"is not on the board{period}: {cause}"
-    now = _standing(result.rank, result.score) + period
+    scores = [result.score] + ([] if result.previous_score is None else [result.previous_score])
+    score, *previous = score_texts(board, scores)
+    now = _standing(result.rank, score) + period
     if not result.changed:
         return f"still has {now}"
-    if result.previous_score is None:
+    if not previous:
         return f"has {now}"
-    return f"has {now}, after {_standing(result.previous_rank, result.previous_score)}"
+    return f"has {now}, after {_standing(result.previous_rank, previous[0])}"
 
 
-def _standing(rank: int | None, score: Score) -> str:
-    shown = rounded(score) if isinstance(score, int | float) else tuple(map(rounded, score))
-    return f"{'no rank (hidden)' if rank is None else f'rank {rank}'} with {shown}"
+def score_texts(board: Board, scores: Sequence[Score]) -> list[str]:
+    """As the board's display shows them, or else in full."""
+    columns = zip(*(s if isinstance(s, tuple) else (s,) for s in scores), strict=True)
+    if shown := board.display.columns:
+        texts = list(map(spelled, shown, columns))
+    else:
+        texts = [[str(rounded(value)) for value in column] for column in columns]
+    return [row[0] if len(row) == 1 else f"({', '.join(row)})" for row in zip(*texts, strict=True)]
+
+
+def _standing(rank: int | None, score: str) -> str:
+    return f"{'no rank (hidden)' if rank is None else f'rank {rank}'} with {score}"

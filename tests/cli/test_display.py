@@ -51,3 +51,22 @@ def test_describe_changes_only_what_is_given(cli):
     assert [each["name"] for each in cli.json("describe cup")] == ["Lap", "Score 2"]
     assert "2 columns" in cli.fails("describe cup --column a --column b --column c")
     assert "format" in cli.fails("describe cup --as date")
+
+
+def test_messages_show_scores_as_the_board_does(cli):
+    cli("create cup --order low --history 1d")
+    cli("describe cup --column Lap --as time --decimals 2")
+    assert cli("submit cup ana 1:02:03.5").out == "ana has rank 1 with 1:02:03.50\n"
+    assert "0:59.90, after rank 1 with 1:02:03.50" in cli("submit cup ana 59.9 --token t").out
+    assert "1:02:03.50, after rank 1 with 0:59.90" in cli("void cup ana --token t --family").out
+    assert "with 1:10.00," in cli("set cup ana 70").out
+    assert "with 1:10.001, after rank 1 with 1:10.000" in cli("set cup ana 70.001").out
+    assert "who has 1:10.00," in cli.fails("remove cup ana")
+    assert cli.json("set cup ana 70")[0]["score"] == 70
+
+
+def test_messages_show_each_column_in_its_own_format(cli):
+    cli("create cup --order low,high")
+    assert "with (61.5, 7)" in cli("submit cup ana 61.5 7").out
+    cli("describe cup --as time --unit '' --unit pts")
+    assert "with (1:01.5, 7 pts)" in cli("submit cup bo 61.5 7").out

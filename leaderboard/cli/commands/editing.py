@@ -8,7 +8,7 @@ import typer
 from leaderboard import Board, InvalidInput, Leaderboard, UnknownBoard
 from leaderboard.cli import options, stores
 from leaderboard.cli.commands.reading import rules_text
-from leaderboard.cli.results import report
+from leaderboard.cli.results import report, score_texts
 from leaderboard.cli.scalars import read_columns, read_data, read_date, score_on
 from leaderboard.cli.terminal import confirm, counted, note, say
 from leaderboard.rules.calendars import FUNCTION
@@ -95,7 +95,7 @@ def remove(
         player = stores.key_on(board.rules, key)
         if (score := board.score(player)) is None:
             raise InvalidInput(f"{player!r} has no score on {name!r}")
-        confirm(f"Remove {player!r}, who has {score}, from {name!r}?", yes)
+        confirm(f"Remove {player!r}, who has {score_texts(board, [score])[0]}, from {name!r}?", yes)
         board.remove(player)
     say(f"Removed {player!r} from {name!r}.")
 

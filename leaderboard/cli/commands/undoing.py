@@ -111,7 +111,7 @@ def _undo(
     by_board = getattr(store, verb)(name, player, token=chosen.token)
     if form == "table":
         for each, result in by_board.items():
-            say(f"{each}: {player} {results.outcome(result)}")
+            say(f"{each}: {player} {results.outcome(store[each], result)}")
         return
     records = [results.record_of(player, r) | {"board": each} for each, r in by_board.items()]
     # The boards' scores may differ in their number of columns, so each stays one value.
