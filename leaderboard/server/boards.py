@@ -74,12 +74,20 @@ def in_period(board: AsyncBoard, period: str | None) -> AsyncBoard:
     return periodic(board).period(period)
 
 
+def _cohort(period: AsyncLeaguePeriod, id: str) -> AsyncView:
+    """One that does not exist yet is empty, as is one that has only hidden players."""
+    if not id.rpartition("-")[2].isdecimal() or "-" not in id:
+        example = f"{period.rules.tiers[0]}-1"
+        raise InvalidInput(f"cohort must be an id such as {example!r}, not {shown(id)}")
+    return cohort_named(period, id)
+
+
 def in_view(board: AsyncBoard, query: InView) -> AsyncView:
     board = in_period(board, query.period)
     if query.teams or query.cohort:
         if query.segment or (query.teams and query.cohort):
             raise InvalidInput("give at most one of segment, cohort and teams")
-        return cohort_named(league(board), query.cohort) if query.cohort else board.teams()
+        return _cohort(league(board), query.cohort) if query.cohort else board.teams()
     if not query.segment:
         return board
     names = board.rules.segments

@@ -5,7 +5,7 @@ import time
 
 import leaderboard
 from tests.server.page.browsing import FIVE, cells, expect, names, search, visit
-from tests.server.running import Board, ok, serve
+from tests.server.running import Board, ok, problem, serve
 
 LEAGUE = {"cycle": "yearly", "tiers": ["bronze", "silver", "gold"], "promote": 3, "demote": 3}
 ZONES = "rows => rows.map((row) => row.dataset.zone)"
@@ -80,3 +80,10 @@ def test_a_tournament_that_settles_is_final_only_then(page, tmp_path):
         with leaderboard.connect(tmp_path / "scores.db") as store:
             store["cup"].settle(lambda *_: None)
         expect(page.locator("#tournament")).to_contain_text(re.compile("ana. and .bo. win with 5"))
+
+
+def test_a_cohort_that_is_no_id_falls_back_to_the_whole_league(page, make):
+    board = make(FIVE, **LEAGUE, size=9)
+    assert "'bronze-1'" in problem(board.get("/top", cohort="bronze"), 400, "invalid_input")
+    visit(page, board, "&cohort=bronze")
+    expect(names(page)).to_have_text(list(FIVE))
