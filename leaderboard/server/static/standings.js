@@ -6,6 +6,7 @@ import { button, element, nameOf, number, setChildren, setText, widest } from ".
 const SLIDE = { duration: 650, easing: "cubic-bezier(0.2, 0.8, 0.2, 1)" };
 const ARROW_MS = 5000;
 const LONGEST_NAME_EM = 20;
+const SCORES_BESIDE_NAME_EM = 8; // On a phone.
 const ZONES = { up: "Goes up", down: "Goes down" };
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -159,7 +160,8 @@ export class Standings {
       "--needed": this.#needed,
     };
     for (const [each, size] of Object.entries(sizes)) this.table.style.setProperty(each, size);
-    this.table.classList.toggle("wide", columns.length > 2);
+    const crowded = scores.length === 2 && scores[0] + scores[1] > SCORES_BESIDE_NAME_EM;
+    this.table.classList.toggle("wide", scores.length > 2 || crowded);
   }
 
   /** Moving a row takes the focus from it. If the row is gone, the one in its place gets it. */

@@ -168,3 +168,13 @@ def test_the_focus_stays_in_the_table_when_its_row_goes(page, make):
     for gone, heir in [("di", "ed"), ("ed", "cy")]:
         ok(board.send("DELETE", f"/entries/{gone}"), 204)
         expect(page.locator("#standings :focus")).to_have_text(heir)
+
+
+def test_two_long_columns_leave_a_name_whole_on_a_phone(page, make):
+    board = make({"Alexandria Montgomery-Smith": [91_213.61, 1479]}, order=["low", "high"])
+    describe(board, columns=[{"name": "Time", "format": "time"}, {"name": "Run", "unit": "km"}])
+    page.set_viewport_size({"width": 375, "height": 800})
+    visit(page, board)
+    assert names(page).evaluate("name => name.scrollHeight <= name.clientHeight")
+    headings = page.locator("#standings th.score:visible")
+    assert cells(page, "score").evaluate_all(RIGHT_EDGES) == headings.evaluate_all(RIGHT_EDGES)
