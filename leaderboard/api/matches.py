@@ -16,7 +16,7 @@ from leaderboard.api.writes import check_submission, check_submit
 from leaderboard.backends.contract import GuardFailed
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow, Write
 from leaderboard.backends.records import TOKEN, Record
-from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.policy import SET
 from leaderboard.rules.results import (
     KEEP,
@@ -92,7 +92,7 @@ def writes_of_commit(
         try:
             key, score, options = check_submission(address, submission, {"token": token})
         except InvalidInput as error:
-            raise InvalidInput(f"submission {len(writes)}: {error}") from None
+            raise refused(reason_of(error), f"submission {len(writes)}: {error}") from None
         if options and options.token:
             slot = submission.board, key, options.token
             seen[slot] += 1

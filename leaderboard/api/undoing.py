@@ -19,7 +19,7 @@ from leaderboard.backends.operations import (
 )
 from leaderboard.backends.records import HISTORY, PERIOD, Record
 from leaderboard.rules import policy
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
 from leaderboard.rules.replay import Line, Page, Replay
 from leaderboard.rules.results import PastSubmit, Result
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, Row, segments_of
@@ -199,7 +199,8 @@ def choice(id: object, token: object) -> tuple[Callable[[PastSubmit], bool], Inv
         raise InvalidInput("name the submit by its id, or by token=")
     field, wanted = ("id", id) if token is None else ("token", token)
     check_text(wanted, field)
-    missing = InvalidInput(
-        f"the player's history has no submit with {field} {shown(wanted)}; it may have expired"
+    missing = refused(
+        "unknown_submit",
+        f"the player's history has no submit with {field} {shown(wanted)}; it may have expired",
     )
     return lambda past: bool(getattr(past, field) == wanted), missing

@@ -6,7 +6,7 @@ from typing import Any
 from leaderboard.api.address import Address
 from leaderboard.backends.contract import final_name
 from leaderboard.backends.operations import Write
-from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.keywords import UPDATES
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
@@ -84,9 +84,13 @@ def _check_overtaken(count: object) -> int:
 def _check_bounds(rules: Rules, score: SortScore) -> None:
     first = (score if rules.layout.scalar else score[0]) * rules.layout.sign
     if rules.min_score is not None and first < rules.min_score:
-        raise InvalidInput(f"score {first} is below this board's min_score, {rules.min_score}")
+        raise refused(
+            "out_of_bounds", f"score {first} is below this board's min_score, {rules.min_score}"
+        )
     if rules.max_score is not None and first > rules.max_score:
-        raise InvalidInput(f"score {first} is above this board's max_score, {rules.max_score}")
+        raise refused(
+            "out_of_bounds", f"score {first} is above this board's max_score, {rules.max_score}"
+        )
 
 
 def check_submit(
@@ -144,7 +148,7 @@ def check_batch(address: Address, items: Items, update: object) -> list[Write]:
             else:
                 raise InvalidInput(f"{shown(item)} is not a (key, score) pair or a Submission")
         except InvalidInput as error:
-            raise InvalidInput(f"item {len(writes)}: {error}") from None
+            raise refused(reason_of(error), f"item {len(writes)}: {error}") from None
     return writes
 
 

@@ -1,6 +1,9 @@
 """Every error that the package raises."""
 
 import reprlib
+from typing import Literal
+
+Reason = Literal["invalid_input", "out_of_bounds", "unknown_submit"]
 
 
 class LeaderboardError(Exception):
@@ -9,6 +12,8 @@ class LeaderboardError(Exception):
 
 class InvalidInput(LeaderboardError, ValueError):
     """An argument was refused, and nothing changed."""
+
+    _reason: Reason = "invalid_input"  # Not subclasses, whose names would show to callers.
 
 
 class RulesMismatch(LeaderboardError):
@@ -45,6 +50,17 @@ class BatchError(StoreError):
         super().__init__(message)
         self.applied = applied
         self.uncertain = uncertain
+
+
+def refused(reason: Reason, message: str) -> InvalidInput:
+    """An InvalidInput that the HTTP service gives a code of its own."""
+    error = InvalidInput(message)
+    error._reason = reason
+    return error
+
+
+def reason_of(error: InvalidInput) -> Reason:
+    return error._reason
 
 
 _brief = reprlib.Repr()

@@ -1,7 +1,6 @@
 """Answers as they go on the wire: whole, streamed, or a problem."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from http import HTTPStatus
@@ -19,6 +18,7 @@ from leaderboard import (
     RulesMismatch,
     UnknownBoard,
 )
+from leaderboard.rules.errors import reason_of
 from leaderboard.server import limits
 from leaderboard.server.answers import Problem
 
@@ -142,13 +142,7 @@ CHALLENGE = (b"www-authenticate", b"Bearer")
 RETRY_SOON = (b"retry-after", b"1")
 REPLAYED = (b"idempotent-replayed", b"true")
 
-# The library raises InvalidInput for these, so only their wording tells them apart.
-_WORDINGS = [
-    (re.compile(r"the player's history has no submit "), 404, "unknown_submit"),
-    (re.compile(r"(\w+ \d+: )?score \S+ is \w+ this board's m.._score"), 400, "out_of_bounds"),
-]
 _STATUSES = [
-    (InvalidInput, 400, "invalid_input"),
     (UnknownBoard, 404, "unknown_board"),
     (RulesMismatch, 409, "rules_mismatch"),
     (Conflict, 409, "conflict"),
@@ -158,9 +152,9 @@ _STATUSES = [
 
 
 def refusal_for(error: LeaderboardError, trusted: bool) -> Refusal:
-    for wording, status, code in _WORDINGS:
-        if isinstance(error, InvalidInput) and wording.match(str(error)):
-            return Refusal(status, code, str(error))
+    if isinstance(error, InvalidInput):
+        reason = reason_of(error)
+        return Refusal(404 if reason == "unknown_submit" else 400, reason, str(error))
     for kind, status, code in _STATUSES:
         if isinstance(error, kind):
             return Refusal(status, code, str(error))
