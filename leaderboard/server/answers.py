@@ -74,7 +74,7 @@ class Standings(Entries):
 
 
 class Found(Entries):
-    """`partial` says that there may be more players who match."""
+    """`partial` says that matches were left out, or that the player meant may have been missed."""
 
     partial: bool
 

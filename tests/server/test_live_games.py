@@ -1,10 +1,15 @@
 """Matches, undoing, tournaments, display and search over HTTP."""
 
+import asyncio
 import time
 from datetime import datetime
 
-from leaderboard import BatchError
-from leaderboard.server import limits
+import httpx
+import pytest
+
+from leaderboard import BatchError, InvalidInput, connect
+from leaderboard.aio import AsyncView
+from leaderboard.server import create_app, limits
 from leaderboard.server.replies import refusal_for
 from tests.server.running import Board, keys, ok, problem
 
@@ -80,6 +85,16 @@ def test_a_score_out_of_bounds_has_its_own_code(make):
         item = {"key": "a", "score": score}
         problem(board.send("POST", "/scores", item), 400, "out_of_bounds")
         problem(board.send("POST", "/batch", {"scores": [item]}), 400, "out_of_bounds")
+        for path, body in {
+            "/v1/commit": {"submissions": [item | {"board": board.name}]},
+            "/v1/scores": {"key": "a", "scores": {board.name: score}},
+        }.items():
+            problem(board.server.admin.post(path, json=body), 400, "out_of_bounds")
+
+
+def test_a_code_does_not_follow_from_the_wording():
+    error = InvalidInput("the player's history has no submit like it")
+    assert refusal_for(error, True).problem.code == "invalid_input"
 
 
 def test_attempts_run_out_and_are_granted(make):
@@ -125,5 +140,27 @@ def test_search_finds_a_name_at_any_rank(make, name):
     ok(board.server.admin.put(f"/v1/players/{name}/profile", json={"name": "Su Çiçek"}), 204)
     (found,) = ok(board.get("/search", q="Cicek"))["entries"]
     assert (found["key"], found["rank"]) == (name, limits.SEARCH_DEPTH + 1)
+    partial = [ok(board.get("/search", q=q))["partial"] for q in ("su cicek", name, "Cicek")]
+    assert partial == [False, False, True]
     ok(board.send("PUT", f"/hidden/{name}"), 204)
     assert board.keys("/search", q="Cicek") == []
+
+
+@pytest.mark.parametrize(("kept_in", "pages"), [("profile", 0), ("data", 1)])
+def test_search_stops_when_it_has_enough_whole_names(monkeypatch, kept_in, pages):
+    store = connect("memory://")
+    board = store.board("arena")
+    board.submit_many({str(n): n for n in range(1000)})
+    for key in "abc":
+        board.submit(key, 2000, data={"name": "Sam"} if kept_in == "data" else None)
+        store.set_profile(key, {"name": "Sam"} if kept_in == "profile" else None)
+    read, top = [], AsyncView.top
+    monkeypatch.setattr(AsyncView, "top", lambda *given: read.append(given) or top(*given))
+
+    async def ask():
+        transport = httpx.ASGITransport(create_app(store, token="t", public=True))
+        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
+            return ok(await client.get("/v1/boards/arena/search?q=sam&limit=2"))
+
+    answer = asyncio.run(ask())
+    assert (keys(answer), answer["partial"], len(read)) == (["a", "b"], True, pages)

@@ -28,42 +28,51 @@ async def search(call: Call, query: Search) -> Found:
     matter.
     """
     view = in_view(call.board, query)
-    found = {entry.key: entry for entry in await _at_any_rank(call, view, query)}
-    for entry in await _among_the_best(call, view, query):
-        found.setdefault(entry.key, entry)
-    whole = folded(query.q) or query.q
+    indexed, cut = await _at_any_rank(call, view, query)
+    named = not cut and any(_is_whole(entry, query.q) for entry in indexed)
+    found = {entry.key: entry for entry in indexed}
+    if not named or len(found) <= query.limit:
+        for entry in await _among_the_best(call, view, query):
+            found.setdefault(entry.key, entry)
     ranked = sorted(
-        found.values(),
-        key=lambda entry: (str(entry.key) != query.q, whole not in map(folded, _names(entry))),
+        found.values(), key=lambda entry: (str(entry.key) != query.q, not _is_whole(entry, query.q))
     )
-    # Not by how many profiles matched, which would tell of hidden players.
-    partial = len(ranked) > query.limit or await view.count() > limits.SEARCH_DEPTH
+    partial = len(ranked) > query.limit or (not named and await view.count() > limits.SEARCH_DEPTH)
     return Found(ranked[: query.limit], partial)
 
 
-async def _at_any_rank(call: Call, view: AsyncView, query: Search) -> list[Entry]:
+async def _at_any_rank(call: Call, view: AsyncView, query: Search) -> tuple[list[Entry], bool]:
+    """Also says whether more profiles may match than were looked up."""
     key_type = view.rules.keys
-    keys: list[Key | None] = [query.q if key_type is str else int_key(query.q)]
     async with call.service.pace.step():
-        if not query.teams:
-            keys += await call.store.find(query.q, limits.SEARCH_NAMESAKES)
+        by_name = [] if query.teams else await call.store.find(query.q, limits.SEARCH_NAMESAKES)
+        keys: list[Key | None] = [query.q if key_type is str else int_key(query.q), *by_name]
         wanted = dict.fromkeys(key for key in keys if key is not None and type(key) is key_type)
         entries = {entry.key: entry for entry in await view.among(wanted)}
         in_order = [entries[key] for key in wanted if key in entries]
-        return await present(call.store, in_order, not query.teams)
+        cut = len(by_name) == limits.SEARCH_NAMESAKES
+        return await present(call.store, in_order, not query.teams), cut
 
 
 async def _among_the_best(call: Call, view: AsyncView, query: Search) -> list[Entry]:
     simplified = folded if folded(query.q) else str.casefold  # Folding drops punctuation.
     wanted = simplified(query.q)
     found: list[Entry] = []
+    whole = 0
     for offset in range(0, limits.SEARCH_DEPTH, _STEP):
         async with call.service.pace.step():
             entries = await present(call.store, await view.top(_STEP, offset), not query.teams)
-            found += (e for e in entries if any(wanted in simplified(n) for n in _names(e)))
-        if len(entries) < _STEP or len(found) > limits.SEARCH_NAMESAKES:
+            matches = [e for e in entries if any(wanted in simplified(n) for n in _names(e))]
+            whole += sum(_is_whole(entry, query.q) for entry in matches)
+        found += matches
+        # Parts of names are never enough, since a whole name further down would come before them.
+        if whole > query.limit or len(entries) < _STEP or len(found) > limits.SEARCH_NAMESAKES:
             break
     return found
+
+
+def _is_whole(entry: Entry, text: str) -> bool:
+    return str(entry.key) == text or (folded(text) or text) in map(folded, _names(entry))
 
 
 def _names(entry: Entry) -> list[str]:

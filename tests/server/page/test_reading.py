@@ -100,9 +100,10 @@ def test_a_search_reaches_every_rank_and_says_that_it_was_partial(page, make, na
         ok(board.send("POST", "/batch", {"scores": scores}))
     call(board, f"{name}11999", "Çiçek")
     visit(page, board)
-    search(page, "Cicek")
+    search(page, "Cice")
     expect(page.locator("#found")).to_contain_text("The search was partial")
-    names(page, "#neighbours").click()
+    expect(names(page, "#neighbours")).to_have_text(["Çiçek"])
+    search(page, "Cicek")
     expect(page.locator("#found")).to_have_text("Çiçek is ranked 12,000 of 12,000.")
 
 
