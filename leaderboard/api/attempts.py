@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from leaderboard.api.address import Address
 from leaderboard.backends.contract import Batch, Scope
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, RequireRow, Write
-from leaderboard.backends.records import ATTEMPTS, FROZEN, Record
+from leaderboard.backends.records import ATTEMPTS, BATCH, FROZEN, Record
 from leaderboard.rules.errors import InvalidInput, OutOfAttempts, shown
 from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.values import Key
@@ -72,9 +72,22 @@ async def left(address: Address, key: Key) -> int:
     return _left(address, (await _counter(address, key))[1])
 
 
-async def grant(address: Address, key: Key, more: int) -> int:
+async def grant(address: Address, key: Key, more: int, token: str | None) -> int:
+    session = address.session
+    if token:
+        await address.upkeep.run_if_due(1)
     while True:
         scope, old = await _counter(address, key)
         new = _changed(old, scope, grant=more)
-        if await address.session.try_write(scope, RequireRecord(old), PutRecords([new])):
+        guards, records = [old], [new]
+        if token:
+            now = address.backend.now()
+            receipt = await session.record(scope, Record(BATCH, old.key, token))
+            if receipt.value and (receipt.time or 0) > now:
+                if receipt.value != ("grant", more):
+                    raise InvalidInput(f"token {shown(token)} was used for something else")
+                return _left(address, old)
+            guards.append(receipt)
+            records.append(receipt._replace(value=("grant", more), time=now + address.token_ttl))
+        if await session.try_write(scope, *map(RequireRecord, guards), PutRecords(records)):
             return _left(address, new)

@@ -181,13 +181,14 @@ class AsyncBoard(AsyncView):
         return await attempts.left(self._address, key)
 
     @following
-    async def grant_attempts(self, key: Key, count: int = 1) -> int:
+    async def grant_attempts(self, key: Key, count: int = 1, *, token: str | None = None) -> int:
         """Give a player `count` more attempts, and return how many they then have left.
 
-        Needs the rule `attempts`. O(1), two round trips.
+        A repeated `token` gives no more. Needs the rule `attempts`. O(1), up to three round trips.
         """
         self._address.session.require_writable()
-        return await attempts.grant(self._address, key, check_count(count, "count"))
+        token = None if token is None else check_text(token, "token")
+        return await attempts.grant(self._address, key, check_count(count, "count"), token)
 
     async def settle(self, fn: Callable[[str, Any], object], *, grace: Duration = 0) -> list[str]:
         """Once the board closed `grace` ago, hand it to `fn(name, board)` once; return [name].

@@ -15,7 +15,7 @@ from leaderboard.api.undoing import REPEAT
 from leaderboard.api.writes import check_submission, check_submit
 from leaderboard.backends.contract import GuardFailed
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow, Write
-from leaderboard.backends.records import TOKEN, Record
+from leaderboard.backends.records import BATCH, TOKEN, Record
 from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.policy import SET
 from leaderboard.rules.results import (
@@ -144,10 +144,14 @@ async def _revise_once(
     if pause:
         steps += (scope, RequireRecord(pause)), (scope, PutRecords([pause.absent()]))
     if token:
-        receipts = (await backend.fetch(scope, [Record(TOKEN, key, token) for key in keys])).records
-        now = backend.now()
-        if live := [each for each in receipts if each.value and (each.time or 0) > now]:
-            return {each.key: replay_of(each.value[1]) for each in live}
+        wanted = [Record(kind, key, token) for kind in (TOKEN, BATCH) for key in keys]
+        records, now = (await backend.fetch(scope, wanted)).records, backend.now()
+        receipts = records[: len(keys)]
+        live = [each for each in records if each.value and (each.time or 0) > now]
+        if replays := {each.key: replay_of(each.value[1]) for each in live if each.kind == TOKEN}:
+            if len({each.key for each in live}) < len(keys):
+                raise InvalidInput(f"token {shown(token)} was used for other players")
+            return replays
         steps += ((scope, RequireRecord(each.absent())) for each in receipts)
     found, _ = await backend.lookup(scope, None, keys, address.rules.ranks)
     if address.rules.window:  # A guard needs the steps too.
@@ -172,6 +176,11 @@ async def _revise_once(
         writes.append(check_submission(address, replace(own, key=key), {"token": token}, SET))
     if not writes:
         return {}
+    if token and (unchanged := [key for key in keys if key not in scores]):
+        # So that a repeat knows them. They outlast the others' tokens, which begin a little later.
+        until = backend.now() + 2 * address.token_ttl
+        marks = [Record(BATCH, key, token, "revise", until) for key in unchanged]
+        steps.append((scope, PutRecords(marks)))
     # Upkeep is a write of its own, which would wait for the pause.
     results = await submitting.submit(
         address.session, [(address, writes)], True, steps, upkeep=not pause

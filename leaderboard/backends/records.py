@@ -17,7 +17,8 @@ TOKEN = "T"    # key, item: a player and a token. time: its expiry. value: the s
 PAUSE = "W"    # value: who makes all other writes wait, and for how many ms at most.
 HISTORY = "Y"  # A page of a player's submits: see history.py.
 SETTLED = "S"  # item: a period.
-BATCH = "A"    # item: a token. time: its expiry. value: a digest of the batch, and how much is in.
+BATCH = "A"    # item: a token. time: its expiry. value: a digest of the batch, and how much is in;
+               # with a player as key, the grant or revision that it was used for.
 UPKEEP = "U"   # value: the clock's reading at the last upkeep.
 PROFILE = "I"  # key: a player. value: JSON text. Of the store, as are HIDDEN ones for all boards.
 NAME = "M"     # Of the store. key: a player. item: their name, time 0; or from a later word on, 1.

@@ -195,3 +195,21 @@ def test_bad_input_is_refused_and_changes_nothing(store):
     with pytest.raises(UnknownBoard):
         store.commit([Submission("a", 9, board=name) for name in ("g:b", "g:none")])
     assert (store.commit([]), board.revise([], dict), state()) == ([], {}, before)
+
+
+def test_a_grant_of_attempts_with_a_token_counts_once(store, clock):
+    cup = store.board("cup", attempts=1)
+    assert [cup.grant_attempts(key, 2, token="paid") for key in "aab"] == [3, 3, 3]
+    with pytest.raises(InvalidInput, match="something else"):
+        cup.grant_attempts("a", 5, token="paid")
+    clock.advance(days=2)
+    assert cup.grant_attempts("a", 2, token="paid") == 5
+
+
+def test_the_token_of_a_revision_belongs_to_its_players(store):
+    board = store.board("b")
+    first = board.revise(["a", "b"], lambda _: {"a": 1}, token="m")
+    assert board.revise(["b", "a"], pytest.fail, token="m") == first
+    with pytest.raises(InvalidInput, match="other players"):
+        board.revise(["a", "c"], lambda _: {"a": 2, "c": 2}, token="m")
+    assert [(entry.key, entry.score) for entry in board] == [("a", 1)]

@@ -236,7 +236,9 @@ class Machine(RuleBasedStateMachine):
         scores, seen = {self.key(who): self.score(pair) for who, pair in items[1:]}, []
         got = outcome(self.board.revise, keys, lambda now: seen.append(now) or scores, token=token)
         if first := self.model.receipts(keys, token):
-            assert (got, seen) == (first, [])
+            # Players without a result were either left unchanged by it, or no part of it.
+            assert got == first or (got is InvalidInput and set(keys) != set(first))
+            assert not seen
             return
         rows = {key: (None, *self.model.row(key, its)) for key, its in self.model.players.items()}
         rows |= {row[1]: row for row in self.model.table()}

@@ -104,6 +104,9 @@ def test_attempts_run_out_and_are_granted(make):
     assert ok(board.send("POST", "/entries/ana/attempts", {"count": 2})) == {"left": 2}
     board.submit("ana", 2)
     assert ok(board.send("GET", "/entries/ana/attempts")) == {"left": 1}
+    for _ in range(2):
+        again = board.send("POST", "/entries/ana/attempts", {}, {"Idempotency-Key": "paid"})
+        assert ok(again) == {"left": 2}
 
 
 def test_the_time_is_never_cached(server):

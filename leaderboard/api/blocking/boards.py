@@ -176,12 +176,12 @@ class Board(View):
         """
         return finish(self._core.attempts_left(key))
 
-    def grant_attempts(self, key: Key, count: int = 1) -> int:
+    def grant_attempts(self, key: Key, count: int = 1, *, token: str | None = None) -> int:
         """Give a player `count` more attempts, and return how many they then have left.
 
-        Needs the rule `attempts`. O(1), two round trips.
+        A repeated `token` gives no more. Needs the rule `attempts`. O(1), up to three round trips.
         """
-        return finish(self._core.grant_attempts(key, count))
+        return finish(self._core.grant_attempts(key, count, token=token))
 
     def describe(self, *, title: Any = KEEP, columns: Any = KEEP) -> None:
         """Say how the board is shown: its `title`, and `columns`, a Column for each of a score's.

@@ -15,7 +15,8 @@ async def get_attempts(call: Call, query: InPeriod) -> Attempts:
     return Attempts(await in_period(call.board, query.period).attempts_left(call.key))
 
 
-@routes.add("POST", ENTRY + "/attempts")
+@routes.add("POST", ENTRY + "/attempts", idempotent=True)
 async def grant_attempts(call: Call, query: InPeriod, body: MoreAttempts) -> Attempts:
-    """Give a player more attempts. A repeat gives more again."""
-    return Attempts(await in_period(call.board, query.period).grant_attempts(call.key, body.count))
+    """Give a player more attempts."""
+    board, token = in_period(call.board, query.period), call.idempotency_key
+    return Attempts(await board.grant_attempts(call.key, body.count, token=token))
