@@ -7,7 +7,14 @@ upkeep noted, a minute or more before, so that a clock which is wrong for a mome
 from leaderboard.api import seating
 from leaderboard.api.session import Session
 from leaderboard.api.timeline import Timeline
-from leaderboard.backends.contract import FOREVER, Batch, Definition, Scope, before_time
+from leaderboard.backends.contract import (
+    FOREVER,
+    UPKEEP_INTERVAL,
+    Batch,
+    Definition,
+    Scope,
+    before_time,
+)
 from leaderboard.backends.operations import ExpireRecords, ExpireSteps, PutRecords
 from leaderboard.backends.records import (
     ATTEMPTS,
@@ -20,9 +27,8 @@ from leaderboard.backends.records import (
     UPKEEP,
     Record,
 )
-from leaderboard.rules.times import MICROSECOND, SECOND
+from leaderboard.rules.times import MICROSECOND
 
-INTERVAL = 60 * SECOND
 AT_ONCE = 200  # Things that one write deletes, beside as many as it may itself add.
 
 
@@ -35,13 +41,13 @@ class Upkeep:
 
     async def run_if_due(self, writes: int) -> None:
         session, now = self._session, self._session.backend.now()
-        if self.due_at - INTERVAL <= now < self.due_at:
+        if self.due_at - UPKEEP_INTERVAL <= now < self.due_at:
             return
-        self.due_at = now + INTERVAL  # Other callers need not do the same.
+        self.due_at = now + UPKEEP_INTERVAL  # Other callers need not do the same.
         then = (await session.record(self._scope, Record(UPKEEP))).value
         if then is not None and then <= now:
-            if now < then + INTERVAL:
-                self.due_at = then + INTERVAL
+            if now < then + UPKEEP_INTERVAL:
+                self.due_at = then + UPKEEP_INTERVAL
                 return
             for _ in range(1 + writes // AT_ONCE):
                 if await self.delete_some(then):

@@ -24,10 +24,12 @@ from leaderboard.rules.errors import (
 from leaderboard.rules.results import Result
 from leaderboard.rules.rows import Range, Row, SortScore
 from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.times import SECOND
 from leaderboard.rules.values import Key, family
 
 FOREVER = 2**53
 CHUNK = 1000  # The most entries that one step of long work handles.
+UPKEEP_INTERVAL = 60 * SECOND
 
 
 class ClockMoved(Exception):

@@ -65,7 +65,7 @@ class MemoryBackend:
                 return NO_FAST_PATH
             waits = self._on_loop and self.engine.shared  # For the disk, which a loop must not.
             held = MemoryFastPath(self.engine, board, scope, segment, None if waits else token_ttl)
-        held.upkeep_at = upkeep_at
+        held.expect_upkeep(upkeep_at)
         return held
 
     def awaited(self) -> "MemoryBackend":

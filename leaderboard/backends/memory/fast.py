@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leaderboard.backends import history
-from leaderboard.backends.contract import FOREVER, Scope, Segment
+from leaderboard.backends.contract import FOREVER, UPKEEP_INTERVAL, Scope, Segment
 from leaderboard.backends.memory.changes import Change, SetRecords, SetRows
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.memory.fast_reads import FastReads
@@ -39,12 +39,14 @@ Planned = tuple[Any, ...]
 
 class MemoryFastPath(FastReads):
     __slots__ = (
+        "_from",
         "_needs_time",
         "_submitted_key_type",
         "_token_ttl",
         "_until",
         "_update",
-        "upkeep_at",
+        "_upkeep_at",
+        "_upkept_at",
     )
 
     def __init__(
@@ -57,8 +59,17 @@ class MemoryFastPath(FastReads):
         self._token_ttl = token_ttl or 0
         self._update = rules.update
         self._needs_time = self._timed or bool(rules.history)
-        self._until = 0 if rules.keep or rules.window or rules.history else scope.valid_until
-        self.upkeep_at = -FOREVER
+        self.expect_upkeep(-FOREVER)
+
+    def expect_upkeep(self, at: int) -> None:
+        """Upkeep is due from then on, and also if the clock goes back to before the last one."""
+        rules, scope = self.rules, self.scope
+        self._upkept_at, self._upkeep_at = at - UPKEEP_INTERVAL, at
+        if rules.keep or rules.window or rules.history:
+            self._from = max(scope.valid_from, self._upkept_at)
+            self._until = min(scope.valid_until, at)
+        else:
+            self._from, self._until = scope.valid_from, scope.valid_until
 
     def submit(self, key: Any, score: Any, options: Mapping[str, Any]) -> Result | None:
         engine = self._engine
@@ -118,9 +129,7 @@ class MemoryFastPath(FastReads):
             return None
         now = round((self._clock() if self._clock else time.time()) * 1e6)
         if self._needs_time and not (
-            self.scope.valid_from
-            <= now
-            < (self._until or min(self.upkeep_at, self.scope.valid_until))
+            self._from <= now < self._until
             and (not table.window or table.window.is_plain(key, layout.oldest_step(now)))
         ):
             return None
@@ -145,7 +154,7 @@ class MemoryFastPath(FastReads):
                     if (
                         type(tokens) is not Tokens
                         or tokens.has(key, token)
-                        or now >= self.upkeep_at
+                        or not self._upkept_at <= now < self._upkeep_at
                     ):
                         return None
                 if token is None or len(given) > 1:
