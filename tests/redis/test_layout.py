@@ -4,6 +4,7 @@ import time
 from datetime import timedelta
 
 import pytest
+import redis
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -193,3 +194,34 @@ def test_a_process_killed_inside_fn_gives_up_its_period(unsettled, prefix):
         assert board.settle(lambda *_: None) == []
         settler.kill()
     assert wait_for(lambda: board.settle(lambda *_: None)) == board.keys()
+
+
+def test_erasing_players_does_not_hold_up_the_sweep_of_tokens(redis_server, prefix, clock):
+    with leaderboard.connect(redis_server.url, prefix=prefix, clock=clock) as store:
+        board = store.board("b", token_ttl=DAY)
+        board.submit_many([Submission(f"z{n:03}", 1, token="old") for n in range(100)])
+        clock.advance(hours=23)
+        board.submit_many([Submission(f"a{n:03}", 1, token="new") for n in range(1000)])
+        clock.advance(hours=2)
+        for number in range(6):
+            clock.advance(minutes=2)
+            board.submit(f"b{number:03}", 1, token="new")
+            store.erase(f"a{number:03}")
+        assert not [field for field in meta_fields(redis_server, prefix) if field.endswith(b"old")]
+
+
+def test_the_sweep_of_tokens_forgets_an_erased_player(redis_server, prefix, clock):
+    with leaderboard.connect(redis_server.url, prefix=prefix, clock=clock) as store:
+        board = store.board("b")
+        for number in range(3):
+            clock.advance(minutes=2)
+            board.submit("ana", 1, token=f"t{number}")
+        assert b"swept" in meta_fields(redis_server, prefix)
+        store.erase("ana")
+        assert b"swept" not in meta_fields(redis_server, prefix)
+
+
+def meta_fields(server, prefix):
+    with redis.Redis(port=server.port) as client:
+        hashes = client.scan_iter(f"{prefix}*", _type="hash")
+        return [field for name in hashes for field in client.hkeys(name)]

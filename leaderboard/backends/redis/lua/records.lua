@@ -52,7 +52,9 @@ end
 -- Removes up to 1,000 of a player's records, of whatever kinds there are, and counts them.
 local function erase_records(scope, key)
   local count, kind = 0, '\0'
-  call('HDEL', scope.meta, 'swept') -- It may hold the key.
+  -- Only a cursor that holds the key goes: a sweep that keeps starting again never gets far.
+  local swept, own = call('HGET', scope.meta, 'swept') or '', pack('>c2I2c0', '=T', #key, key)
+  if sub(swept, 1, #own) == own then call('HDEL', scope.meta, 'swept') end
   while count < 1000 do
     local next = call('ZRANGEBYLEX', scope.lists, '(=' .. kind .. '\255', '(=\255', 'LIMIT', '0', '1')[1]
     if not next then break end
