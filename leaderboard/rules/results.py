@@ -136,10 +136,8 @@ class RowEntry(Entry):
         self._layout = layout
 
     if not TYPE_CHECKING:
-        __setattr__, __delattr__ = (
-            object.__setattr__,
-            object.__delattr__,
-        )  # Its fields have no setters.
+        # Its fields have no setters.
+        __setattr__, __delattr__ = object.__setattr__, object.__delattr__
         __class__ = property(lambda self: Entry)  # What `dataclasses.replace` calls.
         rank = property(attrgetter("_rank"))
         key = property(lambda self: self._row[KEY])
@@ -199,10 +197,8 @@ class QuickResult(Result):
         return iter(self._values)
 
     if not TYPE_CHECKING:
-        __setattr__, __delattr__ = (
-            object.__setattr__,
-            object.__delattr__,
-        )  # Its fields have no setters.
+        # Its fields have no setters.
+        __setattr__, __delattr__ = object.__setattr__, object.__delattr__
         rank, score, previous_rank, previous_score, changed, period = (
             property(lambda self, index=index: self._values[index]) for index in range(6)
         )

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from leaderboard import BoardClosed, Submission
+from leaderboard import BoardClosed, InvalidInput, Submission
 from tests.support.helpers import Clock
 from tests.support.inside import check_inside, treat_small_batches_as_large
 from tests.support.model import HOUR, Model, all_or_none, commit, hour_of, inside, listed, outcome
