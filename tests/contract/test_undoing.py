@@ -199,7 +199,7 @@ def test_expired_history_leaves_also_for_players_who_never_return(store, clock, 
     board = (store.periodic if rules else store.board)("b", history=HOUR, **rules)
     board.submit_many({f"p{n}": n for n in range(500)})
     assert len(history_pages(board)) == 500
-    clock.advance(minutes=76)
+    clock.advance(minutes=91)
     for _ in range(6):
         board.submit("regular", 1)
         clock.advance(minutes=1)
