@@ -174,7 +174,7 @@ def test_an_idle_process_catches_up_on_100_000_writes(attach, path, first_call):
         for _ in range(10_000):
             board.submit_many((f"p{n}", 1) for n in range(10))
         assert idle(first_call) == 10_001
-        assert idle("store.boards(), board.submit('p0', 1, token='t')") == [["b"], list(first)]
+        assert idle("store.boards(), [*board.submit('p0', 1, token='t')]") == [["b"], list(first)]
         assert idle(EVERYTHING) == fresh(path)
 
 

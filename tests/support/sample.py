@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from leaderboard import Column, Submission
+from leaderboard import Submission
 
 
 def fill(store, clock):
@@ -51,6 +51,8 @@ def observe(store, clock):
 
 def fill_live_game(store, clock):
     """What format 1 could not hold."""
+    from leaderboard import Column  # The first release runs this module too.
+
     store.set_profile("ana", {"name": "Ana Şahin"})
     week = timedelta(days=7)
     clans = store.board("l:all", update="add", segments=("clan",), teams="clan", history=4 * week)
