@@ -36,10 +36,13 @@ ACCEPTED_OPTIONS = {"token", "segments", "data"}
 # table, its dict of this player, key, old row, new row, stamp, and what else is to be written
 Planned = tuple[Any, ...]
 
+_blank = object.__new__
+
 
 class MemoryFastPath(FastReads):
     __slots__ = (
         "_from",
+        "_keeps_records",
         "_needs_time",
         "_submitted_key_type",
         "_token_ttl",
@@ -58,6 +61,7 @@ class MemoryFastPath(FastReads):
         self._submitted_key_type = rules.keys if accepted else None
         self._token_ttl = token_ttl or 0
         self._update = rules.update
+        self._keeps_records = bool(rules.history or rules.tiers)
         self._needs_time = self._timed or bool(rules.history)
         self.expect_upkeep(-FOREVER)
 
@@ -137,7 +141,6 @@ class MemoryFastPath(FastReads):
         shards = table.rows.shards
         rows = shards[hash(key) % len(shards)]
         old = rows.get(key)
-        token = options = None
         try:
             if type(sent) is int and sign and -MAX_SCORE <= sent <= MAX_SCORE:
                 score = sent * sign
@@ -146,6 +149,10 @@ class MemoryFastPath(FastReads):
                 sent = layout.score(score)
             if old is None:
                 layout.check_key(key)
+            if not given and not self._keeps_records:
+                new = merge(layout, self._update, old, key, score, None, stamp, now)
+                return table, rows, key, old, new, stamp, None
+            token = options = None
             if given:
                 if not given.keys() <= ACCEPTED_OPTIONS:
                     return None
@@ -217,11 +224,12 @@ class MemoryFastPath(FastReads):
             rank = previous_rank = table.rank(new)
         else:
             board.version += 1
-            shown = old and key not in board.hidden
-            if shown and len(old) == 3 == len(new):
+            if not old or key in board.hidden:
+                previous_rank, rank = table.put(key, new)
+            elif len(old) == 3 == len(new):
                 rows[key] = new
                 previous_rank, rank = table.main.replace(old, new)
-            elif shown and len(old) == len(new) > STEPS and old[SEGMENTS] is new[SEGMENTS]:
+            elif len(old) == len(new) > STEPS and old[SEGMENTS] is new[SEGMENTS]:
                 rows[key] = new
                 if table.window and old[STEPS][0][0] != new[STEPS][0][0]:
                     table.window.requeue(key, old, new)
@@ -247,7 +255,9 @@ class MemoryFastPath(FastReads):
                 ]
             if records:
                 self._state.set_records(board, records)
-        return QuickResult(fields)
+        result = _blank(QuickResult)  # Spares a call of __init__.
+        result._values = fields
+        return result
 
     def _commit(self, planned: Planned, epoch: int) -> Result | None:
         """For a file. A token's result would have to be known first, which takes a draft."""

@@ -84,13 +84,13 @@ class FastReads(FastPath):
                 self._layout.check_key(key)
             elif segment and segment not in enumerate(segments_of(row)):
                 pass
-            elif want == "score":
-                found = row[SCORE] * self._sign if self._sign else self._layout.score(row[SCORE])
             elif want == "rank" or want == "entry":
                 if key not in board.hidden:
                     found = (table.segments[segment] if segment else table.main).rank(row)
-                if want == "entry":
+                if want != "rank":
                     found = RowEntry(found, row, self._layout)
+            elif want == "score":
+                found = row[SCORE] * self._sign if self._sign else self._layout.score(row[SCORE])
             else:
                 found = row[SEGMENTS][0] if want == "cohort" else self._seat(table, row)
         except Exception:  # A clash with the writer, or a case for the general path to report.

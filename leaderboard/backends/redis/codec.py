@@ -171,7 +171,7 @@ def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
         initial(rules.update),
         layout.negated,
         STAGED in scope.board.name,
-        _is_plain(rules) and not scope.closed,
+        (2 if rules.tiers else 1) if _is_plain(rules) and not scope.closed else 0,
     )
     more = _MORE_SCOPE.pack(
         rules.cap or 0,
@@ -190,6 +190,7 @@ def _is_plain(rules: Rules) -> bool:
     """Whether lua/fast_submit.lua accepts a board. Rules that Lua never sees do no harm."""
     accepted = {"order", "update", "keys", "segments", "token_ttl", "window", "step", "settles"}
     accepted |= {"cycle", "tz", "week_start", "start", "keep"}
+    accepted |= {"tiers", "size", "promote", "demote"}
     accepted |= {"min_score", "max_score", "opens", "closes"}
     return (
         json.loads(rules.text).keys() <= accepted

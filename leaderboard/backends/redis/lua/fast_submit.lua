@@ -46,7 +46,12 @@ local function open_board(n, boards, now, caller, ...)
     or step and first_members(KEYS[k], 'W', time_bytes(step - steps + 1), '1')[1] then return end
   local version, stamp = read(CLOCKS, found[2])
   stamp = now <= stamp and stamp < now + MAX_AHEAD and stamp or now - 1
-  return version, stamp, update, step, period, signs, keys == 7 and staged == 0 and id
+  return version, stamp, update, step, period, signs, keys == 7 and staged == 0 and id, accepted == 2
+end
+
+local function rank_of(order, place, cohort)
+  if cohort then return call('ZLEXCOUNT', order, cohort, cohort .. place) end
+  return call('ZRANK', order, 'A' .. place)
 end
 
 local function one_for_each(boards, time, now, caller)
@@ -63,22 +68,23 @@ local function one_for_each(boards, time, now, caller)
     for other = 1, n - 1 do
       if KEYS[4 * other - 3] == KEYS[4 * n - 3] then return end
     end
-    local version, stamp, update, step, period, signs, watched =
+    local version, stamp, update, step, period, signs, watched, league =
       open_board(n, boards, now, caller, pack('>c2I2c0', HIDDEN, #key, key), token)
     if not version or number ~= n then return end
     local old = call('HGET', KEYS[4 * n - 1], key)
     local segments = old and #old > 16 and read('>I2c0', old, 17) or ''
     local new = (changes == '' or changes:gsub('%+(%Z*%z)', '%1') == segments) and next_text(old, score, stamp + 1, update, step)
-    if not new then return end
-    plans[n] = {key, old, new, segments, version, stamp + 1, period, signs, watched, token, ttl, sent}
+    if not new or league and not old then return end -- A newcomer needs a seat.
+    local cohort = league and '[S0' .. segments:match('%Z*%z')
+    plans[n] = {key, old, new, segments, version, stamp + 1, period, signs, watched, token, ttl, sent, cohort}
   end
 
   local reply = ''
   for n = boards, 1, -1 do
-    local key, old, new, segments, version, stamp, period, signs, watched, token, ttl, sent = unpack(plans[n])
+    local key, old, new, segments, version, stamp, period, signs, watched, token, ttl, sent, cohort = unpack(plans[n])
     local meta, order = KEYS[4 * n - 3], KEYS[4 * n]
     local gone, come = old and sub(old, 2, 16) .. key, sub(new, 2, 16) .. key
-    local previous_rank = old and call('ZRANK', order, 'A' .. gone) or 0
+    local previous_rank = old and rank_of(order, gone, cohort) or 0
     local rank, previous = previous_rank, old and sub(old, 2, 9) or ''
     if new ~= old then
       if old then call('ZREM', order, 'A' .. gone) end
@@ -96,7 +102,7 @@ local function one_for_each(boards, time, now, caller)
       end
       call('HSET', KEYS[4 * n - 1], key, new)
       if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'r', watched, #period, period, #key, key) .. new) end
-      rank, version = call('ZRANK', order, 'A' .. come), math.max(version + 1, time)
+      rank, version = rank_of(order, come, cohort), math.max(version + 1, time)
     end
     local result = pack(RESULT, signs, rank, previous_rank, new ~= old and 1 or 0, 8, sub(new, 2, 9), #previous, previous, #period, period)
     reply = '\0' .. result .. reply
@@ -124,8 +130,8 @@ local function many_for_one(count, time, now, caller)
     if options <= #item then return end
     keys[i], scores[i], hidden[i] = key, score, pack('>c2I2c0', HIDDEN, #key, key)
   end
-  local version, stamp, update, step, period, _, watched = open_board(1, 1, now, caller, unpack(hidden))
-  if not version then return end
+  local version, stamp, update, step, period, _, watched, league = open_board(1, 1, now, caller, unpack(hidden))
+  if not version or league then return end
   local stored, latest = call('HMGET', KEYS[3], unpack(keys)), {}
   for i, key in ipairs(keys) do
     if stored[i] and #stored[i] > 16 and read('>I2', stored[i], 17) > 0 then return end -- It has segments.

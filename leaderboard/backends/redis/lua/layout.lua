@@ -1,6 +1,6 @@
 -- The packed forms that several scripts read. Twin: codec.py.
 -- id, width, tie sign, valid from, valid until, expired, step, steps, as stored, ranks, update,
--- negated columns, staged, whether the fast path accepts it, the period
+-- negated columns, staged, whether the fast path accepts it (2: as a league), the period
 local SCOPE = '>c8BbddBddBc1c1BBBI2c0'
 -- After that: cap, start, closed, league, the span of a history page, teams' column from 1, team best
 local MORE_SCOPE = '>ddBBdBB'
