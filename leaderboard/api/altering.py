@@ -7,6 +7,7 @@ from leaderboard.api import copying
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
 from leaderboard.api.upkeep import Upkeep
+from leaderboard.backends import history
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -18,7 +19,7 @@ from leaderboard.backends.contract import (
     WatchLost,
     unknown_board,
 )
-from leaderboard.backends.operations import Edit, ExpireRecords, PutRows, PutStamp
+from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import HISTORY, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
@@ -107,9 +108,13 @@ class Rebuild:
             await self._put(period, edit)
 
     async def _put(self, period: str, edit: Edit) -> None:
+        old, new = self._old.rules, self._new.rules
         if type(edit) is PutRows:
-            edit = edit._replace(rows=refit(self._old.rules, self._new.rules, edit.rows))
+            edit = edit._replace(rows=refit(old, new, edit.rows))
             self._untrimmed.add(period)
+        elif type(edit) is PutRecords and (old.order, old.update) != (new.order, new.update):
+            now = self._session.backend.now()
+            edit = PutRecords([history.turned(each, old, now) for each in edit.records])
         await self._stage.put(self._old.name, period, edit)
 
     async def _trim(self) -> None:

@@ -14,7 +14,6 @@ from leaderboard.api.views import AsyncView
 from leaderboard.api.writes import Items, check_options, check_submit, time_of
 from leaderboard.backends.contract import CHUNK, TEAMS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import (
-    Operation,
     PutRecords,
     PutRows,
     RemoveRange,
@@ -298,7 +297,7 @@ class AsyncBoard(AsyncView):
             new = policy.amend(address.layout, rules.update, old, options)
             noting: Batch = []
             if rules.history and options.data is not None:
-                noting = await undoing.noting_amendment(address, scope, key, old, options.data)
+                noting = await undoing.noting(address, scope, key, old, "m", options.data)
             with suppress(GuardFailed):
                 steps = [(scope, RequireRow(key, old)), *noting, (scope, PutRows([new]))]
                 await address.session.write(steps)
@@ -307,7 +306,18 @@ class AsyncBoard(AsyncView):
     @following
     async def remove(self, key: Key) -> bool:
         """Take a player off the board. Says whether the key was there. O(log N), one round trip."""
-        return await self._edit(PutRows(removed=[self._address.layout.check_key(key)])) == [1]
+        address = self._address
+        address.session.require_writable()
+        key = address.layout.check_key(key)
+        while True:
+            scope = await address.readable()
+            if await address.session.write([(scope, PutRows(removed=[key]))]) == [1]:
+                return True
+            with suppress(GuardFailed):
+                if address.rules.history:  # A void may be why they are away, and be taken back.
+                    noting = await undoing.noting(address, scope, key, None, "x", None)
+                    await address.session.write([(scope, RequireRow(key, None)), *noting])
+                return False
 
     @following
     async def remove_between(self, low: Number | None, high: Number | None) -> int:
@@ -320,17 +330,17 @@ class AsyncBoard(AsyncView):
         address.session.require_writable()
         within = address.layout.between(low, high)
         scope, counts = await address.readable(), [CHUNK]
+        noting = undoing.noting_clear(address, scope) if within == Range() else ()
         while counts[-1] == CHUNK:
-            counts += await address.session.write([(scope, RemoveRange(within))])
+            counts += await address.session.write([(scope, RemoveRange(within)), *noting])
             if address.backend.local or within == Range():
                 break
             scope = Scope(scope.board, scope.period)  # Once begun, finish in the same period.
         return sum(counts[1:])
 
-    @following
     async def clear(self) -> None:
         """Remove every entry. Rules, hidden marks and tokens stay. At most O(N), one round trip."""
-        await self._edit(RemoveRange())
+        await self.remove_between(None, None)
 
     async def hide(self, key: Key) -> None:
         """Keep a player out of every list, count and rank, in all periods, until `unhide`.
@@ -391,8 +401,3 @@ class AsyncBoard(AsyncView):
         address = self._address
         address.session.require_writable()
         await address.session.write([(address.present(), PutRecords([record]))])
-
-    async def _edit(self, operation: Operation) -> list[Any]:
-        address = self._address
-        address.session.require_writable()
-        return await address.session.write([(await address.readable(), operation)])

@@ -170,15 +170,8 @@ def _record(rules: Rules | None, kind: Any, key: Any, item: Any, value: Any, tim
     return Record(kind, key, _record_item(item), value, None if time is None else _whole(time))
 
 
-def _page(
-    layout: Layout, key: Any, item: Any, number: Any, negated: Any, base: Any, text: Any
-) -> Any:
-    value = (
-        _whole(number),
-        _whole(negated) & 255,
-        base and layout.fields(_row(layout, key, *base)),
-        text,
-    )
+def _page(layout: Layout, key: Any, item: Any, number: Any, base: Any, text: Any) -> Any:
+    value = _whole(number), base and layout.fields(_row(layout, key, *base)), text
     Page(item, value)  # Reads its lines.
     return value
 

@@ -1,5 +1,6 @@
 """A player's history, and voiding submits in it."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from leaderboard.backends.operations import (
     RequireRecord,
     RequireRow,
 )
-from leaderboard.backends.records import HISTORY, PERIOD, Record
+from leaderboard.backends.records import CLEARED, HISTORY, PERIOD, Record
 from leaderboard.rules import policy
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
 from leaderboard.rules.replay import Line, Page, Replay
@@ -94,13 +95,15 @@ class PlayerHistory:
             found, _ = await backend.lookup(stored, None, [key], address.rules.ranks)
             old = found[0][0] if found else None
             pages = [page for page in self._pages if page.period == period]
-            replay = Replay(address.rules, key, pages, backend.now())
+            cleared = await address.session.record(scope, Record(CLEARED, "", period))
+            replay = Replay(address.rules, key, pages, backend.now(), cleared.value)
             replay.account_for(old)
             for its_period, line in lines:
                 line.voided = voided if its_period == period else line.voided
             new = replay.anew(old)
             records = [self._records[page.item] for page in pages]
-            guards += ((scope, RequireRow(key, old)), *((scope, RequireRecord(r)) for r in records))
+            guards.append((scope, RequireRow(key, old)))
+            guards += ((scope, RequireRecord(each)) for each in (*records, cleared))
             changed = [
                 r._replace(value=page.value()) for r, page in zip(records, pages, strict=True)
             ]
@@ -140,17 +143,24 @@ async def rank_of(
     return found[0][1] if found else None
 
 
-async def noting_amendment(address: Address, scope: Scope, key: Key, old: Row, data: str) -> Batch:
-    """The steps that keep an amendment of the data in force through later voids."""
+async def noting(
+    address: Address, scope: Scope, key: Key, old: Row | None, kind: str, field: str | None
+) -> Batch:
+    """The steps that add a line which is no submit's, to keep an edit in force through voids."""
     page = await address.session.record(
         scope, Record(HISTORY, key, history.open_page(scope.period))
     )
     if not page.value:
         return [(scope, RequireRecord(page))]
     now = address.backend.now()
-    line = str(Line(False, now, "m", [data]))
+    line = str(Line(False, now, kind, [field]))
     records = history.added(address.rules, page, key, scope.period, old, line, now)
     return [(scope, RequireRecord(page)), (scope, PutRecords(records))]
+
+
+def noting_clear(address: Address, scope: Scope) -> Batch:
+    mark = Record(CLEARED, "", scope.period, os.urandom(8).hex(), address.backend.now())
+    return [(scope, PutRecords([mark]))] if address.rules.history else []
 
 
 async def void(

@@ -19,6 +19,7 @@ from leaderboard.backends.operations import ExpireRecords, ExpireSteps, PutRecor
 from leaderboard.backends.records import (
     ATTEMPTS,
     BATCH,
+    CLEARED,
     FROZEN,
     HISTORY,
     PERIOD,
@@ -64,7 +65,7 @@ class Upkeep:
         batch = [(self._scope, ExpireRecords(kind, then + 1, AT_ONCE)) for kind in (TOKEN, BATCH)]
         # Without the rule, what is left of an earlier history has all expired.
         kept = then - rules.history // MICROSECOND if rules.history else FOREVER
-        batch.append((self._scope, ExpireRecords(HISTORY, kept + 1, AT_ONCE)))
+        batch += ((self._scope, ExpireRecords(k, kept + 1, AT_ONCE)) for k in (HISTORY, CLEARED))
         if rules.keep:
             batch.append((self._scope, ExpireRecords(ATTEMPTS, self._kept_from(then), AT_ONCE)))
         for scope, _ in periods if rules.tiers else ():

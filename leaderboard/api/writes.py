@@ -12,7 +12,7 @@ from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
 from leaderboard.rules.rows import SortScore
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import check_submit_time
+from leaderboard.rules.times import check_submit_time, to_datetime
 from leaderboard.rules.values import (
     MAX_SCORE,
     Key,
@@ -93,6 +93,14 @@ def _check_bounds(rules: Rules, score: SortScore) -> None:
         )
 
 
+def _check_in_window(address: Address, at: int) -> None:
+    start = address.layout.oldest_step(address.backend.now()) * address.layout.step
+    if at < start:
+        raise InvalidInput(
+            f"at ({to_datetime(at)}) is before the window, which starts at {to_datetime(start)}"
+        )
+
+
 def check_submit(
     address: Address, key: object, score: object, given: Mapping[str, Any], outright: str = ""
 ) -> Write:
@@ -102,6 +110,8 @@ def check_submit(
     sort_score = address.layout.sort_score(score)
     if outright:
         options = (options or NO_OPTIONS)._replace(update=outright)
+        if rules.window and options.at is not None:
+            _check_in_window(address, options.at)
     elif rules.min_score is not None or rules.max_score is not None:
         _check_bounds(rules, sort_score)
     return checked_key, sort_score, options

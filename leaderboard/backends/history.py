@@ -1,9 +1,9 @@
 """Pages of a player's history, to which a submit adds a line in its own write.
 
-A page is a HISTORY record of one player and period. Its value is its number, which columns were
-negated, the fields of the row before its first line, and the lines. So a page can expire without
-anything being folded, and a void starts from the earliest page that is left. Its time is the end of
-the half of `history` in which it was written. Twin: lua/history.lua.
+A page is a HISTORY record of one player and period. Its value is its number, the fields of the row
+before its first line, and the lines. So a page can expire without anything being folded, and a void
+starts from the earliest page that is left. Its time is the end of the half of `history` in which it
+was written. Twin: lua/history.lua.
 
 A line is a JSON list without its brackets: when it came, then the policy's first letter, score, at,
 token, data and only, as far as they are given. rules/replay.py lists the other kinds.
@@ -11,6 +11,7 @@ token, data and only, as far as they are given. rules/replay.py lists the other 
 
 from leaderboard.backends.records import HISTORY, Record
 from leaderboard.rules.policy import Options
+from leaderboard.rules.replay import Line
 from leaderboard.rules.rows import Row, SortScore, steps_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import MICROSECOND
@@ -51,14 +52,20 @@ def added(
     if layout.step and int(line[: line.index(",")]) // layout.step != now // layout.step:
         line = f'{now},"t"\n{line}'  # The step goes by the clock, which a stamp can be ahead of.
     if page and page.value:
-        number, negated, base, text = page.value
-        same = old and (page.time or 0) >= end and negated == layout.negated
-        if same and old and len(text) < FULL + 30 * len(steps_of(old)):
-            return [
-                Record(HISTORY, key, page.item, (number, negated, base, text + line), page.time)
-            ]
+        number, base, text = page.value
+        if old and (page.time or 0) >= end and len(text) < FULL + 30 * len(steps_of(old)):
+            return [Record(HISTORY, key, page.item, (number, base, text + line), page.time)]
         # Pages expire in their order, even if the clock went back.
         sealed, end = [page._replace(item=f"{page.item}{number}")], max(end, page.time or end)
         number += 1
-    value = (number, layout.negated, old and layout.fields(old), line)
+    value = (number, old and layout.fields(old), line)
     return [*sealed, Record(HISTORY, key, open_page(period), value, end)]
+
+
+def turned(page: Record, old: Rules, now: int) -> Record:
+    """A record for a board that leaves the `old` order or policy: an open page says so."""
+    if page.kind != HISTORY or not page.value or not page.item.endswith(open_page("")):
+        return page
+    number, base, text = page.value
+    line = Line(False, now, "u", [old.order, old.update])
+    return page._replace(value=(number, base, text + str(line)))

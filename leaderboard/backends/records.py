@@ -25,6 +25,7 @@ NAME = "M"     # Of the store. key: a player. item: their name, time 0; or from 
 DISPLAY = "D"  # value: the board's title and columns.
 ATTEMPTS = "C" # key, item: a player and a period. time: its start. value: used, and granted.
 SEAT = "L"     # key: a player. value: see api/seating.py.
+CLEARED = "K"  # item: a period. value: a mark that each `clear` of a board with history renews.
 COHORTS = "O"  # item: a period and a tier. value: how many cohorts, and players in the last.
 # fmt: on
 

@@ -48,10 +48,9 @@ def test_periods_are_back_after_one_call_a_year_ahead(store, clock, call):
     assert days_seen(board, clock) == list(range(20))
 
 
-@on("file", "aio-file")
 @pytest.mark.parametrize("call", WILD_CALLS)
 @pytest.mark.parametrize("reopen", [False, True], ids=["open", "reopened"])
-def test_a_files_window_is_back_after_one_call_a_year_ahead(place, clock, call, reopen):
+def test_a_window_is_back_after_one_call_a_year_ahead(place, clock, call, reopen):
     address = place.address()
     store = place.open(address, clock=clock)
     board = store.rolling("r", window=3 * HOUR, step=HOUR, update="add")
@@ -59,13 +58,60 @@ def test_a_files_window_is_back_after_one_call_a_year_ahead(place, clock, call, 
     clock.now += YEAR
     WILD_CALLS[call](board)
     clock.now -= YEAR
-    if reopen:
+    if reopen and place.kind != "memory":
         store.close()
         board = place.open(address, clock=clock)["r"]
     assert board.score("a") == 111
     assert board.submit("a", 1).score == 112
     clock.advance(hours=1)
     assert board.score("a") == 12
+
+
+def three_hours(store, clock, update):
+    board = store.rolling(
+        "r", window=3 * HOUR, step=HOUR, update=update, segments=("clan",), teams="clan"
+    )
+    for score in (5, 5, 3):
+        clock.advance(hours=1)
+        for key, more in [("a", 0), ("b", 1), ("hidden", 2)]:
+            board.submit(key, score + more, data=score, segments={"clan": "x"})
+    board.hide("hidden")
+    return board
+
+
+@pytest.mark.parametrize("update", ["add", "best", "replace"])
+@pytest.mark.parametrize("jumps", [[1], [1, 1], [1, 1, 9]], ids=str)
+def test_a_window_is_back_whole_however_the_clock_went_ahead(store, clock, update, jumps):
+    def seen():
+        return list(board), list(board.teams()), list(board.segment(clan="x")), board.get("hidden")
+
+    board = three_hours(store, clock, update)
+    before, start = seen(), clock.now
+    for hours in jumps:
+        clock.advance(hours=hours)
+        board.top()
+    clock.now = start
+    assert seen() == before
+
+
+@pytest.mark.parametrize("how", ["remove", "clear", "erase", "upkeep"])
+def test_what_is_deleted_under_a_wrong_clock_stays_deleted(store, clock, how):
+    board, start = three_hours(store, clock, "add"), clock.now
+    clock.now += YEAR
+    assert len(board) == 0
+    if how == "upkeep":
+        for _ in range(2):
+            board.submit("wild", 0)
+            clock.advance(minutes=2)
+    elif how == "clear":
+        board.clear()
+    else:
+        board.remove("a") if how == "remove" else store.erase("a")
+    clock.now = start
+    assert (board.score("a"), board.score("b")) == (
+        None,
+        16 if how in ("remove", "erase") else None,
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"data": 1}], ids=["plain", "data"])

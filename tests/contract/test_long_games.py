@@ -48,8 +48,8 @@ class Game:
         if rng.random() < 0.25:
             self.clock.advance(minutes=rng.choice([1, 29, 58]))
             self.model.expire()
-        if rng.random() < 0.03 and self.model.remove(key):
-            self.board.remove(key)
+        if rng.random() < 0.03:
+            assert self.board.remove(key) == self.model.remove(key)
         assert rows(self.board) == self.model.table()
 
     def void(self):
@@ -77,7 +77,7 @@ class Game:
             assert got == outcome(self.model.revise, scores)
         elif draw < 0.22:
             self.board.clear()
-            for each in list(self.model.players):
+            for each in "abcd":
                 self.model.remove(each)
         elif draw < 0.35:
             self.submit(only=rng.choice(["new", "existing"]), segments={"club": rng.choice("xy")})

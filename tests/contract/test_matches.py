@@ -213,3 +213,10 @@ def test_the_token_of_a_revision_belongs_to_its_players(store):
     with pytest.raises(InvalidInput, match="other players"):
         board.revise(["a", "c"], lambda _: {"a": 2, "c": 2}, token="m")
     assert [(entry.key, entry.score) for entry in board] == [("a", 1)]
+
+
+def test_a_cap_does_not_come_between_a_commits_expectations(store):
+    board = store.board("b", cap=1)
+    board.submit("a", 1)
+    store.commit([Submission("b", 2, board="b"), Submission("a", 3, expect=1, board="b")])
+    assert scores(board) == [("a", 3)]

@@ -168,11 +168,9 @@ class Machine(RuleBasedStateMachine):
         order = self.rules["order"]
         return pair[: len(order)] if isinstance(order, tuple) else pair[0]
 
-    def fitting(self, given, player=None, alone=False):
+    def fitting(self, given, player=None):
         given = dict(given)
         expect = given.pop("expect", ())
-        if self.rules.get("cap") and not alone:
-            expect = ()  # Redis checks it before the cap has dropped anyone in the same batch.
         if player is not None and expect == "held":
             given["expect"] = self.model.standing(self.model.players, self.key(player))[1]
         elif player is not None and expect != ():
@@ -200,7 +198,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(player=players, pair=two_numbers, given=options, overtaken=st.sampled_from([0, 2, 100]))
     def submit(self, player, pair, given, overtaken=0):
-        args, given = (self.key(player), self.score(pair)), self.fitting(given, player, alone=True)
+        args, given = (self.key(player), self.score(pair)), self.fitting(given, player)
         given |= {"overtaken": overtaken} if overtaken else {}
         got = outcome(self.board.submit, *args, **given)
         assert got == outcome(self.model.submit, *args, **given)
@@ -249,7 +247,8 @@ class Machine(RuleBasedStateMachine):
     def set_score(self, player, pair, given):
         given = {k: v for k, v in self.fitting(given).items() if k in ("at", "data")}
         args = self.key(player), self.score(pair)
-        assert self.board.set_score(*args, **given) == self.model.set_score(*args, **given)
+        got = outcome(self.board.set_score, *args, **given)
+        assert got == outcome(self.model.set_score, *args, **given)
 
     @precondition(lambda self: self.model.log)
     @rule(data=st.data(), how=st.sampled_from(["id", "token", "family"]), again=st.booleans())
@@ -361,6 +360,7 @@ class Machine(RuleBasedStateMachine):
         doomed = [row[0] for row in rows if inside(row[1], low, high)]
         if low is high is None:
             self.board.clear()
+            doomed = KEYS[self.rules["keys"]]
         else:
             assert self.board.remove_between(low, high) == len(doomed)
         for key in doomed:

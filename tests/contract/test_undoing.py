@@ -225,3 +225,55 @@ def test_dropping_the_rule_deletes_the_history(store, order):
     board.submit_many({str(n): n for n in range(1100)})
     assert history_pages(store.alter("b", history=None, order=order)) == []
     assert len(board) == 1100
+
+
+@pytest.mark.parametrize("how", ["remove", "clear"])
+@pytest.mark.parametrize("returns", [False, True])
+def test_an_unvoid_brings_back_nothing_that_a_removal_would_have_taken(store, clock, how, returns):
+    board = store.board("b", update="add", history=DAY)
+    board.submit("a", 5, token="old")
+    board.void("a", token="old")
+    board.clear() if how == "clear" else board.remove("a")
+    if returns:
+        board.submit("a", 1, token="new")
+        board.void("a", token="new")
+        board.unvoid("a", token="new")
+    assert board.unvoid("a", token="old").score == (1 if returns else None)
+
+
+def test_a_score_cannot_be_set_before_the_window(store, clock):
+    board = store.rolling("b", window=DAY, step=HOUR)
+    board.submit("a", 9999)
+    with pytest.raises(InvalidInput, match="before the window"):
+        board.set_score("a", 80, at=clock.ago(days=2))
+    assert board.score("a") == 9999
+
+
+@on("memory", "redis")
+@pytest.mark.parametrize("seed", range(12))
+def test_a_void_is_exact_across_alters_of_a_windows_order_and_policy(store, clock, seed):
+    chance, rules = random.Random(seed), {"window": 5 * HOUR, "step": HOUR, "history": DAY}
+    voided, spared = (store.rolling(name, **rules) for name in "vs")
+    cheats = []
+    for token in map(str, range(30)):
+        clock.advance(minutes=chance.choice([1, 1, 20, 70]))
+        what, score = chance.random(), chance.randrange(1, 9)
+        name, values = chance.choice(
+            [("order", ["high", "low"]), ("update", ["add", "best", "replace"])]
+        )
+        change = {name: chance.choice(values)}
+        if what < 0.2:
+            voided.submit("a", score, token=token)
+            cheats.append(token)
+        for board in (voided, spared) if what >= 0.2 else ():
+            if what < 0.5:
+                store.alter(board.name, **change)
+            elif what < 0.55:
+                board.set_score("a", score, data=token)
+            else:
+                board.submit("a", score, data=token)
+    for token in cheats:
+        voided.void("a", token=token)
+    for _ in range(5):
+        assert voided.get("a") == spared.get("a")
+        clock.advance(hours=1)

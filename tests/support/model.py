@@ -46,6 +46,8 @@ def outcome(call, *args, **kwargs):
 
 @contextmanager
 def all_or_none(*models):
+    for model in models:
+        model.uncapped = deepcopy(model.periods) if model.rules["cap"] else None
     names = ("periods", "written", "tokens", "stamp", "spent")
     saved = [
         deepcopy({name: getattr(model, name) for name in names}) | {"log": list(model.log)}
@@ -57,6 +59,9 @@ def all_or_none(*models):
         for model, state in zip(models, saved, strict=True):
             vars(model).update(state)
         raise
+    finally:
+        for model in models:
+            model.uncapped = None
 
 
 def commit(submissions, token=None):
@@ -132,6 +137,7 @@ class Model:
         self.log = []
         self.spent = Counter()  # Attempts, less those granted.
         self.shelved = {}  # The segments of those whom a void took off the board.
+        self.uncapped = None  # Within one write: the periods, had the cap dropped nobody.
         self.replayed, self.overtaken = False, []  # Of the last submit.
 
     def period_of(self, when):
@@ -241,6 +247,8 @@ class Model:
         return result
 
     def set_score(self, key, score, **options):
+        if "window" in self.rules and options.get("at", self.clock.now) < self.oldest_hour():
+            raise InvalidInput
         return self._submit(key, score, None, update="set", moderating=True, **options)
 
     def revise(self, scores, token=None):
@@ -265,13 +273,17 @@ class Model:
         counts = allowed and self.rules["attempts"] and not moderating
         if counts and not self.attempts_left(key, period):
             raise OutOfAttempts
-        if options.get("expect", before[1]) != before[1]:
+        uncapped = None if gone or self.uncapped is None else self.uncapped.setdefault(period, {})
+        held = self.standing(players if uncapped is None else uncapped, key)[1]
+        if options.get("expect", held) != held:
             raise Conflict
         self.spent[period, key] += bool(counts)
         if at is None:
             self.stamp = came
         update = options.get("update") or self.rules["update"]
         event = Event(score, at or came, bool(at), update, self.rules["order"], hour_of(when))
+        if uncapped is not None and (only is None or (only == "new") != (key in uncapped)):
+            self._record(uncapped.setdefault(key, Player()), replace(event), data)
         if allowed:
             kept = self.note(period, key, "submit", data=data, event=replace(event), only=only)
             kept.token, kept.came = token, None if moderating else came
@@ -346,10 +358,8 @@ class Model:
         return player
 
     def remove(self, key):
-        if found := key in self.players:
-            del self.players[key]
-            self.note(self.period_of(self.clock.now), key, "remove")
-        return found
+        self.note(self.period_of(self.clock.now), key, "remove")
+        return bool(self.players.pop(key, None))
 
     def _record(self, player, event, data):
         if "window" in self.rules and event.update == "set":  # It replaces all steps.

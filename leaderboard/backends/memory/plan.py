@@ -57,6 +57,7 @@ from leaderboard.rules.values import Key
 def write(draft: Draft, batch: Batch, ranked: bool) -> list[Any]:
     answers: list[Any] = []
     together = submits.Together.if_needed(draft, batch) if ranked else None
+    uncapped = submits.uncapped_rows(draft, batch)
     for scope, operation in batch:
         board = draft.board(scope)
         if not scope.valid_from <= draft.now < scope.valid_until:
@@ -65,7 +66,7 @@ def write(draft: Draft, batch: Batch, ranked: bool) -> list[Any]:
             raise Paused(scope)
         match operation:
             case Submit(writes=writes):
-                answers += submits.submit(board, scope, writes, ranked, draft.now)
+                answers += submits.submit(board, scope, writes, ranked, draft.now, uncapped)
             case RequireRow(key=key, row=row):
                 if (None if scope.expired else board.table(scope.period).get(key)) != row:
                     raise GuardFailed

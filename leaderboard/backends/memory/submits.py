@@ -18,6 +18,7 @@ from leaderboard.rules.policy import CORRECT, keeps_off, merge, moved
 from leaderboard.rules.results import Entry, QuickResult, Result, RowEntry, extended, replay_of
 from leaderboard.rules.rows import KEY, SCORE, Row, segments_of
 from leaderboard.rules.times import next_stamp
+from leaderboard.rules.values import Key
 
 
 class Together:
@@ -50,8 +51,27 @@ class Together:
         return results
 
 
+Uncapped = dict[tuple[Scope, Key], Row | None]
+
+
+def uncapped_rows(draft: Draft, batch: Batch) -> Uncapped:
+    """What `expect` goes by on a capped board: others in the same batch push nobody off for it."""
+    return {
+        (scope, key): draft.board(scope).table(scope.period).get(key)
+        for scope, each in batch
+        if scope.board.rules.cap and type(each) is Submit and not scope.expired
+        for key, _, options in each.writes
+        if options and options.expect
+    }
+
+
 def submit(
-    board: BoardDraft, scope: Scope, writes: Sequence[Write], ranked: bool, now: int
+    board: BoardDraft,
+    scope: Scope,
+    writes: Sequence[Write],
+    ranked: bool,
+    now: int,
+    uncapped: Uncapped,
 ) -> list[Result]:
     rules, layout, period = board.rules, board.rules.layout, scope.period
     update, cap, stamp = rules.update, rules.cap, board.stamp
@@ -78,7 +98,11 @@ def submit(
             stamp = arrival
             fresh_stamp += 1
         old = new = table.get(key) if (has_rows or key in drafted) and not scope.expired else None
-        if options and options.expect and options.expect[0] != (old and old[SCORE]):
+        held = old
+        if uncapped and (scope, key) in uncapped:
+            held = uncapped[scope, key]
+            uncapped[scope, key] = merge(layout, update, held, key, score, options, stamp, now)
+        if options and options.expect and options.expect[0] != (held and held[SCORE]):
             raise unexpected(key)
         if not scope.expired:
             new = merge(layout, update, old, key, score, options, stamp, now)

@@ -94,7 +94,9 @@ def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:
             return [(b"E", _EXPIRY.pack(kind.encode(), before, limit))]
         case Erase(key=key):
             return [(b"Z", key_bytes(key))]
-    return []  # Steps are forgotten here as soon as they expire.
+        case ExpireSteps(oldest=oldest, limit=limit):
+            return [(b"F", NUMBER.pack(oldest) + NUMBER.pack(limit))]
+    return []
 
 
 def _record(layout: Layout, record: Record) -> bytes:
@@ -131,9 +133,7 @@ def answers(batch: Batch, reply: bytes, ranked: bool) -> list[Any]:
                 if replayed or passed:
                     result = extended(result, passed, bool(replayed))
                 found.append(result)
-        elif type(operation) is ExpireSteps:
-            found.append(0)
-        elif type(operation) in (PutRows, RemoveRange, ExpireRecords, Erase):
+        elif type(operation) in (PutRows, RemoveRange, ExpireRecords, ExpireSteps, Erase):
             found.append(int(NUMBER.unpack_from(reply, start)[0]))
             start += NUMBER.size
     return found

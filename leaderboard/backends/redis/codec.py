@@ -22,9 +22,9 @@ UNTIMED = LAST * 7
 # Twin: lua/layout.lua.
 _SCOPE = Struct(">8sBbddBddBccBBB")
 _MORE_SCOPE = Struct(">ddBBdBB")
-_PAGE = Struct(">dBI")
+_PAGE = Struct(">dI")
 CLOCKS = Struct(">dd")
-_RESULT = Struct(">BddBB")
+_RESULT = Struct(">BIIBB")
 _STEP_TAIL = Struct(">dB")
 
 _INT_KEY = 0xF8  # No UTF-8 text starts with it.
@@ -211,9 +211,10 @@ def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
     start += length + 1
     end = start + raw[start - 1]
     previous = _read_signed(layout, raw[start:end], negated)
-    period, end = read_sized(raw, end)
-    fields = int(rank) or None, score, int(previous_rank) or None, previous, changed == 1
-    return QuickResult((*fields, period.decode() or None)), end
+    stop = raw.index(0, end)
+    period = raw[end:stop].decode() or None
+    fields = rank or None, score, previous_rank or None, previous, changed == 1, period
+    return QuickResult(fields), stop + 1
 
 
 def _read_signed(layout: Layout, raw: bytes, negated: int) -> Any:
@@ -234,15 +235,15 @@ def record_bytes(layout: Layout, record: Record) -> bytes:
         return b""
     time = UNTIMED if record.time is None else time_bytes(record.time)
     if record.kind == HISTORY:
-        number, negated, fields, lines = record.value
+        number, fields, lines = record.value
         base = row_bytes(layout, layout.row("", *fields)) if fields else b""
-        return time + _PAGE.pack(number, negated, len(base)) + base + str(lines).encode()
+        return time + _PAGE.pack(number, len(base)) + base + str(lines).encode()
     if record.kind != TOKEN:
         return time + to_json(record.value).encode()
     sent, (rank, score, previous_rank, previous, changed, period) = record.value
     new, old = (b"" if each is None else score_bytes(each) for each in (score, previous))
     fixed = _RESULT.pack(0, rank or 0, previous_rank or 0, changed, len(new))
-    tail = b"%b%c%b%b" % (new, len(old), old, sized((period or "").encode()))
+    tail = b"%b%c%b%b\0" % (new, len(old), old, (period or "").encode())
     return time + score_bytes(sent) + fixed + tail
 
 
@@ -253,10 +254,10 @@ def read_record(layout: Layout, name: bytes, text: bytes) -> Record:
         end = 7 + width(layout)
         value = read_score(layout, text[7:end]), tuple(read_result(layout, text, end)[0])
     elif text and kind == HISTORY:
-        number, negated, length = _PAGE.unpack_from(text, 7)
+        number, length = _PAGE.unpack_from(text, 7)
         base, lines = text[7 + _PAGE.size :][:length], text[7 + _PAGE.size + length :]
         fields = layout.fields(read_row(layout, "", base)) if base else None
-        value = int(number), negated, fields, lines.decode()
+        value = int(number), fields, lines.decode()
     elif text:
         value = tupled(json.loads(text[7:]))
     time = None if text[:7] in (b"", UNTIMED) else read_time(text[:7])

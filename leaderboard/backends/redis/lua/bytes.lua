@@ -31,3 +31,11 @@ end
 local function first_members(set, prefix, stop, limit)
   return call('ZRANGEBYLEX', set, '[' .. prefix, '(' .. prefix .. stop, 'LIMIT', '0', limit)
 end
+
+-- The member that shows a rolling table to be out of step with the clock, if any: a 'V' with the last
+-- step retired, if that is live again, or a 'W' with one that has expired. Five seconds of grace keep
+-- two clocks from undoing each other's work.
+local function window_work(order, now, step, steps)
+  local from, to = math.floor((now + 5000000) / step) - steps + 1, math.floor(now / step) - steps + 1
+  return call('ZRANGEBYLEX', order, '[V' .. time_bytes(from), '(W' .. time_bytes(to), 'LIMIT', '0', '1')[1]
+end

@@ -1,4 +1,4 @@
--- uses: table window
+-- uses: table retiring
 -- The operations that cannot be refused, by their letters. Each takes a scope and its arguments'
 -- text, and may answer a count.
 local edits = {}
@@ -27,7 +27,7 @@ function edits.X(scope, text) -- Remove up to 1,000 rows of a range, or all of a
   local count = 0
   if from == '' and to == '\255' then
     count = size(scope, 'A') + size(scope, 'H')
-    if count > 0 then
+    if count > 0 or scope.oldest then
       empty_table(scope)
       tell_watchers(scope, 'x', '', '')
     end
@@ -73,15 +73,8 @@ function edits.Z(scope, key) -- Erase.
   return erase_records(scope, key)
 end
 
-function edits.W(scope) -- Retire the expired steps of up to 1,000 players, or fewer with long histories.
-  local count, work = 0, 0
-  for _, member in ipairs(first_members(scope.order, 'W', time_bytes(scope.oldest), '1000')) do
-    if work > 10000 then break end
-    local key = sub(member, 9)
-    local old = get_row(scope, key)
-    local new, steps = retire(scope, old)
-    put_row(scope, key, old, new)
-    count, work = count + 1, work + steps
-  end
-  return count
+edits.W = move_window
+
+function edits.F(scope, text) -- Forget retired steps.
+  return forget_steps(scope, read('>dd', text))
 end

@@ -39,14 +39,13 @@ local function open_board(n, boards, now, caller, ...)
   for i = 4, #found do
     if found[i] then return end
   end
-  step = step > 0 and math.floor(now / step)
   -- The list of changes counts four times, so that one call answers two questions.
   local keys = call('EXISTS', KEYS[k - 2], KEYS[k - 1], KEYS[k], changes, changes, changes, changes)
   if found[1] ~= id or keys % 4 < 3 or n == 1 and not (found[3] and read('>d', found[3]) < read('>d', ARGV[1], 13))
-    or step and first_members(KEYS[k], 'W', time_bytes(step - steps + 1), '1')[1] then return end
+    or step > 0 and window_work(KEYS[k], now, step, steps) then return end
   local version, stamp = read(CLOCKS, found[2])
   stamp = now <= stamp and stamp < now + MAX_AHEAD and stamp or now - 1
-  return version, stamp, update, step, period, signs, keys == 7 and staged == 0 and id, accepted == 2
+  return version, stamp, update, step > 0 and math.floor(now / step), period, signs, keys == 7 and staged == 0 and id, accepted == 2
 end
 
 local function rank_of(order, place, cohort)
@@ -104,7 +103,7 @@ local function one_for_each(boards, time, now, caller)
       if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'r', watched, #period, period, #key, key) .. new) end
       rank, version = rank_of(order, come, cohort), math.max(version + 1, time)
     end
-    local result = pack(RESULT, signs, rank, previous_rank, new ~= old and 1 or 0, 8, sub(new, 2, 9), #previous, previous, #period, period)
+    local result = pack(RESULT, signs, rank, previous_rank, new ~= old and 1 or 0, 8, sub(new, 2, 9), #previous, previous, period)
     reply = '\0' .. result .. reply
     if token ~= '' then
       local receipt = time_bytes(now + ttl) .. sent .. result

@@ -1,7 +1,5 @@
 -- uses: row records
 -- Adds a submit's line to its player's open page. Twin: added() in backends/history.py.
-local PAGE = '>dBI4c0' -- After the time: number, negated columns, the row before. Then the lines.
-
 local function add_line(scope, key, old, came, text)
   local line = string.format('%.0f,', came) .. text .. '\n'
   if scope.oldest and math.floor(came / scope.step) ~= math.floor(now() / scope.step) then
@@ -11,9 +9,9 @@ local function add_line(scope, key, old, came, text)
   local page = call('HGET', scope.meta, field)
   local ending, number = (math.floor(now() / scope.history) + 1) * scope.history, 0
   if page then
-    local last, signs, _, lines = read(PAGE, page, 8)
+    local last, _, lines = read(PAGE, page, 8)
     local time = read_time(page, 1)
-    if old and time >= ending and signs == scope.signs and #page - lines < 1000 + #old.steps then
+    if old and time >= ending and #page - lines < 1000 + #old.steps then
       return put_record(scope, field, page .. line, page)
     end
     put_record(scope, field .. string.format('%.0f', last), page)
@@ -22,5 +20,5 @@ local function add_line(scope, key, old, came, text)
   local base = old and copy_row(old)
   if base then base.hidden = false end
   base = base and row_text(base) or ''
-  put_record(scope, field, time_bytes(ending) .. pack(PAGE, number, scope.signs, #base, base) .. line, page or '')
+  put_record(scope, field, time_bytes(ending) .. pack(PAGE, number, #base, base) .. line, page or '')
 end

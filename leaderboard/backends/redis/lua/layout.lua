@@ -6,8 +6,11 @@ local SCOPE = '>c8BbddBddBc1c1BBBI2c0'
 local MORE_SCOPE = '>ddBBdBB'
 -- A board's version and stamp.
 local CLOCKS = '>dd'
--- signs, rank, previous rank, changed, score, previous score, period
-local RESULT = '>BddBBc0Bc0I2c0'
+-- signs, rank, previous rank, changed, score, previous score, period. A byte more, and a plain
+-- board's receipt would take 64 bytes of the server's memory and not 48.
+local RESULT = '>BI4I4BBc0Bc0s'
+-- A history page, after its time: number, the row before. Then the lines.
+local PAGE = '>dI4c0'
 -- A submit's options: update, only, dated, has data, at, token's life, overtaken, expects, token's
 -- field, the score as sent, segment changes, data, expected score, history line
 local OPTIONS = '>c1c1BBddBBI2c0Bc0I2c0I2c0Bc0I4c0'
@@ -20,4 +23,5 @@ local HIDDEN, FROZEN, PERIOD, PAUSE = '=H', '=F\0\0', '=P\0\0', '=W\0\0'
 local NEW = '=N\0\0' -- Until the board is listed, and has the store's HIDDEN records.
 local TRUE = '\255\255\255\255\255\255\255true' -- A record's text: no time, and that value.
 local TEAM_ROW, TEAM_SUM = '\255', '\254' -- Before a team's name in the rows hash.
+local RETIRED = '\253' -- Before a key there, for the steps that wait to be forgotten.
 local MAX_AHEAD = 300000000

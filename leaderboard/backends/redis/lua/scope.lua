@@ -40,13 +40,11 @@ local function open_scope(n)
     if time < from or time >= to then refuse('moved', time) end
   end
   local oldest = step > 0 and math.floor(now() / step) - steps + 1
-  if oldest and as_stored == 0 and first_members(order, 'W', time_bytes(oldest), '1')[1] then
-    refuse('due', n)
-  end
+  if oldest and as_stored == 0 and window_work(order, now(), step, steps) then refuse('due', n) end
   return {
     n = n, id = id, meta = meta, lists = lists, rows = rows, order = order, period = period,
     width = width, tie_sign = tie_sign, ranks = ranks, update = update, signs = signs, cap = cap,
-    step = step, oldest = oldest, start = start, expired = expired == 1, staged = staged == 1,
+    step = step, steps = steps, oldest = oldest, start = start, expired = expired == 1, staged = staged == 1,
     live = keys == 3 and expired == 0, frozen = closed == 1 or found[4] or expired == 0 and found[5],
     league = league == 1, history = history, teams = teams, team_best = team_best, row_prefix = '',
     as_stored = as_stored == 1, paused = found[6], clocks = found[2] or pack(CLOCKS, 0, -2 ^ 53), board = false, planned = false,

@@ -63,7 +63,7 @@ local function conclude(scope, item, row)
   local changed = new and (not old or new.score ~= old.score or new.at ~= old.at)
   local score, previous = new and new.score or '', old and old.score or ''
   item.result = pack(RESULT, scope.signs, rank_now(scope, item.key, row), item.previous_rank, changed and 1 or 0,
-    #score, score, #previous, previous, #scope.period, scope.period)
+    #score, score, #previous, previous, scope.period)
   if item.token then put_record(scope, item.token, time_bytes(now() + item.ttl) .. item.sent .. item.result) end
 end
 

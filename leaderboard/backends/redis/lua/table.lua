@@ -56,8 +56,20 @@ local function is_hidden(scope, key)
   return call('HEXISTS', scope.meta, pack('>c2I2c0', HIDDEN, #key, key)) == 1
 end
 
+-- Replaces a player's retired steps, a row that no view lists. 'U' has it by its oldest step.
+local function put_retired(scope, key, old, new)
+  if old then call('ZREM', scope.order, 'U' .. time_bytes(old.oldest) .. key) end
+  if new then
+    call('ZADD', scope.order, '0', 'U' .. time_bytes(new.oldest) .. key)
+    call('HSET', scope.rows, RETIRED .. key, row_text(new))
+  elseif old then
+    call('HDEL', scope.rows, RETIRED .. key)
+  end
+end
+
 local function remove_row(scope, key)
   local old = get_row(scope, key)
+  if scope.oldest then put_retired(scope, key, get_row(scope, RETIRED .. key), false) end
   if old then put_row(scope, key, old, false) end
   return old and 1 or 0
 end

@@ -46,15 +46,15 @@ local function fold_steps(update, row)
 end
 
 -- Where the expired steps start, and the oldest live one.
-local function find_cut(scope, steps)
+local function find_cut(scope, steps, oldest)
   local cut, oldest_live = 1, false
   if scope.update ~= 'b' then -- Steps without data have one length, so start from the old end.
     local length = scope.width + 20
     cut = #steps + 1
-    while cut > 1 and read('>d', steps, cut - length) < scope.oldest do cut = cut - length end
+    while cut > 1 and read('>d', steps, cut - length) < oldest do cut = cut - length end
     return cut, cut > 1 and cut - length
   end
-  while cut <= #steps and read('>d', steps, cut) >= scope.oldest do
+  while cut <= #steps and read('>d', steps, cut) >= oldest do
     oldest_live, cut = cut, cut + scope.width + 20 + read('>I2', steps, cut + scope.width + 18)
   end
   return cut, oldest_live
@@ -62,7 +62,7 @@ end
 
 -- The row without its expired steps, or false; and about how many steps' work that was.
 local function retire(scope, old)
-  local from, oldest_live = find_cut(scope, old.steps)
+  local from, oldest_live = find_cut(scope, old.steps, scope.oldest)
   if not oldest_live then return false, 0 end
   local row, first, work = copy_row(old), read_step(old.steps, oldest_live), #old.steps / 500
   row.steps, row.oldest = sub(old.steps, 1, from - 1), first.number

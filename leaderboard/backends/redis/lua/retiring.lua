@@ -1,0 +1,68 @@
+-- uses: table window
+-- Keeps a rolling table in step with the clock. Expired steps are set aside until upkeep forgets
+-- them, so a clock that is wrong for a moment destroys nothing. Twin: memory/window.py.
+local BUDGET = 10000 -- Of steps, for one script.
+
+-- The row with only its steps from `oldest` on, or false. Its score is left as it was.
+local function from_step(scope, row, oldest)
+  local cut, first = find_cut(scope, row.steps, oldest)
+  row.steps, row.oldest = sub(row.steps, 1, cut - 1), first and read('>d', row.steps, first)
+  return first and row
+end
+
+local function retire_player(scope, key)
+  local old, earlier = get_row(scope, key), get_row(scope, RETIRED .. key)
+  local new, work = retire(scope, old)
+  put_row(scope, key, old, new)
+  old.steps = sub(old.steps, new and #new.steps + 1 or 1)
+  if earlier and (scope.update ~= 'r' or earlier.score == old.score) then
+    old.steps, old.oldest = old.steps .. earlier.steps, earlier.oldest
+  end
+  put_retired(scope, key, earlier, old)
+  return work
+end
+
+local function restore_player(scope, key)
+  local old, retired = get_row(scope, key), get_row(scope, RETIRED .. key)
+  put_retired(scope, key, retired, false)
+  if old and scope.update == 'r' and old.score ~= retired.score then return 0 end -- What was replaced never comes back.
+  local new = copy_row(old or retired)
+  if old then -- A clock within the grace may have begun a step again.
+    local steps = sub(retired.steps, (find_cut(scope, retired.steps, old.oldest)))
+    new.steps, new.oldest = old.steps .. steps, math.min(old.oldest, retired.oldest)
+  end
+  new.hidden = is_hidden(scope, key)
+  local work = fold_steps(scope.update, new)
+  put_row(scope, key, old, new)
+  return work
+end
+
+-- Moves up to 1,000 players, or fewer with long histories, and counts them.
+local function move_window(scope)
+  local member = window_work(scope.order, now(), scope.step, scope.steps)
+  if not member then return 0 end
+  local back = sub(member, 1, 1) == 'V'
+  local members = first_members(scope.order, back and 'U' or 'W', back and '\255' or time_bytes(scope.oldest), '1000')
+  if not members[1] then return call('ZREM', scope.order, member) end
+  local last = 'V' .. time_bytes(scope.oldest - 1)
+  if not back then
+    call('ZREMRANGEBYLEX', scope.order, '[V', '(' .. last)
+    call('ZADD', scope.order, '0', last)
+  end
+  local work = 0
+  for count, each in ipairs(members) do
+    work = work + (back and restore_player or retire_player)(scope, sub(each, 9))
+    if work > BUDGET then return count end
+  end
+  return #members
+end
+
+local function forget_steps(scope, oldest, limit)
+  local members = first_members(scope.order, 'U', time_bytes(oldest), limit)
+  for _, member in ipairs(members) do
+    local key = sub(member, 9)
+    local retired = get_row(scope, RETIRED .. key)
+    put_retired(scope, key, retired, from_step(scope, copy_row(retired), oldest))
+  end
+  return #members
+end
