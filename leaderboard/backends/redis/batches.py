@@ -27,7 +27,9 @@ from leaderboard.rules.results import Entry, RowEntry, extended
 from leaderboard.rules.rows import KEY, Layout
 from leaderboard.rules.ruleset import Rules
 
-_OPTIONS = Struct(">ccBBddBB")
+_TOKEN = Struct(">dH2sH")  # Its life, then its field up to the key.
+_RARE_OPTIONS = Struct(">ccBBdBB")
+_NO_TOKEN = bytes(11)
 _EXPIRY = Struct(">cdd")
 NUMBER = Struct(">d")
 
@@ -53,24 +55,24 @@ def _submit(number: bytes, rules: Rules, write: Write) -> bytes:
     if options is None and not rules.history:
         return plain
     update, at, data, segments, only, token, ttl, expect, overtaken = options or NO_OPTIONS
-    flags = (at is not None, data is not None, at or 0, ttl, overtaken, bool(expect))
-    sent = score_bytes(rules.layout.score(score)) if token else b""
-    changes = "".join("=\0" if new is None else f"+{new}\0" for new in segments or ())
-    expected = score_bytes(expect[0]) if expect and expect[0] is not None else b""
+    spent = _NO_TOKEN
+    if token:
+        name, sent = raw_key + token.encode(), score_bytes(rules.layout.score(score))
+        start = _TOKEN.pack(ttl, 4 + len(name), b"=T", len(raw_key))
+        spent = b"%b%b%c%b" % (start, name, len(sent), sent)
+    changes = b"\0\0"
+    if segments:
+        changes = sized(
+            "".join(["=\0" if new is None else f"+{new}\0" for new in segments]).encode()
+        )
     line = history.submit_text(rules, score, options).encode() if rules.history else b""
-    return b"%b%b%b%c%b%b%b%c%b%b%b" % (
-        plain,
-        _OPTIONS.pack(initial(update), initial(only), *flags),
-        sized(b"=T%b%b" % (sized(raw_key), token.encode()) if token else b""),
-        len(sent),
-        sent,
-        sized(changes.encode()),
-        sized((data or "").encode()),
-        len(expected),
-        expected,
-        len(line).to_bytes(4),
-        line,
-    )
+    common = b"%b%b%b%b\0" % (plain, spent, changes, line)
+    if at is None and data is None and not (update or only or expect or overtaken):
+        return common
+    flags = (at is not None, data is not None, at or 0, overtaken, bool(expect))
+    expected = score_bytes(expect[0]) if expect and expect[0] is not None else b""
+    rare = _RARE_OPTIONS.pack(initial(update), initial(only), *flags)
+    return b"%b%b%b%c%b" % (common, rare, sized((data or "").encode()), len(expected), expected)
 
 
 def _parts(layout: Layout, operation: Operation) -> list[tuple[bytes, bytes]]:

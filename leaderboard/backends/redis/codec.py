@@ -20,8 +20,8 @@ LAST = b"\xff"  # Sorts after any score, time or key.
 UNTIMED = LAST * 7
 
 # Twin: lua/layout.lua.
-_SCOPE = Struct(">8sBbddBddBccBBB")
-_MORE_SCOPE = Struct(">ddBBdBB")
+_SCOPE = Struct(">8sBbddBddBccBBBd")
+_MORE_SCOPE = Struct(">ddBBBB")
 _PAGE = Struct(">dI")
 CLOCKS = Struct(">dd")
 _RESULT = Struct(">BIIBB")
@@ -172,13 +172,13 @@ def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
         layout.negated,
         STAGED in scope.board.name,
         (2 if rules.tiers else 1) if _is_plain(rules) and not scope.closed else 0,
+        history.span(rules),
     )
     more = _MORE_SCOPE.pack(
         rules.cap or 0,
         scope.start,
         bool(scope.closed),
         bool(rules.tiers),
-        history.span(rules),
         layout.segment_column(rules.teams) + 1 if rules.teams else 0,
         rules.team_best or 0,
     )
@@ -191,7 +191,7 @@ def _is_plain(rules: Rules) -> bool:
     accepted = {"order", "update", "keys", "segments", "token_ttl", "window", "step", "settles"}
     accepted |= {"cycle", "tz", "week_start", "start", "keep"}
     accepted |= {"tiers", "size", "promote", "demote"}
-    accepted |= {"min_score", "max_score", "opens", "closes"}
+    accepted |= {"min_score", "max_score", "opens", "closes", "history"}
     return (
         json.loads(rules.text).keys() <= accepted
         and len(rules.layout.signs) == 1
@@ -207,10 +207,10 @@ def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
     """A result says which columns are negated, so a token's outlasts a change of order."""
     negated, rank, previous_rank, changed, length = _RESULT.unpack_from(raw, start)
     start += _RESULT.size
-    score = _read_signed(layout, raw[start : start + length], negated)
-    start += length + 1
-    end = start + raw[start - 1]
-    previous = _read_signed(layout, raw[start:end], negated)
+    middle = start + length + 1
+    end = middle + raw[middle - 1]
+    score = _read_signed(layout, raw[start : middle - 1], negated) if length else None
+    previous = _read_signed(layout, raw[middle:end], negated) if end > middle else None
     stop = raw.index(0, end)
     period = raw[end:stop].decode() or None
     fields = rank or None, score, previous_rank or None, previous, changed == 1, period
@@ -218,8 +218,6 @@ def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
 
 
 def _read_signed(layout: Layout, raw: bytes, negated: int) -> Any:
-    if not raw:
-        return None
     if layout.scalar:
         return -_read_number(raw) if negated else _read_number(raw)
     columns = enumerate(read_score(layout, raw))

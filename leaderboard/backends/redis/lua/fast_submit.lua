@@ -1,7 +1,7 @@
 -- uses: layout bytes
 -- The fast path, with write.lua's arguments and reply. It accepts submits to the boards that
--- _is_plain() in codec.py lists: one for each board, with at most a new token and the segments that
--- the player already has; or many for one board, without options.
+-- _is_plain() in codec.py lists: one for each board, with at most a new token, the segments that
+-- the player already has, and a line for their open page; or many for one board, without options.
 -- It runs before the rest of the script is even defined, and leaves all other cases to that.
 local function whole_sum(held, score)
   local a, b = read_number(held, 1), read_number(score, 1)
@@ -33,19 +33,21 @@ end
 -- What is the same for any submit to board n, given more fields of its meta hash that must be absent.
 local function open_board(n, boards, now, caller, ...)
   local k, changes = 4 * n, KEYS[#KEYS]
-  local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, period = read(SCOPE, ARGV[#ARGV - boards + n])
+  local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, span, period =
+    read(SCOPE, ARGV[#ARGV - boards + n])
   if accepted == 0 or expired == 1 or now < from or now >= to then return end
   local found = call('HMGET', KEYS[k - 3], 'id', 'state', caller, FROZEN, FROZEN .. period, PAUSE, ...)
   for i = 4, #found do
     if found[i] then return end
   end
-  -- The list of changes counts four times, so that one call answers two questions.
-  local keys = call('EXISTS', KEYS[k - 2], KEYS[k - 1], KEYS[k], changes, changes, changes, changes)
-  if found[1] ~= id or keys % 4 < 3 or n == 1 and not (found[3] and read('>d', found[3]) < read('>d', ARGV[1], 13))
+  -- One call answers two questions, as the list of changes counts twice.
+  local keys = call('EXISTS', KEYS[k - 2], changes, changes)
+  if found[1] ~= id or keys % 2 == 0 or n == 1 and not (found[3] and read('>d', found[3]) < read('>d', ARGV[1], 13))
     or step > 0 and window_work(KEYS[k], now, step, steps) then return end
   local version, stamp = read(CLOCKS, found[2])
   stamp = now <= stamp and stamp < now + MAX_AHEAD and stamp or now - 1
-  return version, stamp, update, step > 0 and math.floor(now / step), period, signs, keys == 7 and staged == 0 and id, accepted == 2
+  if step > 0 and span > 0 and stamp + 1 >= now - now % step + step then return end -- It needs a "t" line.
+  return version, stamp, update, step > 0 and math.floor(now / step), period, signs, keys == 3 and staged == 0 and id, accepted == 2, span
 end
 
 local function rank_of(order, place, cohort)
@@ -56,66 +58,77 @@ end
 local function one_for_each(boards, time, now, caller)
   local plans = {}
   for n = 1, boards do
-    local item, token, ttl, sent, changes, _ = ARGV[3 + n], '', 0, '', ''
+    local item, meta, order = ARGV[3 + n], KEYS[4 * n - 3], KEYS[4 * n]
     if item:byte(1) ~= 83 then return end -- 'S'
-    local number, key, score, options = read('>I2I2c0Bc0', item, 2)
-    if options <= #item then
-      -- Every option but the token and the segments must have its default.
-      if sub(item, options, options + 3) .. sub(item, options + 20, options + 21) ~= '--\0\0\0\0' then return end
-      ttl, _, _, token, sent, changes = select(6, read(OPTIONS, item, options))
-    end
+    local number, key, score, rest = read('>I2I2c0Bc0', item, 2)
+    local ttl, token, sent, changes, line = 0, '', '', '', ''
+    if rest <= #item then ttl, token, sent, changes, line, rest = read(OPTIONS, item, rest) end
+    if rest <= #item or number ~= n then return end
     for other = 1, n - 1 do
-      if KEYS[4 * other - 3] == KEYS[4 * n - 3] then return end
+      if KEYS[4 * other - 3] == meta then return end
     end
-    local version, stamp, update, step, period, signs, watched, league =
-      open_board(n, boards, now, caller, pack('>c2I2c0', HIDDEN, #key, key), token)
-    if not version or number ~= n then return end
+    local sized_key = pack('>I2c0', #key, key)
+    local version, stamp, update, step, period, signs, watched, league, span =
+      open_board(n, boards, now, caller, HIDDEN .. sized_key, token)
+    if not version then return end
+    stamp = stamp + 1
     local old = call('HGET', KEYS[4 * n - 1], key)
     local segments = old and #old > 16 and read('>I2c0', old, 17) or ''
-    local new = (changes == '' or changes:gsub('%+(%Z*%z)', '%1') == segments) and next_text(old, score, stamp + 1, update, step)
-    if not new or league and not old then return end -- A newcomer needs a seat.
-    local cohort = league and '[S0' .. segments:match('%Z*%z')
-    plans[n] = {key, old, new, segments, version, stamp + 1, period, signs, watched, token, ttl, sent, cohort}
+    local new = (changes == '' or changes:gsub('%+(%Z*%z)', '%1') == segments) and next_text(old, score, stamp, update, step)
+    if not new or not old and (league or span > 0 or call('EXISTS', KEYS[4 * n - 1], order) < 2) then return end
+    local gone, cohort = old and sub(old, 2, 16) .. key, league and '[S0' .. segments:match('%Z*%z')
+    local previous_rank = not old and 0 or rank_of(order, gone, cohort)
+    if not previous_rank or cohort and previous_rank == 0 then return end -- The order has been lost.
+    local field, page
+    if span > 0 then
+      field = HISTORY .. sized_key .. period .. '#'
+      page = call('HGET', meta, field)
+      if not page or #page >= PAGE_FULL or read_time(page, 1) < now - now % span + span then return end
+      page = page .. string.format('%.0f,', stamp) .. line .. '\n'
+    end
+    plans[n] = {key, old, new, gone, previous_rank, segments, version, stamp, period, signs, watched, token, ttl, sent, cohort, field, page}
   end
 
   local reply = ''
   for n = boards, 1, -1 do
-    local key, old, new, segments, version, stamp, period, signs, watched, token, ttl, sent, cohort = unpack(plans[n])
-    local meta, order = KEYS[4 * n - 3], KEYS[4 * n]
-    local gone, come = old and sub(old, 2, 16) .. key, sub(new, 2, 16) .. key
-    local previous_rank = old and rank_of(order, gone, cohort) or 0
-    local rank, previous = previous_rank, old and sub(old, 2, 9) or ''
+    local key, old, new, gone, previous_rank, segments, version, stamp, period, signs, watched, token, ttl, sent, cohort, field, page =
+      unpack(plans[n], 1, 17)
+    local order, rank, previous = KEYS[4 * n], previous_rank, old and sub(old, 2, 9) or ''
     if new ~= old then
-      if old then call('ZREM', order, 'A' .. gone) end
-      call('ZADD', order, '0', 'A' .. come)
-      if segments ~= '' then
-        local column = 0
+      local come = sub(new, 2, 16) .. key
+      if segments == '' then
+        if old then call('ZREM', order, 'A' .. gone) end
+        call('ZADD', order, '0', 'A' .. come)
+      else
+        local out, into, column = {'A' .. gone}, {'0', 'A' .. come}, 0
         for value in segments:gmatch('%Z*%z') do
           if #value > 1 then
             local view = 'S' .. string.char(48 + column) .. value
-            call('ZREM', order, view .. gone)
-            call('ZADD', order, '0', view .. come)
+            out[#out + 1], into[#into + 1], into[#into + 2] = view .. gone, '0', view .. come
           end
           column = column + 1
         end
+        call('ZREM', order, unpack(out))
+        call('ZADD', order, unpack(into))
       end
       call('HSET', KEYS[4 * n - 1], key, new)
       if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'r', watched, #period, period, #key, key) .. new) end
-      rank, version = rank_of(order, come, cohort), math.max(version + 1, time)
+      rank, version = rank_of(order, come, cohort), version < time and time or version + 1
     end
     local result = pack(RESULT, signs, rank, previous_rank, new ~= old and 1 or 0, 8, sub(new, 2, 9), #previous, previous, period)
     reply = '\0' .. result .. reply
+    local fields, count = {field, page, false, false, false, false}, page and 2 or 0
     if token ~= '' then
-      local receipt = time_bytes(now + ttl) .. sent .. result
-      call('HSET', meta, token, receipt)
+      fields[count + 1], fields[count + 2], count = token, time_bytes(now + ttl) .. sent .. result, count + 2
       call('ZADD', KEYS[4 * n - 2], '0', token)
-      if watched then call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'e', watched, 0, '', #token, token) .. receipt) end
     end
-    if n > 1 then
-      call('HSET', meta, 'state', pack(CLOCKS, version, stamp))
-    else
-      call('HSET', meta, 'state', pack(CLOCKS, version, stamp), caller, sub(ARGV[1], 13) .. pack('>d', time) .. reply)
+    for i = 1, watched and count or 0, 2 do
+      call('RPUSH', KEYS[#KEYS], pack(CHANGE, 'e', watched, 0, '', #fields[i], fields[i]) .. fields[i + 1])
     end
+    if n == 1 then
+      fields[count + 1], fields[count + 2], count = caller, sub(ARGV[1], 13) .. pack('>d', time) .. reply, count + 2
+    end
+    call('HSET', KEYS[4 * n - 3], 'state', pack(CLOCKS, version, stamp), unpack(fields, 1, count))
   end
   return reply
 end
@@ -130,7 +143,7 @@ local function many_for_one(count, time, now, caller)
     keys[i], scores[i], hidden[i] = key, score, pack('>c2I2c0', HIDDEN, #key, key)
   end
   local version, stamp, update, step, period, _, watched, league = open_board(1, 1, now, caller, unpack(hidden))
-  if not version or league then return end
+  if not version or league or call('EXISTS', KEYS[3], KEYS[4]) < 2 then return end
   local stored, latest = call('HMGET', KEYS[3], unpack(keys)), {}
   for i, key in ipairs(keys) do
     if stored[i] and #stored[i] > 16 and read('>I2', stored[i], 17) > 0 then return end -- It has segments.

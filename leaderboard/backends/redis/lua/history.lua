@@ -5,13 +5,13 @@ local function add_line(scope, key, old, came, text)
   if scope.oldest and math.floor(came / scope.step) ~= math.floor(now() / scope.step) then
     line = string.format('%.0f,"t"\n', now()) .. line
   end
-  local field = pack('>c2I2c0', '=Y', #key, key) .. scope.period .. '#'
+  local field = pack('>c2I2c0', HISTORY, #key, key) .. scope.period .. '#'
   local page = call('HGET', scope.meta, field)
   local ending, number = (math.floor(now() / scope.history) + 1) * scope.history, 0
   if page then
     local last, _, lines = read(PAGE, page, 8)
     local time = read_time(page, 1)
-    if old and time >= ending and #page - lines < 1000 + #old.steps then
+    if old and time >= ending and #page - lines < PAGE_FULL + #old.steps then
       return put_record(scope, field, page .. line, page)
     end
     put_record(scope, field .. string.format('%.0f', last), page)

@@ -24,9 +24,9 @@ end
 
 local function open_scope(n)
   local arg, k = ARGV[#ARGV - scope_count + n], 4 * n
-  local id, width, tie_sign, from, to, expired, step, steps, as_stored, ranks, update, signs, staged, _, period, more =
+  local id, width, tie_sign, from, to, expired, step, steps, as_stored, ranks, update, signs, staged, _, history, period, more =
     read(SCOPE, arg)
-  local cap, start, closed, league, history, teams, team_best = read(MORE_SCOPE, arg, more)
+  local cap, start, closed, league, teams, team_best = read(MORE_SCOPE, arg, more)
   local meta, lists, rows, order = KEYS[k - 3], KEYS[k - 2], KEYS[k - 1], KEYS[k]
   local found = call('HMGET', meta, 'id', 'state', PERIOD .. period, FROZEN, FROZEN .. period, PAUSE)
   -- Every key holds a placeholder, so one that is missing was evicted or deleted.

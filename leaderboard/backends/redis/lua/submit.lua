@@ -7,12 +7,15 @@ local function read_submit(scope, text)
     hidden = is_hidden(scope, key),
   }
   if rest <= #text then
-    local update, only, dated, has_data, at, ttl, overtaken, expects, token, sent, segments, data, expected, line =
-      read(OPTIONS, text, rest)
-    item.overtaken, item.expected, item.line = overtaken > 0 and overtaken, expects == 1 and expected, line
+    local token, segments
+    item.ttl, token, item.sent, segments, item.line, rest = read(OPTIONS, text, rest)
+    item.token, item.segments = token ~= '' and token, segments ~= '' and segments
+  end
+  if rest <= #text then
+    local update, only, dated, has_data, at, overtaken, expects, data, expected = read(RARE_OPTIONS, text, rest)
     if update ~= '-' then item.update = update end
-    item.only, item.dated, item.at, item.ttl, item.sent = only ~= '-' and only, dated == 1, at, ttl, sent
-    item.token, item.segments, item.data = token ~= '' and token, segments ~= '' and segments, has_data == 1 and data
+    item.only, item.dated, item.at, item.data = only ~= '-' and only, dated == 1, at, has_data == 1 and data
+    item.overtaken, item.expected = overtaken > 0 and overtaken, expects == 1 and expected
   end
   return item
 end
