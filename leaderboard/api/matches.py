@@ -41,17 +41,14 @@ def send_fast(
     """A `store.submit` by the fast paths, if all of its boards have one that accepts it."""
     if type(scores) is not dict or not scores:
         return None
-    segments, submits, tag, used = shared.get("segments"), [], None, False
+    submits, tag, unused = [], None, shared.get("segments") is not None
     for name, score in scores.items():
         if (address := known.get(name)) is None or (tag := tag or address.family) != address.family:
             return None
-        options = shared
-        if segments and not address.rules.segments:
-            options = {**shared, "segments": None}
-        used = used or options is shared
-        submits.append((address.for_matches, score, options))
-    results = submits[0][0].submit_together(key, submits) if used else None
-    return dict(zip(scores, results, strict=True)) if results else None
+        unused = unused and not address.rules.segments
+        submits.append((address.for_matches, score))
+    results = None if unused else submits[0][0].submit_together(key, submits, shared)
+    return dict(zip(scores, results)) if results else None  # noqa: B905
 
 
 def writes_for_one(

@@ -1,12 +1,11 @@
 """Rows read at an address, and the entries made of them."""
 
 from collections.abc import Awaitable
-from itertools import repeat
 
 from leaderboard.api.address import Address
 from leaderboard.backends.contract import Slice, Span
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, RowEntry
+from leaderboard.rules.results import Entry, row_entries
 from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
@@ -25,4 +24,4 @@ def read_slice(address: Address, span: Span) -> Awaitable[Slice]:
 
 def entries_of(rules: Rules, found: Slice) -> list[Entry]:
     ranks = number_rows(rules.ranks, found.rows, found.position, found.rank)
-    return list(map(RowEntry, ranks, found.rows, repeat(rules.layout)))
+    return row_entries(ranks, found.rows, rules.layout)

@@ -276,10 +276,17 @@ class AsyncStore:
         >>> {name: result.rank for name, result in results.items()}
         {'arena:all': 1, 'arena:weekly': 1}
         """
-        if self._backend.local and (
-            fast := matches.send_fast(self._addresses, key, scores, options)
-        ):
-            return fast
+        return self._submit_fast(key, scores, options) or await self._submit(key, scores, options)
+
+    def _submit_fast(
+        self, key: Key, scores: object, options: SubmitOptions
+    ) -> dict[str, Result] | None:
+        local = self._backend.local
+        return matches.send_fast(self._addresses, key, scores, options) if local else None
+
+    async def _submit(
+        self, key: Key, scores: Mapping[str, Score | Submission], options: SubmitOptions
+    ) -> dict[str, Result]:
         self._session.require_writable()
         if not isinstance(scores, Mapping) or len(scores) > CHUNK:
             raise InvalidInput(f"scores must map up to {CHUNK} boards to scores: {shown(scores)}")

@@ -21,7 +21,7 @@ from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, RowEntry, Seat
+from leaderboard.rules.results import Entry, RowEntry, Seat, row_entries
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND, to_datetime
@@ -114,7 +114,7 @@ async def around_if_shown(view: AsyncView, key: Key, n: int) -> list[Entry]:
     rows = [*ahead.rows, row, *others]
     position, rank = (ahead.position, ahead.rank) if ahead.rows else (0, 1)
     ranks = number_rows(rules.ranks, rows, position, rank)
-    entries: list[Entry] = [RowEntry(*pair, rules.layout) for pair in zip(ranks, rows, strict=True)]
+    entries = row_entries(ranks, rows, rules.layout)
     start = max(0, min(len(ahead.rows) - n, len(rows) - (2 * n + 1)))
     return entries[start : start + 2 * n + 1]
 

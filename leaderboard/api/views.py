@@ -1,7 +1,6 @@
 """Every read, over a whole board or one segment of it."""
 
 from collections.abc import AsyncIterator, Generator, Iterable
-from itertools import repeat
 from typing import Any, Self
 
 from leaderboard.api.address import Address, following
@@ -14,7 +13,7 @@ from leaderboard.backends.records import DISPLAY, HIDDEN, Record
 from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, Page, RowEntry
+from leaderboard.rules.results import Entry, Page, RowEntry, row_entries
 from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
@@ -189,7 +188,7 @@ class AsyncView:
         if type(n) is int and n >= 0 and key is not None and (found := fast.rows(2 * n + 1, key)):
             rows, position, rank = found
             ranks = number_rows(fast.rules.ranks, rows, position, rank)
-            return list(map(RowEntry, ranks, rows, repeat(fast.rules.layout)))
+            return row_entries(ranks, rows, fast.rules.layout)
         return None
 
     @following

@@ -10,8 +10,6 @@ from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.keywords import UPDATES
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
-from leaderboard.rules.rows import SortScore
-from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import check_submit_time, to_datetime
 from leaderboard.rules.values import (
     MAX_SCORE,
@@ -81,18 +79,6 @@ def _check_overtaken(count: object) -> int:
     return checked
 
 
-def _check_bounds(rules: Rules, score: SortScore) -> None:
-    first = (score if rules.layout.scalar else score[0]) * rules.layout.sign
-    if rules.min_score is not None and first < rules.min_score:
-        raise refused(
-            "out_of_bounds", f"score {first} is below this board's min_score, {rules.min_score}"
-        )
-    if rules.max_score is not None and first > rules.max_score:
-        raise refused(
-            "out_of_bounds", f"score {first} is above this board's max_score, {rules.max_score}"
-        )
-
-
 def _check_in_window(address: Address, at: int) -> None:
     start = address.layout.oldest_step(address.backend.now()) * address.layout.step
     if at < start:
@@ -113,7 +99,7 @@ def check_submit(
         if rules.window and options.at is not None:
             _check_in_window(address, options.at)
     elif rules.min_score is not None or rules.max_score is not None:
-        _check_bounds(rules, sort_score)
+        rules.check_bounds(sort_score)
     return checked_key, sort_score, options
 
 
@@ -151,7 +137,7 @@ def check_batch(address: Address, items: Items, update: object) -> list[Write]:
                 whole = type(score) is int and sign and -MAX_SCORE <= score <= MAX_SCORE
                 score = score * sign if whole else to_sort_score(score)
                 if bounded:
-                    _check_bounds(address.rules, score)
+                    address.rules.check_bounds(score)
                 writes.append((check_key(key), score, options))
             elif isinstance(item, Submission):
                 writes.append(check_submission(address, item, shared))

@@ -171,7 +171,7 @@ class FastPath:
         return None
 
     def submit_together(
-        self, key: Any, submits: Sequence[tuple["FastPath", Any, Mapping[str, Any]]]
+        self, key: Any, submits: Sequence[tuple["FastPath", Any]], options: Mapping[str, Any]
     ) -> list[Result] | None:
         """One player's scores on several boards of this store: on all of them, or on none."""
         return None

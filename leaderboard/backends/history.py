@@ -9,24 +9,22 @@ A line is a JSON list without its brackets: when it came, then the policy's firs
 token, data and only, as far as they are given. rules/replay.py lists the other kinds.
 """
 
+from functools import partial
+
 from leaderboard.backends.records import HISTORY, Record
 from leaderboard.rules.policy import Options
 from leaderboard.rules.replay import Line
 from leaderboard.rules.rows import Row, SortScore, steps_of
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import MICROSECOND
 from leaderboard.rules.values import Key, to_json
 
 FULL = 1000  # Characters. A page that starts from many steps takes more, to be worth them.
+_record = partial(tuple.__new__, Record)  # Half the time of Record(...).
 
 
 def open_page(period: str) -> str:
     """The item of the page that takes new lines. A full one has its number after that."""
     return f"{period}#"
-
-
-def span(rules: Rules) -> int:
-    return rules.history // MICROSECOND // 2 if rules.history else 0
 
 
 def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
@@ -39,24 +37,21 @@ def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
     return to_json(fields)[1:-1]
 
 
-def submit_line(rules: Rules, stamp: int, score: SortScore, options: Options | None) -> str:
-    return f"{stamp},{submit_text(rules, score, options)}\n"
-
-
 def added(
     rules: Rules, page: Record | None, key: Key, period: str, old: Row | None, line: str, now: int
 ) -> list[Record]:
     """The records that add a line, given the open `page` and the row before that line."""
-    layout, length = rules.layout, span(rules)
-    end, number, sealed = (now // length + 1) * length, 0, []
+    layout, length = rules.layout, rules.page_span
+    end, number, sealed = now - now % length + length, 0, []
     if layout.step and int(line[: line.index(",")]) // layout.step != now // layout.step:
         line = f'{now},"t"\n{line}'  # The step goes by the clock, which a stamp can be ahead of.
     if page and page.value:
-        number, base, text = page.value
-        if old and (page.time or 0) >= end and len(text) < FULL + 30 * len(steps_of(old)):
-            return [Record(HISTORY, key, page.item, (number, base, text + line), page.time)]
+        _, key, item, (number, base, text), time = page
+        room = old and (len(text) < FULL or len(text) < FULL + 30 * len(steps_of(old)))
+        if room and (time or 0) >= end:
+            return [_record((HISTORY, key, item, (number, base, text + line), time))]
         # Pages expire in their order, even if the clock went back.
-        sealed, end = [page._replace(item=f"{page.item}{number}")], max(end, page.time or end)
+        sealed, end = [page._replace(item=f"{item}{number}")], max(end, time or end)
         number += 1
     value = (number, old and layout.fields(old), line)
     return [*sealed, Record(HISTORY, key, open_page(period), value, end)]

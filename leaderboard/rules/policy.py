@@ -7,11 +7,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from leaderboard.rules.rows import (
-    AT,
-    DATA,
     KEY,
-    ONLY_ZEROS,
     SCORE,
+    TIE,
     Layout,
     Row,
     SortScore,
@@ -19,7 +17,7 @@ from leaderboard.rules.rows import (
 )
 from leaderboard.rules.sums import add_scores, take_back
 from leaderboard.rules.times import MAX_AHEAD
-from leaderboard.rules.values import Key
+from leaderboard.rules.values import MAX_SCORE, Key
 
 Standing = tuple[SortScore, int, bool]  # sort score, at, only zeros
 
@@ -87,20 +85,29 @@ def merge(
     now: int,
 ) -> Row | None:
     """The player's row after a submit: `old` itself if nothing changes."""
-    if options is None and layout.has_short_rows:  # Most rows have no extras to carry over.
+    if options is None and layout.tie_sign == 1:  # The commonest submits, in short.
         if old is None:
-            if update != "add" or (score and layout.scalar):
+            if not layout.step and (update != "add" or (score and layout.scalar)):
                 return (score, stamp, key)
-        elif len(old) == 3:
-            held_score, held_at, key = old
-            if update != "add":
+        elif update != "add":
+            if len(old) == 3:
+                held_score, _, key = old
                 wins = score < held_score or (score != held_score and update == "replace")
                 return (score, stamp, key) if wins else old
-            total, at, _ = next_standing(update, (held_score, held_at, False), score, stamp, False)  # type: ignore[misc]
-            return old if total == held_score else (total, at, key)
-        elif update == "add" and not old[ONLY_ZEROS]:
-            total, at, _ = next_standing(update, (old[SCORE], old[AT], False), score, stamp, False)  # type: ignore[misc]
-            return old if total == old[SCORE] else (total, at, old[KEY], at, *old[DATA:])
+        elif (
+            type(score) is int
+            and type(total := old[SCORE] + score) is int
+            and -MAX_SCORE <= total <= MAX_SCORE
+            and score
+            and old[TIE] < stamp
+        ):
+            if len(old) == 3:
+                return (total, stamp, old[KEY])
+            _, _, key, _, data, segments, only_zeros, steps = old
+            if steps:
+                steps = _record_step(update, steps, now // layout.step, score, stamp, False, "")
+            if not only_zeros:
+                return (total, stamp, key, stamp, data, segments, False, steps)
 
     override, given_at, new_data, new_segments, only = (options or NO_OPTIONS)[:5]
     if only and keeps_off(only, old):
@@ -109,9 +116,7 @@ def merge(
     dated = given_at is not None
     at = stamp if given_at is None else given_at
     held: Standing | None = None
-    data = ""
-    segments: tuple[str, ...] = ()
-    steps: tuple[Step, ...] = ()
+    data, segments, steps = "", (), ()
     if old:
         held_score, held_at, data, segments, only_zeros, steps = layout.fields(old)
         held, key = (held_score, held_at, only_zeros), old[KEY]
@@ -157,8 +162,10 @@ def _record_step(
     dated: bool,
     data: str | None,
 ) -> tuple[Step, ...]:
-    index = len(steps) - 1 if steps and steps[-1][0] == number else bisect_left(steps, (number,))
-    known = steps[index] if index < len(steps) and steps[index][0] == number else None
+    index = end = len(steps)
+    if steps and steps[-1][0] >= number:
+        index = index - 1 if steps[-1][0] == number else bisect_left(steps, (number,))
+    known = steps[index] if index < end and steps[index][0] == number else None
     standing = next_standing(update, known and known[1:4], score, at, dated)
     if standing is None:
         return steps
@@ -166,7 +173,8 @@ def _record_step(
         data = ""  # Only a best score can come back when another expires, and its data with it.
     elif data is None:
         data = known[4] if known else ""
-    return (*steps[:index], (number, *standing, data), *steps[index + bool(known) :])
+    step = (number, standing[0], standing[1], standing[2], data)
+    return steps[:index] + (step,) + steps[index + 1 if known else index :]  # noqa: RUF005
 
 
 def fold_steps(update: str, steps: Sequence[Step], data: str) -> tuple[SortScore, int, bool, str]:

@@ -151,6 +151,18 @@ class RowEntry(Entry):
             return {name: value for name, value in pairs if name and value}
 
 
+def row_entries(ranks: Iterable[int], rows: Iterable[Row], layout: Layout) -> list[Entry]:
+    entries: list[Entry] = []
+    blank = object.__new__  # Calling __init__ for each takes half as long again.
+    for rank, row in zip(ranks, rows):  # noqa: B905
+        entry = blank(RowEntry)
+        entry._rank = rank
+        entry._row = row
+        entry._layout = layout
+        entries.append(entry)
+    return entries
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Result(_LikeATuple):
     """What a submit did. It unpacks and compares as its first six fields, so a replay is equal."""

@@ -87,7 +87,6 @@ class Layout:
         self.segment_names = segments
         self.step = step
         self.steps = steps
-        self.has_short_rows = self.tie_sign == 1 and not step
 
     def sort_score(self, score: object) -> SortScore:
         if self.scalar:

@@ -29,7 +29,7 @@ from leaderboard.rules.declarations import (
     duration,
     rule,
 )
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
 from leaderboard.rules.keywords import (
     DIRECTIONS,
     RANKS,
@@ -40,7 +40,7 @@ from leaderboard.rules.keywords import (
     Ties,
     Update,
 )
-from leaderboard.rules.rows import COHORT, Layout
+from leaderboard.rules.rows import COHORT, Layout, SortScore
 from leaderboard.rules.times import MICROSECOND, SECOND, check_time
 from leaderboard.rules.values import Number, check_choice, check_text
 
@@ -294,6 +294,11 @@ class Rules:
         return "periodic" if self.cycle else "rolling" if self.window else "plain"
 
     @cached_property
+    def page_span(self) -> int:
+        """For how many microseconds a page of history takes lines."""
+        return self.history // MICROSECOND // 2 if self.history else 0
+
+    @cached_property
     def layout(self) -> Layout:
         return Layout(
             self.order,
@@ -303,6 +308,17 @@ class Rules:
             step=self.step // MICROSECOND if self.step else 0,
             steps=self.window // self.step if self.window and self.step else 0,
         )
+
+    def check_bounds(self, score: SortScore) -> None:
+        first = (score if self.layout.scalar else score[0]) * self.layout.sign
+        if self.min_score is not None and first < self.min_score:
+            raise refused(
+                "out_of_bounds", f"score {first} is below this board's min_score, {self.min_score}"
+            )
+        if self.max_score is not None and first > self.max_score:
+            raise refused(
+                "out_of_bounds", f"score {first} is above this board's max_score, {self.max_score}"
+            )
 
     def calendar(self, function: calendars.KeyFunction | None = None) -> calendars.Calendar:
         zone = zones.zone_named(self.tz)

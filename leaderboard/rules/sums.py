@@ -24,7 +24,7 @@ def add_numbers(a: Number, b: Number, *, saturate: bool = False) -> Number:
 
 
 def add_scores(a: Score, b: Score, *, saturate: bool = False) -> Score:
-    if isinstance(a, tuple) and isinstance(b, tuple):
+    if type(a) is tuple and type(b) is tuple:
         return tuple(add_numbers(x, y, saturate=saturate) for x, y in zip(a, b, strict=True))
     return add_numbers(a, b, saturate=saturate)  # type: ignore[arg-type]
 

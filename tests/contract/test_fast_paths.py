@@ -38,6 +38,7 @@ def random_boards(rng):
             ("ranks", ["competition", "dense"]),
             ("segments", [("land",), ("land",), ("land", "club")]),
             ("segments", [("land",)]),
+            ("max_score", [3]),
             ("history", [timedelta(days=1)]),
             ("token_ttl", [timedelta(seconds=100)]),
         ]:

@@ -28,6 +28,10 @@ def test_agrees_with_a_plain_list_while_growing_and_shrinking(heads):
             row = (HEADS[heads](rng), rng.choice([0, 1, 2**20, 2**46, -(2**52)]), step)
             insort(rows, row)
             assert index.add(row) == rows.index(row)
+        for _ in range(2 * bool(rows)):
+            old = rows.pop(position := rng.randrange(len(rows)))
+            insort(rows, new := (HEADS[heads](rng), rng.randrange(2**45), old[2]))
+            assert index.replace(old, new) == (position + 1, rows.index(new) + 1)
         index.check()
         edge = (HEADS[heads](rng), rng.choice([-inf, inf, 1]))
         assert index.position(edge) == bisect_left(rows, edge)

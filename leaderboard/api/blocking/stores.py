@@ -217,7 +217,8 @@ class Store:
         >>> {name: result.rank for name, result in results.items()}
         {'arena:all': 1, 'arena:weekly': 1}
         """
-        return finish(self._core.submit(key, scores, **options))
+        core = self._core
+        return core._submit_fast(key, scores, options) or finish(core._submit(key, scores, options))
 
     def commit(
         self, submissions: Iterable[Submission], *, token: str | None = None

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from leaderboard.backends import history
-from leaderboard.backends.contract import FOREVER, UPKEEP_INTERVAL, Scope, Segment
+from leaderboard.backends.contract import FOREVER, UPKEEP_INTERVAL, FastPath, Scope, Segment
 from leaderboard.backends.memory.changes import Change, SetRecords, SetRows
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.memory.fast_reads import FastReads
 from leaderboard.backends.memory.state import Board
-from leaderboard.backends.memory.tokens import Tokens
+from leaderboard.backends.memory.tokens import Tokens, name_of
 from leaderboard.backends.operations import PutRows
 from leaderboard.backends.records import HISTORY, SEAT, TOKEN, Record, cohort_counter
 from leaderboard.rules.errors import InvalidInput
@@ -30,20 +30,27 @@ ACCEPTED_RULES = {
     *("order", "update", "ties", "ranks", "keys", "segments", "token_ttl", "history"),
     *("cycle", "tz", "week_start", "start", "keep", "settles", "window", "step"),
     *("tiers", "size", "promote", "demote", "teams", "team_best"),
+    *("min_score", "max_score"),
 }
 ACCEPTED_OPTIONS = {"token", "segments", "data"}
 
-# table, its dict of this player, key, old row, new row, stamp, and what else is to be written
+# A submit's options: the token, its name among Tokens, data as JSON, and segments.
+Asked = tuple[str | None, str, str | None, Any]
+# The table, its dict of this player, key, old row, new row and stamp. Then, if there is more to
+# write: the token, its name, its expiry, the score as sent, records, and what those replace.
 Planned = tuple[Any, ...]
 
+_NOTHING_ASKED: Asked = (None, "", None, None)
 _blank = object.__new__
 
 
 class MemoryFastPath(FastReads):
     __slots__ = (
+        "_bounded",
         "_from",
-        "_keeps_records",
         "_needs_time",
+        "_open_page",
+        "_plain",
         "_submitted_key_type",
         "_token_ttl",
         "_until",
@@ -61,7 +68,9 @@ class MemoryFastPath(FastReads):
         self._submitted_key_type = rules.keys if accepted else None
         self._token_ttl = token_ttl or 0
         self._update = rules.update
-        self._keeps_records = bool(rules.history or rules.tiers)
+        self._bounded = rules.min_score is not None or rules.max_score is not None
+        self._plain = not (rules.history or rules.tiers or self._bounded)
+        self._open_page = history.open_page(scope.period) if rules.history else ""
         self._needs_time = self._timed or bool(rules.history)
         self.expect_upkeep(-FOREVER)
 
@@ -83,7 +92,11 @@ class MemoryFastPath(FastReads):
         try:
             with writer:
                 epoch = engine.epoch
-                if epoch < 0 or (planned := self._plan(key, score, options)) is None:
+                now = round((self._clock() if self._clock else time.time()) * 1e6)
+                asked = None
+                if epoch < 0 or (options and not (asked := _asked(key, options))):
+                    return None
+                if (planned := self._plan(key, score, asked, now)) is None:
                     return None
                 if engine.shared:
                     return self._commit(planned, epoch)
@@ -99,17 +112,18 @@ class MemoryFastPath(FastReads):
                 engine.close()
 
     def submit_together(
-        self, key: Any, submits: Sequence[tuple[Any, Any, Mapping[str, Any]]]
+        self, key: Any, submits: Sequence[tuple[FastPath, Any]], options: Mapping[str, Any]
     ) -> list[Result] | None:
         engine = self._engine
-        if engine.shared or engine.writer._is_owned():
+        if engine.shared or engine.writer._is_owned() or not (asked := _asked(key, options)):
             return None
         with engine.writer:
-            epoch, plans = engine.epoch, []
-            for path, score, options in submits:
+            epoch, now, plans = engine.epoch, engine.now(), []
+            for path, score in submits:
                 if epoch < 0 or type(path) is not MemoryFastPath:
                     return None
-                if (planned := path._plan(key, score, options)) is None:
+                own = asked if path.rules.segments else (*asked[:3], None)
+                if (planned := path._plan(key, score, own, now)) is None:
                     return None
                 plans.append((path, planned))
             engine.unfinished = _undoing(plans)
@@ -119,7 +133,7 @@ class MemoryFastPath(FastReads):
             engine.epoch = epoch + 1
             return results
 
-    def _plan(self, key: Any, sent: Any, given: Mapping[str, Any]) -> Planned | None:
+    def _plan(self, key: Any, sent: Any, asked: Asked | None, now: int) -> Planned | None:
         board, layout, sign = self.board, self._layout, self._sign
         table = board.tables.get(self._period)
         if (
@@ -131,7 +145,6 @@ class MemoryFastPath(FastReads):
             or self._state.trash
         ):
             return None
-        now = round((self._clock() if self._clock else time.time()) * 1e6)
         if self._needs_time and not (
             self._from <= now < self._until
             and (not table.window or table.window.is_plain(key, layout.oldest_step(now)))
@@ -149,23 +162,25 @@ class MemoryFastPath(FastReads):
                 sent = layout.score(score)
             if old is None:
                 layout.check_key(key)
-            if not given and not self._keeps_records:
+            if not asked and self._plain:
                 new = merge(layout, self._update, old, key, score, None, stamp, now)
                 return table, rows, key, old, new, stamp, None
-            token = options = None
-            if given:
-                if not given.keys() <= ACCEPTED_OPTIONS:
-                    return None
-                if (token := given.get("token")) is not None:
-                    token, tokens = check_str_key(token), board.records.get(TOKEN)
-                    if (
-                        type(tokens) is not Tokens
-                        or tokens.has(key, token)
-                        or not self._upkept_at <= now < self._upkeep_at
-                    ):
-                        return None
-                if token is None or len(given) > 1:
-                    options = self._options(given, old)
+            if self._bounded:
+                self.rules.check_bounds(score)
+            token, name, data, segments = asked or _NOTHING_ASKED
+            if token and (
+                type(tokens := board.records.get(TOKEN)) is not Tokens
+                or tokens.has(key, name)
+                or not self._upkept_at <= now < self._upkeep_at
+            ):
+                return None
+            if segments is not None:
+                # Most submits repeat the one segment that the player has, which needs no checking.
+                held: Sequence[str] = old[SEGMENTS] if old and len(old) > SEGMENTS else ()
+                first = len(held) == 1 and held[0] and layout.segment_names[0]
+                same = first and segments == {first: held[0]}
+                segments = None if same else layout.segment_changes(segments)
+            options = None if data is None is segments else Options(None, None, data, segments)
             records: Sequence[Record] = ()
             if old is None and self.rules.tiers:
                 if not (records := self._seating(key)):
@@ -174,18 +189,19 @@ class MemoryFastPath(FastReads):
             new = merge(layout, self._update, old, key, score, options, stamp, now)
         except InvalidInput:
             return None
-        if self.rules.history:
-            page = board.record(HISTORY, key, history.open_page(self._period))
-            options = (options or Options())._replace(token=token) if token else options
-            line = history.submit_line(self.rules, stamp, score, options)
-            records = [
-                *records,
-                *history.added(self.rules, page, key, self._period, old, line, now),
-            ]
-        if records:
-            before = [board.record(*each[:3]) or each.absent() for each in records]
-            return table, rows, key, old, new, stamp, (token, now, sent, records, before)
-        return table, rows, key, old, new, stamp, token and (token, now, sent, (), ())
+        before = records and [board.record(*each[:3]) or each.absent() for each in records]
+        if self._open_page:
+            page = board.record(HISTORY, key, self._open_page)
+            options = Options(None, None, data, None, None, token) if token else options
+            line = f"{stamp},{history.submit_text(self.rules, score, options)}\n"
+            pages = history.added(self.rules, page, key, self._period, old, line, now)
+            if page and len(pages) == 1 and not records:
+                records, before = pages, [page]
+            else:
+                were = [board.record(*each[:3]) or each.absent() for each in pages]
+                records, before = [*records, *pages], [*before, *were]
+        more = (token or records) and (token, name, now + self._token_ttl, sent, records, before)
+        return table, rows, key, old, new, stamp, more
 
     def _seating(self, key: Any) -> Sequence[Record]:
         """The records that seat a newcomer to this period; none for one who comes back to it."""
@@ -205,16 +221,6 @@ class MemoryFastPath(FastReads):
         filled = with_one_more(rules, tier, counter.value if counter else None)
         seat = Record(SEAT, key, "", (tier, present, cohort_name(tier, filled[0]), None))
         return seat, Record(kind, "", item, filled)
-
-    def _options(self, given: Mapping[str, Any], old: Any) -> Options | None:
-        data = encode_data(given["data"]) if "data" in given else None
-        if (segments := given.get("segments")) is not None:
-            names = self._layout.segment_names
-            # Most submits repeat the one segment that the player has, which needs no checking.
-            held: tuple[str, ...] = old[SEGMENTS] if old and len(old) > SEGMENTS else ()
-            same = len(held) == 1 and names[0] and held[0] and segments == {names[0]: held[0]}
-            segments = None if same else self._layout.segment_changes(segments)
-        return None if data is None and segments is None else Options(None, None, data, segments)
 
     def _apply(self, planned: Planned) -> Result:
         table, rows, key, old, new, stamp, more = planned
@@ -245,14 +251,11 @@ class MemoryFastPath(FastReads):
         changed = after != before or (new is not old and moved(self._layout, old, new))
         fields = (rank, after, previous_rank, before, changed, self._period or None)
         if more:
-            token, now, sent, records, _ = more
+            token, name, expiry, sent, records, _ = more
             if token and not board.watchers:
-                board.records[TOKEN].add(key, token, now + self._token_ttl, sent, fields)  # type: ignore[union-attr]
+                board.records[TOKEN].add(key, name, expiry, sent, fields)  # type: ignore[union-attr]
             elif token:
-                records = [
-                    *records,
-                    Record(TOKEN, key, token, (sent, fields), now + self._token_ttl),
-                ]
+                records = [*records, Record(TOKEN, key, token, (sent, fields), expiry)]
             if records:
                 self._state.set_records(board, records)
         result = _blank(QuickResult)  # Spares a call of __init__.
@@ -267,8 +270,21 @@ class MemoryFastPath(FastReads):
             return None
         changes: list[Change] = [SetRows(number, self._period, [new])] if new is not old else []
         if more:
-            changes.append(SetRecords(number, more[3]))
+            changes.append(SetRecords(number, more[4]))
         return engine.commit_alone(self.board, changes, stamp, epoch, lambda: self._apply(planned))
+
+
+def _asked(key: Any, options: Mapping[str, Any]) -> Asked | None:
+    if not ACCEPTED_OPTIONS.issuperset(options):
+        return None
+    try:
+        data = encode_data(options["data"]) if "data" in options else None
+        if (token := options.get("token")) is None:
+            return None, "", data, options.get("segments")
+        token = check_str_key(token)
+        return token, name_of(key, token), data, options.get("segments")
+    except ValueError:  # InvalidInput, or an int key too long to write.
+        return None
 
 
 def _undoing(plans: Sequence[tuple[MemoryFastPath, Planned]]) -> Iterator[Change]:
@@ -277,7 +293,7 @@ def _undoing(plans: Sequence[tuple[MemoryFastPath, Planned]]) -> Iterator[Change
         number = path.board.number
         yield SetRows(number, path.scope.period, [old] if old else [], [] if old else [key])
         if more:
-            token, _, _, _, before = more
+            token, *_, before = more
             yield SetRecords(
                 number, [*before, Record(TOKEN, key, token, None)] if token else before
             )

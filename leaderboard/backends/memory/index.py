@@ -7,7 +7,7 @@ Two things stand beside SortedList's sublists, and only the writer changes them:
 * Sizes. The length of each sublist, summed in groups and those in blocks, gives a position in three
   short sums. They replace SortedList's positional index, which is built lazily, so by readers.
 
-Change the list through `add` and `remove` alone.
+Change the list through `add`, `remove` and `replace` alone.
 """
 
 import sysconfig
@@ -98,22 +98,23 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def position(self, edge: Edge, listed: bool = False) -> int:
         """How many rows come before `edge`. It is quicker if known to be a `listed` row."""
         pos, index = self._locate(edge, self._hint(edge), listed)
-        return self._count_to(pos, index, 0)
+        return self._count_to(pos, index)
 
-    def _count_to(self, pos: int, index: int, change: int) -> int:
-        """The position of an index in a sublist, whose size has just changed by `change`."""
+    def _count_to(self, pos: int, index: int) -> int:
+        """The position of an index in a sublist."""
         shift = self._shift
         group = pos >> shift
-        block = group >> shift
-        if change:
-            self._sizes[pos] += change
-            self._groups[group] += change
-            self._blocks[block] += change
-            self._len += change
         index = sum(self._sizes[group << shift : pos], index)
         if group:
+            block = group >> shift
             return sum(self._blocks[:block], sum(self._groups[block << shift : group], index))
         return index
+
+    def _resize(self, pos: int, change: int) -> None:
+        self._sizes[pos] += change
+        self._groups[pos >> self._shift] += change
+        self._blocks[pos >> 2 * self._shift] += change
+        self._len += change
 
     def add(self, row: Row) -> int:
         """Insert a row and return its position."""
@@ -128,7 +129,8 @@ class RowIndex(SortedList):  # type: ignore[misc]
             self._last_hints[pos] = hint
         rows.insert(index, row)
         self._hints[pos].insert(index, hint)
-        position = self._count_to(pos, index, 1)
+        self._resize(pos, 1)
+        position = self._count_to(pos, index)
         if len(rows) > self._load << 1:
             self._expand(pos)
             self._recut(pos, pos + 1)
@@ -141,7 +143,7 @@ class RowIndex(SortedList):  # type: ignore[misc]
         del hints[index]
         size = len(hints)
         if size <= self._load >> 1 and (len(self._sizes) > 1 or not size):
-            position = self._count_to(pos, index, 0)
+            position = self._count_to(pos, index)
             self._delete(pos, index)  # Joins the sublist to its neighbour.
             first = max(pos - 1, 0)
             self._recut(first, min(first + 2, len(self._sizes)))
@@ -150,7 +152,39 @@ class RowIndex(SortedList):  # type: ignore[misc]
         if index == size:
             self._maxes[pos] = rows[-1]
             self._last_hints[pos] = hints[-1]
-        return self._count_to(pos, index, -1)
+        self._resize(pos, -1)
+        return self._count_to(pos, index)
+
+    def replace(self, old: Row, new: Row, counted: bool = True) -> tuple[int, int]:
+        """`remove` and `add`, giving the two positions from 1; any numbers unless `counted`.
+
+        It is quick where hints alone find both places, and no sublist gets a new last row, is
+        split or is joined.
+        """
+        last_hints, sizes, load = self._last_hints, self._sizes, self._load
+        hint, new_hint = self._hint(old), self._hint(new)
+        pos, to = bisect_left(last_hints, hint), bisect_left(last_hints, new_hint)
+        if to < len(sizes) and (size := sizes[pos] - 1) > load >> 1 and sizes[to] < load << 1:
+            hints, new_hints = self._hints[pos], self._hints[to]
+            index, place = bisect_left(hints, hint), bisect_left(new_hints, new_hint)
+            if index < size and hints[index + 1] != hint and new_hints[place] != new_hint:
+                before = self._count_to(pos, index + 1) if counted else 0
+                del hints[index], self._lists[pos][index]
+                if pos != to:
+                    shift, groups = self._shift, self._groups
+                    sizes[pos] = size
+                    sizes[to] += 1
+                    if (group := pos >> shift) != (new_group := to >> shift):
+                        groups[group] -= 1
+                        groups[new_group] += 1
+                        self._blocks[group >> shift] -= 1
+                        self._blocks[new_group >> shift] += 1
+                elif place > index:
+                    place -= 1
+                new_hints.insert(place, new_hint)
+                self._lists[to].insert(place, new)
+                return before, self._count_to(to, place + 1) if counted else 0
+        return self.remove(old) + 1, self.add(new) + 1
 
     def rows(self, start: int, stop: int) -> list[Row]:
         """The rows at positions from `start` up to `stop`."""
@@ -173,11 +207,10 @@ class RowIndex(SortedList):  # type: ignore[misc]
     def around(self, row: Row, count: int) -> tuple[list[Row], int]:
         """`count` rows centred on a listed one, sliding at either end; and the first's position."""
         pos, index = self._locate(row, self._hint(row), True)
-        position = self._count_to(pos, index, 0)
-        start = max(0, min(position - count // 2, self._len - count))
-        first, rows = index + start - position, self._lists[pos]
-        if first >= 0 and first + count <= len(rows):
-            return rows[first : first + count], start
+        first = index - count // 2
+        if 0 <= first <= self._sizes[pos] - count:
+            return self._lists[pos][first : first + count], self._count_to(pos, first)
+        start = max(0, min(self._count_to(pos, first), self._len - count))
         return self.rows(start, start + count), start
 
     def _recut(self, first: int, stop: int) -> None:

@@ -27,9 +27,9 @@ class Ranking:
         """Take out a row and return the rank that it had."""
         return self.index.remove(row) + 1
 
-    def replace(self, old: Row, new: Row) -> tuple[int, int]:
-        index = self.index
-        return index.remove(old) + 1, index.add(new) + 1
+    def replace(self, old: Row, new: Row, counted: bool = True) -> tuple[int, int]:
+        """The ranks before and after; any numbers unless `counted`."""
+        return self.index.replace(old, new, counted)
 
 
 class CompetitionRanking(Ranking):
@@ -48,7 +48,7 @@ class CompetitionRanking(Ranking):
         self.index.remove(row)
         return self.rank(row)
 
-    def replace(self, old: Row, new: Row) -> tuple[int, int]:
+    def replace(self, old: Row, new: Row, counted: bool = True) -> tuple[int, int]:
         return self.remove(old), self.add(new)
 
 

@@ -22,7 +22,8 @@ class RecordSet:
         self.size = 0
 
     def get(self, key: Key, item: str) -> Record | None:
-        held = self._by_key.get(key)
+        shards = self._by_key.shards
+        held = shards[hash(key) % len(shards)].get(key)
         if isinstance(held, dict):
             return held.get(item)
         return held if held and held.item == item else None
@@ -32,19 +33,25 @@ class RecordSet:
         return list(held.values()) if isinstance(held, dict) else [held] if held else []
 
     def put(self, record: Record) -> None:
-        _, key, item, value, _ = record
-        held = self._by_key.get(key)
-        old = self.get(key, item)
+        _, key, item, value, time = record
+        shards = self._by_key.shards
+        shard = shards[hash(key) % len(shards)]
+        held, old = shard.get(key), None
+        if type(held) is Record and held.item == item and held.time == time and value is not None:
+            shard[key] = record  # As for most lines of history.
+            return
         if isinstance(held, dict):
+            old = held.get(item)
             if value is not None:
                 held[item] = record
             elif old and held.pop(item) and not held:
                 self._by_key.put(key, None)
-        elif old or not held:
+        elif not held or held.item == item:
+            old = held
             self._by_key.put(key, None if value is None else record)
         elif value is not None:
             self._by_key.put(key, {held.item: held, item: record})
-        if old and value is not None and old.time == record.time:
+        if old and value is not None and old.time == time:
             return
         if old:
             self.size -= 1

@@ -243,9 +243,9 @@ class State:
                 (board.frozen.discard if value is None else board.frozen.add)(item)
             elif kind == PAUSE:
                 board.paused = value is not None
-            if kind not in board.records:
-                board.records[kind] = Tokens() if kind == TOKEN else RecordSet()
-            board.records[kind].put(record)
+            if (kept := board.records.get(kind)) is None:
+                kept = board.records[kind] = Tokens() if kind == TOKEN else RecordSet()
+            kept.put(record)
             if board.watchers:
                 board.tell_watchers(item if kind == PERIOD else "", PutRecords([record]))
 

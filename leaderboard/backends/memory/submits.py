@@ -113,7 +113,7 @@ def submit(
                     new = None
             if rules.history and not (options and keeps_off(options.only, old)):
                 page = board.record(HISTORY, key, history.open_page(period))
-                line = history.submit_line(rules, arrival, score, options)
+                line = f"{arrival},{history.submit_text(rules, score, options)}\n"
                 for record in history.added(rules, page, key, period, old, line, now):
                     board.put_record(record)
         if ranked or token:

@@ -12,7 +12,7 @@ from leaderboard.backends.memory.ranking import RANKINGS, Ranking
 from leaderboard.backends.memory.teams import Teams
 from leaderboard.backends.memory.window import Window
 from leaderboard.rules import policy
-from leaderboard.rules.rows import KEY, SEGMENTS, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, SEGMENTS, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
@@ -131,11 +131,13 @@ class Table:
 
     def move(self, old: Row, new: Row, segments: tuple[str, ...]) -> Ranks:
         """Rank a visible player anew, who stays in these segments."""
-        ranks = self.main.replace(old, new)
+        in_cohort = bool(self.rules.tiers)
+        ranks = self.main.replace(old, new, not in_cohort)
         for segment in enumerate(segments):
-            if segment[1]:
-                in_segment = self.segments[segment].replace(old, new)
-                ranks = in_segment if self.rules.tiers and not segment[0] else ranks
+            if in_cohort and segment[0] == COHORT_COLUMN:
+                ranks = self.segments[segment].replace(old, new)
+            elif segment[1]:
+                self.segments[segment].replace(old, new, False)
         if self.teams:
             self.teams.follow(old, new)
         return ranks

@@ -20,7 +20,7 @@ _BUCKET_BITS = 24  # Tokens expire in buckets of some 17 seconds.
 Stored = bytes | tuple[int, Any]
 
 
-def _name(key: Key, token: str) -> str:
+def name_of(key: Key, token: str) -> str:
     return f"{key}\0{token}" if type(key) is str else f"\0{key}\0{token}"
 
 
@@ -48,12 +48,12 @@ class Tokens:
     def _shard(self, key: Key) -> dict[str, Stored]:
         return self._shards[hash(key) % len(self._shards)]
 
-    def has(self, key: Key, token: str) -> bool:
+    def has(self, key: Key, name: str) -> bool:
         shards = self._shards
-        return _name(key, token) in shards[hash(key) % len(shards)]
+        return name in shards[hash(key) % len(shards)]
 
     def get(self, key: Key, item: str) -> Record | None:
-        if (stored := self._shard(key).get(_name(key, item))) is None:
+        if (stored := self._shard(key).get(name_of(key, item))) is None:
             return None
         if not isinstance(stored, bytes):
             return Record(TOKEN, key, item, stored[1], stored[0])
@@ -69,7 +69,7 @@ class Tokens:
         )
         return Record(TOKEN, key, item, (_number(sent), result), time)
 
-    def add(self, key: Key, token: str, time: int, sent: Any, result: Any) -> None:
+    def add(self, key: Key, name: str, time: int, sent: Any, result: Any) -> None:
         """Store one that is not there."""
         rank, score, previous_rank, previous, changed, period = result
         stored: Stored
@@ -86,25 +86,23 @@ class Tokens:
             stored = stored + period.encode() if period else stored
         except error:  # Its scores are tuples.
             stored = time, (sent, result)
-        name, shards = _name(key, token), self._shards
+        shards = self._shards
         shards[hash(key) % len(shards)][name] = stored
-        self._index(name, time)
-        if self.size > keymap.SPREAD_AT and len(shards) == 1:
+        self.size += 1
+        (self._buckets.get(time >> _BUCKET_BITS) or self._new_bucket(time))[name] = None
+        if len(shards) == 1 and self.size > keymap.SPREAD_AT:
             spread: list[dict[str, Stored]] = [{} for _ in range(keymap.SHARDS)]
             for each, value in shards[0].items():
                 spread[hash(_parsed(each)[0]) % len(spread)][each] = value
             self._shards = spread
 
-    def _index(self, name: str, time: int) -> None:
-        self.size += 1
-        if (bucket := self._buckets.get(time >> _BUCKET_BITS)) is None:
-            bucket = self._buckets[time >> _BUCKET_BITS] = {}
-            self._bucket_order.add(time >> _BUCKET_BITS)
-        bucket[name] = None
+    def _new_bucket(self, time: int) -> dict[str, None]:
+        self._bucket_order.add(time >> _BUCKET_BITS)
+        return self._buckets.setdefault(time >> _BUCKET_BITS, {})
 
     def put(self, record: Record) -> None:
         _, key, token, value, time = record
-        if (old := self._shard(key).pop(name := _name(key, token), None)) is not None:
+        if (old := self._shard(key).pop(name := name_of(key, token), None)) is not None:
             self.size -= 1
             bucket = self._buckets[number := _time(old) >> _BUCKET_BITS]
             if next(reversed(bucket)) == name:
@@ -115,10 +113,10 @@ class Tokens:
                 del self._buckets[number]
                 self._bucket_order.remove(number)
         if value is not None:
-            self.add(key, token, time or 0, *value)
+            self.add(key, name, time or 0, *value)
 
     def of(self, key: Key) -> list[Record]:
-        start = _name(key, "")
+        start = name_of(key, "")
         return self.named([name for name in list(self._shard(key)) if name.startswith(start)])
 
     def between(self, which: Between, after: Record | None = None) -> list[Record]:
@@ -139,10 +137,12 @@ class Tokens:
             yield from self.named(shard)
 
     def reindex(self) -> None:
-        self._buckets, self._bucket_order, self.size = {}, SortedList(), 0
+        self._buckets, self._bucket_order = {}, SortedList()
+        self.size = sum(map(len, self._shards))
         for shard in self._shards:
             for name, stored in shard.items():
-                self._index(name, _time(stored))
+                time = _time(stored)
+                (self._buckets.get(time >> _BUCKET_BITS) or self._new_bucket(time))[name] = None
 
 
 def _parsed(name: str) -> tuple[Key, str]:

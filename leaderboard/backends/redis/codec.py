@@ -7,7 +7,6 @@ from math import inf
 from struct import Struct
 from typing import Any
 
-from leaderboard.backends import history
 from leaderboard.backends.contract import HIDDEN_PLAYERS, STAGED, TEAMS, Scope, Segment
 from leaderboard.backends.records import HISTORY, TOKEN, Record
 from leaderboard.rules.results import QuickResult, Result
@@ -172,7 +171,7 @@ def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
         layout.negated,
         STAGED in scope.board.name,
         (2 if rules.tiers else 1) if _is_plain(rules) and not scope.closed else 0,
-        history.span(rules),
+        rules.page_span,
     )
     more = _MORE_SCOPE.pack(
         rules.cap or 0,
