@@ -14,6 +14,8 @@ from tests.support.fixtures import spawn, victim  # noqa: F401
 from tests.support.helpers import Clock
 from tests.support.inside import turn_off_fast_paths
 
+pytest.register_assert_rewrite("tests.support.group_machine", "tests.support.read_checks")
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -3,13 +3,11 @@
 from contextlib import nullcontext
 from dataclasses import astuple
 from datetime import timedelta
-from itertools import pairwise
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
     invariant,
     precondition,
@@ -21,103 +19,20 @@ from leaderboard import BoardClosed, InvalidInput, Submission
 from tests.support.helpers import Clock
 from tests.support.inside import check_inside, treat_small_batches_as_large
 from tests.support.model import HOUR, Model, all_or_none, commit, hour_of, inside, listed, outcome
-
-KEYS = {
-    str: ["a", "ab", "b", "B", "é", "\uffff", "😀", "0", "z z", "\x01"],
-    int: [0, 1, -1, 2, 10, 255, 256, 2**63 - 1, -(2**63), -256],
-}
-numbers = st.sampled_from([0, 0, 1, 1, 2, 3, -1, -2, 0.5, 0.1, 0.2, 0.3, -0.1, 7, 100.1, -100])
-bounds = st.none() | numbers
-players = st.integers(0, 9)
-two_numbers = st.tuples(numbers, numbers)
-countries = st.sampled_from(["tr", "t", "de"])
-details = {
-    "data": st.sampled_from([None, [], {"n": 1}, "ş"]),
-    "segments": st.dictionaries(st.sampled_from(["country", "club"]), st.none() | countries),
-}
-options = st.just({}) | st.fixed_dictionaries(
-    {},
-    optional={
-        **details,
-        "update": st.sampled_from(["best", "replace", "add"]),
-        "at": st.sampled_from([0, 1, 30, 61, 100, 125, 200, -4]),
-        "token": st.sampled_from(["t1", "t2"]),
-        "only": st.sampled_from(["new", "existing"]),
-        "expect": st.sampled_from(["held", "held", "held", None, (1, 1)]),
-    },
+from tests.support.read_checks import ReadChecks, plain
+from tests.support.strategies import (
+    KEYS,
+    alterations,
+    bounds,
+    details,
+    options,
+    plain_items,
+    players,
+    rule_sets,
+    two_numbers,
 )
-views = st.none() | countries
-plain_items = st.lists(st.tuples(players, two_numbers), min_size=2, max_size=5)
-alterations = st.lists(
-    st.one_of(
-        st.tuples(st.just(name), st.sampled_from(values))
-        for name, values in {
-            "order": [("low", "low"), ("high", "high"), ("low", "high"), ("high", "low")],
-            "ties": ["earliest", "latest", "key"],
-            "ranks": ["ordinal", "competition", "dense"],
-            "update": ["best", "replace", "add"],
-            "segments": [(), ("country",), ("club",), ("country", "club"), ("club", "country")],
-            "cap": [None, 2, 5],
-            "keep": [None, 1, 2, 4],
-            "token_ttl": [HOUR / 2, 2 * HOUR, 4 * HOUR],
-        }.items()
-    ),
-    min_size=1,
-    max_size=3,
-).map(dict)
 
 NAME, SIBLING = "g:b", "g:sibling"
-
-
-@st.composite
-def rule_sets(draw, kind):
-    rules = {
-        "order": draw(
-            st.sampled_from(["high", "low", ("high", "low"), ("low", "high"), ("high",)])
-        ),
-        "update": draw(st.sampled_from(["best", "replace", "add"])),
-        "ties": draw(st.sampled_from(["earliest", "latest", "key"])),
-        "ranks": draw(st.sampled_from(["ordinal", "competition", "dense"])),
-        "keys": draw(st.sampled_from([str, int])),
-        "segments": (),
-        "token_ttl": 2 * HOUR,
-    }
-    if draw(st.booleans()):  # The tuned paths take only these, so they get half of the runs.
-        rules |= {
-            "order": draw(st.sampled_from(["high", "low"])),
-            "ties": "earliest",
-            "ranks": "ordinal",
-        }
-    if draw(st.booleans()):
-        rules["segments"] = ("club", "country")
-    elif rules["update"] != "add" and kind != "rolling":
-        rules["cap"] = draw(st.sampled_from([None, 2, 5]))
-    if not rules.get("cap"):
-        rules["history"] = draw(st.sampled_from([None, HOUR, 5 * HOUR]))
-    if draw(st.sampled_from([False, False, True])):
-        start = Clock().now
-        rules |= draw(
-            st.fixed_dictionaries(
-                {},
-                optional={
-                    "min_score": st.sampled_from([-2, 0]),
-                    "max_score": st.just(7),
-                    "opens": st.sampled_from([start, start + HOUR / 60]),
-                    "closes": st.sampled_from([start + HOUR, start + 4 * HOUR]),
-                    "attempts": st.sampled_from([1, 4]),
-                },
-            )
-        )
-    if kind == "periodic":
-        rules |= {"cycle": "hourly", "keep": draw(st.sampled_from([None, 1, 2]))}
-        rules["settles"] = draw(st.booleans())
-    if kind == "rolling":
-        rules |= {"window": 3 * HOUR, "step": HOUR}
-    return rules
-
-
-def plain(entries):
-    return [entry and tuple(entry.as_dict().values()) for entry in entries]
 
 
 def assert_same(got, expected):
@@ -129,7 +44,7 @@ class BankClosed(Exception):
     pass
 
 
-class Machine(RuleBasedStateMachine):
+class Machine(ReadChecks):
     def __init__(self, place, kind):
         super().__init__()
         self.place, self.kind = place, kind
@@ -190,11 +105,6 @@ class Machine(RuleBasedStateMachine):
     def was_given_up(self, when):
         """Whether its period was once older than `keep`, which has grown. It is only read."""
         return self.model.oldest_hour() <= hour_of(when) < self.horizon
-
-    def view(self, country):
-        if country and "country" in self.rules["segments"]:
-            return self.board.segment(country=country), self.model.table(country=country)
-        return self.board, self.model.table()
 
     @rule(player=players, pair=two_numbers, given=options, overtaken=st.sampled_from([0, 2, 100]))
     def submit(self, player, pair, given, overtaken=0):
@@ -486,84 +396,6 @@ class Machine(RuleBasedStateMachine):
         source.copy_to(self.store)
         source.close()
         self.board, self.sibling, self.seen = self.store[NAME], self.store[SIBLING], (0, None)
-
-    @rule(country=views, player=players, n=st.integers(0, 3), friends=st.lists(players))
-    def read_players(self, country, player, n, friends):
-        view, table = self.view(country)
-        key = self.key(player)
-        row = next((row for row in table if row[1] == key), None)
-        assert view.rank(key) == (row and row[0])
-        if row:
-            no_better = [r for r in table if self.model.badness(r[2]) >= self.model.badness(row[2])]
-            assert view.percentile(key) == pytest.approx(100 * len(no_better) / len(table))
-            start = max(0, min(table.index(row) - n, len(table) - 2 * n - 1))
-            assert plain(view.around(key, n)) == table[start : start + 2 * n + 1]
-        else:
-            assert (view.percentile(key), view.around(key, n)) == (None, [])
-            known = self.model.players.get(key)
-            if known and (view is self.board or known.segments.get("country") == country):
-                row = (None, *self.model.row(key, known))
-        assert plain([view.get(key)]) == [row]
-        assert (view.score(key), key in view) == (row and row[2], bool(row))
-        friends = [self.key(friend) for friend in friends]
-        present = [row for row in table if row[1] in friends]
-        assert plain(view.among(friends)) == present
-        assert plain(view.among(friends, rerank=True)) == self.model.number(
-            [r[1:] for r in present]
-        )
-
-    @rule(country=views, low=bounds, high=bounds, n=st.integers(0, 4), offset=st.integers(0, 6))
-    def read_ranges(self, country, low, high, n, offset):
-        view, table = self.view(country)
-        assert len(view) == len(table)
-        assert plain(view.top(n, offset)) == table[offset : offset + n]
-        assert plain(view.bottom(n)) == table[::-1][:n]
-        within = [row for row in table if inside(row[2], low, high)]
-        assert view.count(low, high) == len(within)
-        assert plain(view.between(low, high)) == within
-        assert plain(view.between(low, high, limit=n)) == within[:n]
-        found = view.scan(lambda entry: entry.rank % 2, low=low, high=high, reverse=True, limit=n)
-        assert plain(found) == [row for row in within[::-1] if row[0] % 2][:n]
-
-    @rule(country=views, size=st.integers(1, 4))
-    def read_pages(self, country, size):
-        view, table = self.view(country)
-        pages = [view.page(size)]
-        while pages[-1].next:
-            pages.append(view.page(size, pages[-1].next))
-        assert [row for page in pages for row in plain(page.entries)] == table
-        assert pages[0].previous is None
-        for earlier, later in pairwise(pages):
-            assert view.page(size, later.previous) == earlier
-
-    @rule(country=views, pair=two_numbers)
-    def read_rank_for(self, country, pair):
-        view, table = self.view(country)
-        last_key = "\U0010ffff" if self.rules["keys"] is str else 2**63
-        newcomer = (last_key, self.score(pair), self.model.next_stamp())
-        rows = [row[1:4] for row in table] + [newcomer]
-        rows.sort(key=lambda row: self.model.sort_key(*row))
-        place = rows.index(newcomer)
-        fits = place < (self.rules.get("cap") or len(rows))
-        assert view.rank_for(newcomer[1]) == (self.model.number(rows)[place][0] if fits else None)
-
-    @precondition(lambda self: "country" in self.rules["segments"])
-    @rule()
-    def read_segment_values(self):
-        values = {row[5].get("country") for row in self.model.table()} - {None}
-        assert self.board.segment_values("country") == sorted(values)
-
-    @precondition(lambda self: self.kind == "periodic")
-    @rule(hours=st.integers(-1, 3))
-    def read_other_period(self, hours):
-        key = self.model.period_of(self.clock.ago(hours=hours))
-        assert plain(self.board.period(key)) == self.model.table(self.model.periods.get(key, {}))
-        assert self.board.period(key).frozen == (
-            self.model.frozen or key in self.model.frozen_periods
-        )
-        listed, written = self.board.keys(), self.model.written
-        assert [period for period in listed if period in written] == sorted(written)
-        assert set(listed) <= written | self.model.frozen_periods
 
     @invariant()
     def agrees(self):

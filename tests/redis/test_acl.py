@@ -274,3 +274,16 @@ def test_the_reader_uses_every_command_that_it_has(own_server, clock, tmp_path):
         read_everything(limited)
         limited.dump(tmp_path / "dump.jsonl")
     assert [each for each in commands(USERS["reader"]) if not own_server.calls(each)] == []
+
+
+def test_the_writer_retires_restores_and_forgets_steps(site, clock):
+    nodes, writer, _ = site
+    with leaderboard.connect(writer, clock=clock) as store:
+        board = store.rolling("recent", window=7200, step=3600, update="add")
+        for _ in range(4):
+            board.submit("ana", 1)
+            clock.advance(hours=1)
+        assert board.score("ana") == 1
+        clock.advance(hours=-1)
+        assert board.score("ana") == 2
+    assert not denials(nodes)

@@ -44,10 +44,10 @@ local function move_window(scope)
   local back = sub(member, 1, 1) == 'V'
   local members = first_members(scope.order, back and 'U' or 'W', back and '\255' or time_bytes(scope.oldest), '1000')
   if not members[1] then return call('ZREM', scope.order, member) end
-  local last = 'V' .. time_bytes(scope.oldest - 1)
   if not back then
-    call('ZREMRANGEBYLEX', scope.order, '[V', '(' .. last)
-    call('ZADD', scope.order, '0', last)
+    local last = time_bytes(scope.oldest - 1)
+    for _, earlier in ipairs(first_members(scope.order, 'V', last, '10')) do call('ZREM', scope.order, earlier) end
+    call('ZADD', scope.order, '0', 'V' .. last)
   end
   local work = 0
   for count, each in ipairs(members) do
