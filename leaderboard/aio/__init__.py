@@ -54,4 +54,4 @@ def wrap(store: Store) -> AsyncStore:
     """A blocking store's boards, for use on an event loop as well. Closing either closes both."""
     core = store._core
     session = replace(core._session, backend=core._backend.awaited(), on_loop=True)
-    return AsyncStore(session, core._functions)
+    return AsyncStore(session, core._directory.functions)

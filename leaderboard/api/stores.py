@@ -1,22 +1,21 @@
 """A store: named boards, profiles, and what applies to all boards at once."""
 
 import os
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from itertools import islice
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 from leaderboard.api import altering, dumps, everywhere, matches, profiles, transfer, undoing
-from leaderboard.api.address import ATTEMPTS, Address, address_of, period_kept_changing
 from leaderboard.api.boards import AsyncBoard
+from leaderboard.api.directory import Directory
 from leaderboard.api.leagues import AsyncLeague
 from leaderboard.api.periods import AsyncPeriodicBoard
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Progress
-from leaderboard.backends.contract import CHUNK, STORE, ClockMoved, Definition, Scope, unknown_board
+from leaderboard.backends.contract import CHUNK, STORE, Scope
 from leaderboard.backends.records import HIDDEN, PROFILE, Record
 from leaderboard.rules.calendars import KeyFunction
-from leaderboard.rules.declarations import Kind
-from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.keywords import (
     AnyRules,
     LeagueRules,
@@ -25,8 +24,6 @@ from leaderboard.rules.keywords import (
     RollingRules,
 )
 from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
-from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import SECOND
 from leaderboard.rules.values import (
     Key,
     Score,
@@ -39,8 +36,6 @@ from leaderboard.rules.values import (
     family,
 )
 
-T = TypeVar("T")
-
 
 class AsyncStore:
     """Named boards in memory, in a file or on Redis. Safe to share between threads.
@@ -51,8 +46,7 @@ class AsyncStore:
     def __init__(self, session: Session, functions: dict[str, KeyFunction] | None = None) -> None:
         self._session = session
         self._backend = session.backend
-        self._addresses: dict[str, Address] = {}  # Spares `submit` a round trip for each board.
-        self._functions = {} if functions is None else functions
+        self._directory = Directory(session, {} if functions is None else functions)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._backend}>"
@@ -89,7 +83,7 @@ class AsyncStore:
         >>> await race.rank("bo")
         1
         """
-        return AsyncBoard(await self._open(name, "plain", rules))
+        return AsyncBoard(await self._directory.open(name, "plain", rules))
 
     async def periodic(self, name: str, **rules: Unpack[PeriodicRules]) -> AsyncPeriodicBoard:
         """Create or open a board that starts afresh with each period of its `cycle`.
@@ -113,7 +107,7 @@ class AsyncStore:
         >>> (await daily.submit("ana", 30, at=1_700_000_000)).period
         '2023-11-15'
         """
-        return AsyncPeriodicBoard(await self._open(name, "periodic", rules))
+        return AsyncPeriodicBoard(await self._directory.open(name, "periodic", rules))
 
     async def league(self, name: str, **rules: Unpack[LeagueRules]) -> AsyncLeague:
         """Create or open a periodic board whose players meet in cohorts, and move between tiers.
@@ -142,7 +136,7 @@ class AsyncStore:
             if not rules.get("tiers"):
                 raise InvalidInput("a new league needs cycle=, tiers= and size=")
             wanted.setdefault("update", "add")
-        address = await self._open(name, "periodic", wanted)
+        address = await self._directory.open(name, "periodic", wanted)
         if not address.rules.tiers:
             raise RulesMismatch(f"board {name!r} is a periodic board, not a league")
         return AsyncLeague(address)
@@ -168,7 +162,7 @@ class AsyncStore:
         >>> await last7.score("ana")
         15
         """
-        return AsyncBoard(await self._open(name, "rolling", rules))
+        return AsyncBoard(await self._directory.open(name, "rolling", rules))
 
     def __getitem__(self, name: str) -> Coroutine[Any, Any, AsyncBoard]:
         return self.open(name)
@@ -179,40 +173,10 @@ class AsyncStore:
         A type checker sees a plain board; `periodic(name)` and `league(name)` say more.
         O(1), one round trip.
         """
-        address = await self._find(name)
+        address = await self._directory.find(name)
         if address.rules.tiers:
             return AsyncLeague(address)
         return AsyncPeriodicBoard(address) if address.rules.cycle else AsyncBoard(address)
-
-    async def _find(self, name: str) -> Address:
-        board = await self._backend.define(check_board_name(name))
-        if board is None:
-            self._addresses.pop(name, None)
-            raise unknown_board(name)
-        return self._address(board)
-
-    async def _open(self, name: str, kind: Kind, wanted: Mapping[str, object]) -> Address:
-        name = check_board_name(name)
-        board = await self._backend.define(name)
-        while board is None:
-            rules = Rules.of(wanted)
-            if rules.kind != kind:
-                raise InvalidInput(_WRONG_KIND[kind])
-            if self._session.readonly:
-                raise unknown_board(name)
-            board = await self._backend.define(name, rules)
-        board.rules.require(name, kind, wanted)
-        if callable(function := wanted.get("cycle")):
-            self._functions[name] = function
-            self._addresses.pop(name, None)
-        return self._address(board)
-
-    def _address(self, board: Definition) -> Address:
-        address = self._addresses.get(board.name)
-        if address is None or address.board != board:
-            function = self._functions.get(board.name)
-            address = self._addresses[board.name] = address_of(self._session, board, function)
-        return address
 
     async def alter(self, name: str, **rules: Unpack[AnyRules]) -> AsyncBoard:
         """Change rules of the board `name` while it is in use, and return it.
@@ -251,8 +215,7 @@ class AsyncStore:
         At most O(its entries). A few round trips, and one more for each 200 periods.
         """
         self._session.require_writable()
-        self._addresses.pop(check_board_name(name), None)
-        self._functions.pop(name, None)
+        self._directory.forget(check_board_name(name))
         return await self._backend.drop(name)
 
     async def submit(
@@ -282,7 +245,7 @@ class AsyncStore:
         self, key: Key, scores: object, options: SubmitOptions
     ) -> dict[str, Result] | None:
         local = self._backend.local
-        return matches.send_fast(self._addresses, key, scores, options) if local else None
+        return matches.send_fast(self._directory.known, key, scores, options) if local else None
 
     async def _submit(
         self, key: Key, scores: Mapping[str, Score | Submission], options: SubmitOptions
@@ -291,14 +254,14 @@ class AsyncStore:
         if not isinstance(scores, Mapping) or len(scores) > CHUNK:
             raise InvalidInput(f"scores must map up to {CHUNK} boards to scores: {shown(scores)}")
         values = list(scores.values())
-        results = await self._on_boards(
+        results = await self._directory.on_boards(
             list(scores),
             lambda boards: matches.send(
                 boards, matches.writes_for_one(boards, key, values, options)
             ),
         )
         for address in (
-            filter(None, map(self._addresses.get, scores)) if self._backend.local else ()
+            filter(None, map(self._directory.known.get, scores)) if self._backend.local else ()
         ):
             address.for_matches = address.fast_path(address.for_matches)
         return dict(zip(scores, results or (), strict=True))
@@ -327,7 +290,7 @@ class AsyncStore:
         named = [each for each in items if isinstance(each, Submission) and each.board is not None]
         if len(named) < len(items) or len(items) > CHUNK:
             raise InvalidInput(f"commit takes up to {CHUNK:,} Submissions, each with its board=")
-        results = await self._on_boards(
+        results = await self._directory.on_boards(
             [each.board for each in named],
             lambda boards: matches.send(boards, matches.writes_of_commit(boards, named, token)),
         )
@@ -360,46 +323,12 @@ class AsyncStore:
             for each in boards
             if each and each.rules.history and each.rules.keys is type(key)
         ]
-        results = await self._on_boards(
+        results = await self._directory.on_boards(
             sorted(names), lambda found: undoing.void(found, key, chosen, voided)
         )
         if not results:
             raise missing
         return results
-
-    async def _on_boards(
-        self, names: list[Any], act: Callable[[list[Address]], Awaitable[T]]
-    ) -> T | None:
-        """Act on boards of one family, and again if they or the period changed meanwhile."""
-        known = self._addresses
-        families = {
-            family(name if type(name) is str and name in known else check_board_name(name))
-            for name in names
-        }
-        if len(families) > 1:
-            raise InvalidInput(
-                "boards submitted to together must share a name up to the first ':', "
-                f"as 'arena:all' and 'arena:weekly' do; these have {shown(sorted(families))}"
-            )
-        if not names:
-            return None
-        addresses = [known.get(name) or await self._find(name) for name in names]
-        for attempts_left in range(ATTEMPTS, -1, -1):
-            try:
-                return await act(addresses)
-            except ClockMoved:
-                pass
-            except (RulesMismatch, UnknownBoard, InvalidInput):
-                # Another process may have altered or replaced a board, or the time was misjudged.
-                before, now = [each.board for each in addresses], self._backend.now()
-                found = {name: await self._find(name) for name in set(names)}
-                addresses = [found[name] for name in names]
-                same_time = abs(self._backend.now() - now) < 2 * SECOND
-                if not attempts_left or (
-                    same_time and before == [each.board for each in addresses]
-                ):
-                    raise
-        raise period_kept_changing()
 
     async def set_profile(self, key: Key, profile: Any) -> None:
         """Keep a `profile`, any JSON of up to 16 KiB, once for all boards. None removes it.
@@ -535,10 +464,3 @@ class AsyncStore:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-
-_WRONG_KIND = {
-    "plain": "use store.periodic for a cycle, and store.rolling for a window",
-    "periodic": "a new periodic board needs a cycle, such as cycle='weekly'",
-    "rolling": "a new rolling board needs window= and step=, each a timedelta",
-}
