@@ -20,10 +20,11 @@ from leaderboard.backends.contract import (
     unknown_board,
 )
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
-from leaderboard.backends.records import HISTORY, Record
+from leaderboard.backends.records import HISTORY, WINDOWS, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
 from leaderboard.rules.rows import KEY
+from leaderboard.rules.times import MICROSECOND, next_stamp
 from leaderboard.rules.values import family
 
 OUTRUN = 4 * CHUNK  # A backlog at which writers have to wait for the new board.
@@ -50,6 +51,8 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                     await Rebuild(session, old, stage, watch).run()
             if old.rules.history and not rules.history:
                 await _forget_history(session, name)
+            elif rules.history and old.rules.window and old.rules.window != rules.window:
+                await _note_window(session, name, old.rules.window // MICROSECOND)
             return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
 
@@ -61,6 +64,16 @@ async def _forget_history(session: Session, name: str) -> None:
             step = Scope(board, as_stored=True), ExpireRecords(HISTORY, FOREVER, CHUNK)
             while (await session.write([step]))[0] == CHUNK:
                 pass
+
+
+async def _note_window(session: Session, name: str, window: int) -> None:
+    with suppress(RulesMismatch):
+        if board := await session.backend.define(name):
+            scope = Scope(board, as_stored=True)
+            _, stamp, (old,) = await session.backend.fetch(scope, [Record(WINDOWS)])
+            now = next_stamp(stamp, session.backend.now()) - 1
+            new = old._replace(value=(*(old.value or ()), (now, window)))
+            await session.write([(scope, PutRecords([new]))])
 
 
 class Rebuild:

@@ -290,6 +290,8 @@ class AsyncBoard(AsyncView):
         while True:
             scope = await address.readable()
             stored = replace(scope, as_stored=True, memo=None)
+            if rules.window:  # Brings it in step with the clock.
+                await address.backend.count(scope, None, Range())
             found, _ = await address.backend.lookup(stored, None, [key], rules.ranks)
             if not found:
                 return False
@@ -305,7 +307,10 @@ class AsyncBoard(AsyncView):
 
     @following
     async def remove(self, key: Key) -> bool:
-        """Take a player off the board. Says whether the key was there. O(log N), one round trip."""
+        """Take a player off the board. Says whether the key was there.
+
+        O(log N), one round trip; with the rule `history`, three if it was not.
+        """
         address = self._address
         address.session.require_writable()
         key = address.layout.check_key(key)

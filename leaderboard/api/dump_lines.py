@@ -18,7 +18,7 @@ from leaderboard.backends.records import (
     Record,
 )
 from leaderboard.rules.errors import InvalidInput, shown
-from leaderboard.rules.replay import Page
+from leaderboard.rules.pages import Page
 from leaderboard.rules.rows import KEY, Layout, Row, SortScore
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import (

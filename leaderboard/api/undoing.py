@@ -18,10 +18,11 @@ from leaderboard.backends.operations import (
     RequireRecord,
     RequireRow,
 )
-from leaderboard.backends.records import CLEARED, HISTORY, PERIOD, Record
+from leaderboard.backends.records import CLEARED, HISTORY, PERIOD, WINDOWS, Record
 from leaderboard.rules import policy
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
-from leaderboard.rules.replay import Line, Page, Replay
+from leaderboard.rules.pages import Line, Page
+from leaderboard.rules.replay import Replay
 from leaderboard.rules.results import PastSubmit, Result
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, Row, segments_of
 from leaderboard.rules.times import MICROSECOND, to_datetime
@@ -95,12 +96,20 @@ class PlayerHistory:
             found, _ = await backend.lookup(stored, None, [key], address.rules.ranks)
             old = found[0][0] if found else None
             pages = [page for page in self._pages if page.period == period]
-            cleared = await address.session.record(scope, Record(CLEARED, "", period))
-            replay = Replay(address.rules, key, pages, backend.now(), cleared.value)
+            marks = [Record(CLEARED, "", period), Record(WINDOWS)]
+            cleared, windows = (await backend.fetch(scope, marks)).records
+            replay = Replay(
+                address.rules, key, pages, backend.now(), cleared.value, windows.value or ()
+            )
             replay.account_for(old)
-            for its_period, line in lines:
-                line.voided = voided if its_period == period else line.voided
-            new = replay.anew(old)
+            for line in (line for its_period, line in lines if its_period == period):
+                if replay.is_fixed(line):
+                    raise InvalidInput(
+                        f"the history of {shown(key)} does not add up to their entry, as after "
+                        "a wrong clock, so this cannot be undone exactly; use set_score"
+                    )
+                line.voided = voided
+            new, whole = replay.anew(old)
             records = [self._records[page.item] for page in pages]
             guards.append((scope, RequireRow(key, old)))
             guards += ((scope, RequireRecord(each)) for each in (*records, cleared))
@@ -109,7 +118,8 @@ class PlayerHistory:
             ]
             edits += (
                 (scope, PutRecords(changed)),
-                (scope, PutRows([new]) if new else PutRows((), [key])),
+                (scope, PutRows((), [key])),  # With the expired steps that it holds.
+                (scope, PutRows([whole] if whole else [])),
             )
             newest = newest or Voided(scope, previous_rank, old, new)
         return guards, edits, newest
@@ -150,10 +160,10 @@ async def noting(
     page = await address.session.record(
         scope, Record(HISTORY, key, history.open_page(scope.period))
     )
-    if not page.value:
-        return [(scope, RequireRecord(page))]
     now = address.backend.now()
     line = str(Line(False, now, kind, [field]))
+    if not page.value or page.value[-1].endswith(line.removeprefix(str(now))):
+        return [(scope, RequireRecord(page))]
     records = history.added(address.rules, page, key, scope.period, old, line, now)
     return [(scope, RequireRecord(page)), (scope, PutRecords(records))]
 

@@ -6,14 +6,14 @@ starts from the earliest page that is left. Its time is the end of the half of `
 was written. Twin: lua/history.lua.
 
 A line is a JSON list without its brackets: when it came, then the policy's first letter, score, at,
-token, data and only, as far as they are given. rules/replay.py lists the other kinds.
+token, data and only, as far as they are given. rules/pages.py lists the other kinds.
 """
 
 from functools import partial
 
 from leaderboard.backends.records import HISTORY, Record
+from leaderboard.rules.pages import Line
 from leaderboard.rules.policy import Options
-from leaderboard.rules.replay import Line
 from leaderboard.rules.rows import Row, SortScore, steps_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, to_json

@@ -4,11 +4,12 @@ import asyncio
 import gc
 import time
 from datetime import datetime, timedelta
+from io import BytesIO
 
 import pytest
 from freezegun import freeze_time
 
-from leaderboard import InvalidInput, Submission, aio
+from leaderboard import InvalidInput, Submission, aio, connect
 from tests.support.fixtures import blocking, local, on, shared
 from tests.support.helpers import keys, scores, utc
 from tests.support.work import work_of
@@ -320,3 +321,19 @@ def test_the_next_settle_pays_after_one_timed_out_behind_a_batch(place, clock):
                 assert await board.settle(lambda *_: None) == [period]
 
     asyncio.run(play())
+
+
+@pytest.mark.parametrize("call", ["amend", "copy"])
+def test_the_first_call_by_the_true_clock_finds_the_window(store, clock, call):
+    board = store.rolling("r", window=HOUR, step=HOUR)
+    board.submit("a", 5)
+    clock.now += YEAR
+    assert len(board) == 0
+    clock.now -= YEAR
+    if call == "amend":
+        assert board.amend("a", data=1)
+    else:
+        store.dump(dump := BytesIO())
+        with connect("memory://", clock=clock) as copy:
+            copy.load(BytesIO(dump.getvalue()))
+            assert copy["r"].score("a") == 5

@@ -277,3 +277,51 @@ def test_a_void_is_exact_across_alters_of_a_windows_order_and_policy(store, cloc
     for _ in range(5):
         assert voided.get("a") == spared.get("a")
         clock.advance(hours=1)
+
+
+@pytest.mark.parametrize("update", ["best", "add", "replace"])
+@pytest.mark.parametrize("hours", [2, 6])
+def test_a_void_is_exact_after_the_window_changed(store, clock, update, hours):
+    rules = {"window": 3 * HOUR, "step": HOUR, "history": DAY, "update": update}
+    voided, spared = boards = [store.rolling(name, **rules) for name in "vs"]
+    for score, gap in [(70, 2), (50, 2)]:
+        for board in boards:
+            board.submit("a", score, data=score)
+        clock.advance(hours=gap)
+    voided.submit("a", 9999, token="cheat")
+    clock.advance(seconds=1)
+    for board in boards:
+        board.submit("a", 80)
+        store.alter(board.name, window=hours * HOUR)
+    voided.void("a", token="cheat")
+    assert voided.get("a") == spared.get("a")
+
+
+@pytest.mark.parametrize("ahead", [1, 5])
+@pytest.mark.parametrize(
+    ("wild", "score"),
+    [
+        (lambda board: board.submit("a", 2), 3),
+        (lambda board: board.void("a", token="cheat"), 1),
+        (lambda board: board.set_score("a", 80), 80),
+    ],
+    ids=["submit", "void", "set_score"],
+)
+def test_a_void_is_exact_after_a_write_under_a_wrong_clock(store, clock, ahead, wild, score):
+    board = store.rolling("r", window=3 * HOUR, step=HOUR, update="add", history=DAY)
+    board.submit("a", 9999, token="cheat")
+    clock.advance(hours=2)
+    board.submit("a", 1)
+    clock.advance(hours=ahead)
+    wild(board)
+    clock.advance(hours=-ahead)
+    assert board.score("a") in (score, 10_002)
+    assert board.void("a", token="cheat").score == board.score("a") == score
+
+
+@blocking
+def test_removing_an_absent_player_again_adds_no_history(store):
+    board = store.board("b", history=DAY)
+    board.submit("a", 1)
+    assert [board.remove("a") for _ in range(5)] == [True] + [False] * 4
+    assert len(history_pages(board)) == 2

@@ -82,7 +82,10 @@ class Board(View):
         return finish(self._core.amend(key, data=data, segments=segments))
 
     def remove(self, key: Key) -> bool:
-        """Take a player off the board. Says whether the key was there. O(log N), one round trip."""
+        """Take a player off the board. Says whether the key was there.
+
+        O(log N), one round trip; with the rule `history`, three if it was not.
+        """
         return finish(self._core.remove(key))
 
     def remove_between(self, low: Number | None, high: Number | None) -> int:

@@ -55,13 +55,14 @@ def _toggle(added: SortedList, taken: SortedList, value: Any, change: int) -> No
 
 
 class TableDraft:
-    __slots__ = ("_board", "_differences", "base", "cleared", "rows")
+    __slots__ = ("_board", "_differences", "base", "cleared", "outright", "rows")
 
     def __init__(self, board: "BoardDraft", base: Table | None, cleared: bool = False) -> None:
         self._board = board
         self.base = base or Table(board.rules, set())
         self.cleared = cleared
         self.rows: dict[Key, Row | None] = {}
+        self.outright: set[Key] = set()  # Those whose expired steps go with their old row.
         self._differences: dict[Segment, Difference] | None = None  # Made once a rank needs them.
 
     def get(self, key: Key) -> Row | None:
@@ -159,7 +160,11 @@ class TableDraft:
 
     def _with_unforgotten_steps(self, row: Row) -> Row:
         rules, window = self.base.rules, self.base.window
-        if window is None or not (stored := window.unretired.get(row[KEY])):
+        if (
+            not window
+            or row[KEY] in self.outright
+            or not (stored := window.unretired.get(row[KEY]))
+        ):
             return row
         first = min(row[STEPS][0][0], window.retired_before)
         expired = stored[STEPS][: bisect_left(stored[STEPS], (first,))]

@@ -113,6 +113,7 @@ def _put_rows(board: BoardDraft, period: str, edit: PutRows) -> int:
         removed += bool(table.get(key))
         if table.get(key) or table.base.stored(key):
             table.put(key, None)
+            table.outright.add(key)
     return removed
 
 

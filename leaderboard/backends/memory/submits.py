@@ -14,7 +14,7 @@ from leaderboard.backends.contract import (
 from leaderboard.backends.memory.draft import BoardDraft, Draft, TableDraft
 from leaderboard.backends.operations import Submit, Write
 from leaderboard.backends.records import FROZEN, HISTORY, PERIOD, TOKEN, Record
-from leaderboard.rules.policy import CORRECT, keeps_off, merge, moved
+from leaderboard.rules.policy import CORRECT, SET, keeps_off, merge, moved
 from leaderboard.rules.results import Entry, QuickResult, Result, RowEntry, extended, replay_of
 from leaderboard.rules.rows import KEY, SCORE, Row, segments_of
 from leaderboard.rules.times import next_stamp
@@ -132,6 +132,8 @@ def submit(
             _remember(board, (key, score, options), result, now)
         if new is not old:
             table.put(key, new)
+            if options and options.update in (SET, CORRECT):
+                table.outright.add(key)
             if cap and not old:
                 table.trim(cap)
             if ranked and new and options and options.overtaken and not board.hides(key):

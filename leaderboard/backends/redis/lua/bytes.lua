@@ -1,3 +1,4 @@
+-- uses: layout
 -- Times and sort scores as bytes that sort as they do, and ranges of members. Twin: codec.py.
 local call, pack, read, sub = redis.call, struct.pack, struct.unpack, string.sub
 local ZERO = '\128\0\0\0\0\0\0\0'
@@ -33,9 +34,9 @@ local function first_members(set, prefix, stop, limit)
 end
 
 -- The member that shows a rolling table to be out of step with the clock, if any: a 'V' with the last
--- step retired, if that is live again, or a 'W' with one that has expired. Five seconds of grace keep
--- two clocks from undoing each other's work.
+-- step retired, if that is live again, or a 'W' with one that has expired. A clock that is only a little
+-- behind leaves it alone, or two clients would keep undoing each other's work.
 local function window_work(order, now, step, steps)
-  local from, to = math.floor((now + 5000000) / step) - steps + 1, math.floor(now / step) - steps + 1
+  local from, to = math.floor((now + MAX_AHEAD) / step) - steps + 1, math.floor(now / step) - steps + 1
   return call('ZRANGEBYLEX', order, '[V' .. time_bytes(from), '(W' .. time_bytes(to), 'LIMIT', '0', '1')[1]
 end

@@ -55,6 +55,7 @@ local function apply_submit(scope, item)
     add_line(scope, key, item.old, item.arrival, item.line)
   end
   if item.new ~= item.old then
+    if item.update == 's' or item.update == 'c' then drop_retired(scope, key) end
     put_row(scope, key, item.old, item.new)
     trim(scope)
   end

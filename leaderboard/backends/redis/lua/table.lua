@@ -67,9 +67,13 @@ local function put_retired(scope, key, old, new)
   end
 end
 
+local function drop_retired(scope, key)
+  if scope.oldest then put_retired(scope, key, get_row(scope, RETIRED .. key), false) end
+end
+
 local function remove_row(scope, key)
   local old = get_row(scope, key)
-  if scope.oldest then put_retired(scope, key, get_row(scope, RETIRED .. key), false) end
+  drop_retired(scope, key)
   if old then put_row(scope, key, old, false) end
   return old and 1 or 0
 end
