@@ -109,6 +109,11 @@ class Address:
         ttl = self.board.rules.token_ttl
         return ttl // MICROSECOND if ttl else self.session.token_ttl
 
+    @property
+    def polls_fast(self) -> bool:
+        """Whether a fast path is worth making just to read the version."""
+        return not self.board.rules.window
+
     def fast_path(self, held: FastPath) -> FastPath:
         scope = self.scope()
         # Only a league's present period takes submits.
@@ -184,6 +189,11 @@ class PeriodAddress(Address):
         address = self._copy()
         address.pinned = period
         return address
+
+    @property
+    def polls_fast(self) -> bool:
+        """A pinned view is often made for a single call."""
+        return not (self.pinned or self.timeline.by_function)
 
     def is_pinned_to(self, scope: Scope) -> bool:
         return scope.board is self.board and bool(self.pinned and self.pinned.key == scope.period)

@@ -329,11 +329,14 @@ class AsyncView:
     @property
     def version(self) -> Pending[int]:
         """A number that grows with every change to the board. O(1), one round trip."""
+        return Pending(self._version)
 
-        async def fetch() -> int:
-            return (await self._status())[0]
-
-        return Pending(fetch)
+    async def _version(self) -> int:
+        if (version := self._fast.version()) is None:
+            version, _ = await self._status()
+            if self._address.polls_fast:
+                self._renew_fast_path()
+        return version
 
     @property
     def frozen(self) -> Pending[bool]:

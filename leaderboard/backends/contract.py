@@ -183,6 +183,10 @@ class FastPath:
     def count(self) -> int | None:
         return None
 
+    def version(self) -> int | None:
+        """The board's, plus the second in which the present period began."""
+        return None
+
     def rows(self, count: int, around: Any = None) -> tuple[list[Row], int, int] | None:
         """The first rows or those centred on a player, with the first one's position and rank."""
         return None

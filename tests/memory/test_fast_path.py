@@ -71,3 +71,22 @@ def test_expired_records_leave_after_the_clock_was_far_ahead(clock, kind, rules,
         clock.advance(seconds=30)
         board.submit(f"p{number}", 1, token=token)
     assert len(list(store._core._backend.engine.state.boards["b"].records[kind])) < 20
+
+
+@pytest.mark.parametrize("rules", [{}, {"cycle": "daily"}])
+def test_a_polled_version_is_the_one_that_a_new_handle_reads(clock, tmp_path, rules):
+    with (
+        leaderboard.connect(tmp_path / "scores.db", clock=clock) as store,
+        leaderboard.connect(tmp_path / "scores.db", clock=clock) as other,
+    ):
+        board = (store.periodic if rules else store.board)("b", **rules)
+        for change in [
+            lambda: board.submit("ana", 1),
+            lambda: other["b"].submit("bo", 2),
+            lambda: clock.advance(days=1),
+            lambda: store.alter("b", segments=("land",)),
+            board.freeze,
+        ]:
+            change()
+            assert [board.version, board.version] == [other["b"].version] * 2
+        assert board._core._fast.version() is not None

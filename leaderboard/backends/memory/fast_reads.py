@@ -120,6 +120,14 @@ class FastReads(FastPath):
             return None
         return count if board.current is self._definition and engine.epoch == epoch > 0 else None
 
+    def version(self) -> int | None:
+        engine, board = self._engine, self.board
+        epoch = engine.epoch
+        if self._layout.step or (self._may_lag and self._lags()):
+            return None
+        version = board.version + self.scope.valid_from // SECOND if self._timed else board.version
+        return version if board.current is self._definition and engine.epoch == epoch > 0 else None
+
     def rows(self, count: int, around: Any = None) -> tuple[list[Row], int, int] | None:
         engine, board = self._engine, self.board
         epoch = engine.epoch
