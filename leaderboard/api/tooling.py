@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import nsmallest
+from typing import Any
 
 from leaderboard.api.address import PeriodAddress, address_of, following
 from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
@@ -22,7 +23,7 @@ from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import move, tier_of
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, RowEntry, Seat
-from leaderboard.rules.rows import COHORT_COLUMN, KEY, Layout, Range, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, DATA, KEY, SCORE, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
@@ -93,6 +94,21 @@ async def ranking_at_one_moment(board: AsyncBoard) -> Ranking:
 def time_in(store: AsyncStore) -> datetime:
     """The time by which the store's periods turn and its boards open and close."""
     return to_datetime(store._backend.now())
+
+
+def key_type(view: AsyncView) -> type:
+    """No alter changes it, which spares the lookup that `rules` makes."""
+    return view._address.rules.keys
+
+
+def fields_of(entry: Entry) -> tuple[int | None, Key, Any, datetime, Any, dict[str, str]]:
+    """All of them, in half the time of six properties."""
+    if type(entry) is not RowEntry:
+        return entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments
+    row, layout = entry._row, entry._layout
+    data, segments = (entry.data, entry.segments) if len(row) > DATA else (None, {})
+    at = to_datetime(layout.time(row))
+    return entry._rank, row[KEY], layout.score(row[SCORE]), at, data, segments
 
 
 @following
