@@ -8,6 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 import leaderboard
 from leaderboard.aio import AsyncStore
+from leaderboard.api.tooling import fields_of
 from leaderboard.rules.declarations import Kind
 from leaderboard.rules.values import Key, Number
 
@@ -42,7 +43,7 @@ class Entry(Struct, gc=False):
 
     @classmethod
     def of(cls, entry: leaderboard.Entry) -> Self:
-        return cls(entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments)
+        return cls(*fields_of(entry))
 
 
 async def present(

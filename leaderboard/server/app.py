@@ -171,15 +171,16 @@ class App:
             return await self._reply(route, arguments)
         # The version is read first. An answer may then be newer than its tag, but never older.
         query = arguments[-1]
-        version = await in_period(board, getattr(query, "period", None)).version
+        version = await in_period(board, getattr(query, "period", None)).version()
         if getattr(query, "profiles", False):  # They have no version.
             body = encode(await self._run(route, arguments))
             digest = blake2b(body, digest_size=8).hexdigest().encode()
             return Reply(body, JSON, 200, b'"%d-%b"' % (version, digest))
-        scope = arguments[0].scope
-        url = (scope.get("raw_path") or scope["path"], scope["query_string"])
-        if route.cached and (reply := self._cache.get(url, version)):
-            return reply
+        if route.cached:
+            scope = arguments[0].scope
+            url = (scope.get("raw_path") or scope["path"], scope["query_string"])
+            if reply := self._cache.get(url, version):
+                return reply
         reply = Reply(encode(await self._run(route, arguments)), JSON, 200, b'"%d"' % version)
         if route.cached:
             self._cache.put(url, version, reply)

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 from leaderboard import InvalidInput, RulesMismatch, UnknownBoard
 from leaderboard.aio import AsyncBoard, AsyncLeaguePeriod, AsyncPeriodicBoard, AsyncStore, AsyncView
@@ -13,8 +12,6 @@ from leaderboard.server.inputs import InView
 T = TypeVar("T")
 
 MOST_OPEN = 10_000
-
-_key_types: WeakKeyDictionary[AsyncBoard, type] = WeakKeyDictionary()
 
 
 class OpenBoards:
@@ -43,13 +40,6 @@ class OpenBoards:
             self._open.clear()
         board = self._open[name] = await self._store[name]
         return board
-
-
-def key_type(board: AsyncBoard) -> type:
-    """No alter changes it, which spares each request the lookup of `rules`."""
-    if (known := _key_types.get(board)) is None:
-        known = _key_types[board] = board.rules.keys
-    return known
 
 
 def periodic(board: AsyncBoard) -> AsyncPeriodicBoard:

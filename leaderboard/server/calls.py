@@ -8,10 +8,11 @@ from starlette.types import Scope
 import leaderboard
 from leaderboard import InvalidInput
 from leaderboard.aio import AsyncBoard, AsyncStore
+from leaderboard.api.tooling import key_type
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key, check_text
 from leaderboard.server.answers import Entries, Result, present
-from leaderboard.server.boards import OpenBoards, key_type
+from leaderboard.server.boards import OpenBoards
 from leaderboard.server.feeds import Feeds
 from leaderboard.server.inputs import InView, Joined
 from leaderboard.server.metrics import Metrics
