@@ -1,7 +1,7 @@
 """What the command line and the HTTP service need beyond the library's public interface."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from heapq import nsmallest
 from typing import Any
@@ -20,10 +20,9 @@ from leaderboard.backends.operations import PutRecords
 from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN, Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
-from leaderboard.rules.leagues import move, tier_of
-from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.results import Entry, RowEntry, Seat
-from leaderboard.rules.rows import COHORT_COLUMN, DATA, KEY, SCORE, Layout, Range, Row, segments_of
+from leaderboard.rules.leagues import tier_of
+from leaderboard.rules.results import Entry, RowEntry
+from leaderboard.rules.rows import COHORT_COLUMN, DATA, KEY, SCORE, Layout, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
@@ -83,7 +82,7 @@ class Ranking:
 async def ranking_at_one_moment(board: AsyncBoard) -> Ranking:
     """Every ranked player of a plain board, best first."""
     address = board._address
-    found = await _slice(board, Span(EVERYTHING if address.backend.local else CHUNK))
+    found = await slice_of(board, Span(EVERYTHING if address.backend.local else CHUNK))
     if found.total > len(found.rows):  # One slice of everything would hold up all of Redis.
         now = address.backend.now() / SECOND
         session, copy = await snapshot(address.session, board.name, lambda: now)
@@ -119,37 +118,6 @@ async def is_hidden(board: AsyncBoard, key: Key) -> bool:
     return bool((await address.session.record(address.stored, mark)).value)
 
 
-async def around_if_shown(view: AsyncView, key: Key, n: int) -> list[Entry]:
-    """What `around` would give if this one player were not hidden."""
-    if not (row := await _row(view, key)):
-        return []
-    rules, edge = view.rules, row[: KEY + 1]
-    ahead = await _slice(view, Span(2 * n + 1, Range(stop=edge), reverse=True))
-    behind = await _slice(view, Span(2 * n, Range(edge)))
-    others = [other for other in behind.rows if other[KEY] != key]  # Unhidden meanwhile.
-    rows = [*ahead.rows, row, *others]
-    position, rank = (ahead.position, ahead.rank) if ahead.rows else (0, 1)
-    ranks = number_rows(rules.ranks, rows, position, rank)
-    entries: list[Entry] = [RowEntry(*pair, rules.layout) for pair in zip(ranks, rows, strict=True)]
-    start = max(0, min(len(ahead.rows) - n, len(rows) - (2 * n + 1)))
-    return entries[start : start + 2 * n + 1]
-
-
-async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
-    """What `seat` would give if this one player were not hidden."""
-    seat = await period.seat(key)
-    if seat is None or seat.rank is not None:
-        return seat
-    cohort = cohort_named(period, seat.cohort)
-    row, own = await _row(cohort, key), await around_if_shown(cohort, key, 0)
-    if not row or not own:
-        return None
-    ahead = await _slice(cohort, Span(1, Range(stop=row[: KEY + 1]), reverse=True))
-    position = ahead.position + 1 if ahead.rows else 0
-    way = move(period.rules, seat.tier, position, ahead.total + 1)
-    return replace(seat, rank=own[0].rank, move=way)
-
-
 def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
     """In O(1). It is empty if there is none such."""
     return AsyncCohort(period._address.narrowed((COHORT_COLUMN, check_text(id, "cohort"))))
@@ -176,11 +144,11 @@ async def cohorts_after(period: AsyncLeaguePeriod, id: str, limit: int) -> list[
 
 
 @following
-async def _row(view: AsyncView, key: Key) -> Row | None:
+async def row_of(view: AsyncView, key: Key) -> Row | None:
     found, _ = await read_rows(view._address, [key])
     return found[0][0] if found else None
 
 
 @following
-async def _slice(view: AsyncView, span: Span) -> Slice:
+async def slice_of(view: AsyncView, span: Span) -> Slice:
     return await read_slice(view._address, span)

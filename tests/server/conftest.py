@@ -37,3 +37,8 @@ def name():
 def make(server, name):
     """Creates this test's board."""
     return partial(Board, server, name)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

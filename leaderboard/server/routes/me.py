@@ -2,7 +2,8 @@
 
 import leaderboard
 from leaderboard.aio import AsyncBoard, AsyncLeaguePeriod, AsyncView
-from leaderboard.api.tooling import around_if_shown, cohort_named, seat_if_shown
+from leaderboard.api.if_shown import around_if_shown, seat_if_shown, team_around_if_shown
+from leaderboard.api.tooling import cohort_named
 from leaderboard.rules.values import Key
 from leaderboard.server.answers import Me, Result, Seat, present
 from leaderboard.server.boards import in_period, in_view
@@ -20,7 +21,7 @@ async def get_me(call: Call, query: Nearby) -> Me:
     """The player's own entry, with their neighbours.
 
     In a league these are from their cohort. With `teams`, the entry is their team's. A hidden
-    player sees the place that they would have.
+    player sees the board as it would be were they unhidden.
     """
     board, key = in_period(call.board, query.period), call.board_key(call.claims.sub)
     view, me = in_view(call.board, query), Me(None, [])
@@ -31,17 +32,23 @@ async def get_me(call: Call, query: Nearby) -> Me:
             view = cohort_named(board, seat.cohort)
     if board.rules.attempts:
         me.attempts = await board.attempts_left(key)
-    if (own := await _team_of(board, key) if query.teams else key) is not None:
-        me.around = await present(
-            call.store, await _around(view, own, query.n), query.joins_profiles
-        )
-        me.entry = next((entry for entry in me.around if entry.key == own), None)
+    own: Key = key
+    if query.teams:
+        own, around = await _around_team(board, key, query.n)
+    else:
+        around = await view.around(key, query.n) or await around_if_shown(view, key, query.n)
+    me.around = await present(call.store, around, query.joins_profiles)
+    me.entry = next((entry for entry in me.around if entry.key == own), None)
     return me
 
 
-async def _team_of(board: AsyncBoard, key: Key) -> str | None:
+async def _around_team(board: AsyncBoard, key: Key, n: int) -> tuple[str, list[leaderboard.Entry]]:
     entry = await board.get(key)
-    return entry.segments.get(board.rules.teams or "") if entry else None
+    if not entry or not (team := entry.segments.get(board.rules.teams or "")):
+        return "", []
+    if entry.rank is None:
+        return team, await team_around_if_shown(board, key, team, n)
+    return team, await board.teams().around(team, n)
 
 
 @routes.add("POST", BOARD + "/me", Access.PLAYER, players=Grant.SUBMIT, idempotent=True)
@@ -51,6 +58,9 @@ async def submit_mine(call: Call, body: OwnScore) -> Result:
     key = call.board_key(claims.sub)
     call.check_key_to_store(key)
     names = board.rules.segments
+    before = await board.get(key)
+    if before and before.rank is None:
+        before = await _entry_if_shown(board, key)
     outcome = await board.submit(
         key,
         segments={name: value for name, value in claims.segments.items() if name in names},
@@ -59,19 +69,33 @@ async def submit_mine(call: Call, body: OwnScore) -> Result:
     )
     (result,) = call.results(outcome)
     if result.rank is None and result.score is not None:
-        await _rank_as_if_shown(result, in_period(board, result.period), key)
+        await _disguise(result, in_period(board, result.period), key, before)
     return result
 
 
-async def _around(view: AsyncView, key: Key, n: int) -> list[leaderboard.Entry]:
-    return await view.around(key, n) or await around_if_shown(view, key, n)
+async def _disguise(
+    result: Result, board: AsyncBoard, key: Key, before: leaderboard.Entry | None
+) -> None:
+    """Make a hidden player's result the one that they would have got if shown."""
+    if result.previous_score is not None:
+        if before and before.score == result.previous_score:
+            result.previous_rank = before.rank
+        elif before or not board.rules.cap:  # A replay, or another submit came between.
+            view = await _field(board, key)
+            result.previous_rank = await view.rank_for(result.previous_score)
+    stays = result.previous_rank is not None
+    after = await _entry_if_shown(board, key, stays)
+    result.rank, result.score = (after.rank, result.score) if after else (None, None)
+    if not stays:  # New, or beyond the cap until now.
+        result.previous_score, result.changed = None, bool(after)
 
 
-async def _rank_as_if_shown(result: Result, board: AsyncBoard, key: Key) -> None:
-    view = await board.cohort(key) if isinstance(board, AsyncLeaguePeriod) else board
-    for entry in await _around(view, key, 0):
-        result.rank = entry.rank
-    if result.previous_score == result.score:
-        result.previous_rank = result.rank
-    elif result.previous_score is not None:
-        result.previous_rank = await view.rank_for(result.previous_score)
+async def _entry_if_shown(
+    board: AsyncBoard, key: Key, stays: bool = False
+) -> leaderboard.Entry | None:
+    return next(iter(await around_if_shown(await _field(board, key), key, 0, stays)), None)
+
+
+async def _field(board: AsyncBoard, key: Key) -> AsyncView:
+    """Where a submit's ranks are counted."""
+    return await board.cohort(key) if isinstance(board, AsyncLeaguePeriod) else board
