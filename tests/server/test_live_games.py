@@ -60,6 +60,9 @@ def test_a_match_is_committed_whole_and_voided_on_all_boards(server, name):
     ok(server.admin.delete(voided))
     assert [board.keys() for board in boards] == [[2, 1], [2, 1]]
     problem(server.admin.put(voided + "x"), 404, "unknown_submit")
+    for method in ("PUT", "DELETE"):
+        mistyped = server.admin.request(method, voided.replace(name, f"{name}x"))
+        assert f"family '{name}x'" in problem(mistyped, 404, "unknown_board")
 
 
 def test_a_bad_score_is_voided_restored_and_corrected(make):

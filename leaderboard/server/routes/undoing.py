@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 import leaderboard
-from leaderboard import InvalidInput
+from leaderboard import InvalidInput, UnknownBoard
+from leaderboard.rules.values import check_board_name, family
 from leaderboard.server.answers import History, PastSubmit, Result, Results
 from leaderboard.server.boards import in_period
 from leaderboard.server.calls import Call
@@ -56,8 +57,15 @@ async def _in_family(
         except InvalidInput as error:
             refusals.append(error)
     if not results:
+        await _require_family(call, query.family)
         raise refusals[0]
     return Results({name: Result.of(result) for name, result in results.items()})
+
+
+async def _require_family(call: Call, name: str) -> None:
+    wanted = family(check_board_name(name))
+    if wanted not in map(family, await call.store.boards()):
+        raise UnknownBoard(f"there is no board in the family {wanted!r}")
 
 
 @routes.add("PUT", ENTRY + "/score")
