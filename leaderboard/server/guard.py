@@ -10,13 +10,16 @@ from starlette.types import Scope
 
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
+from leaderboard.server.paths import may_be_rewritten
 from leaderboard.server.players import Claims, Grant, PlayerTokens
 from leaderboard.server.rates import RateLimit
 from leaderboard.server.replies import CHALLENGE, Refusal
 
 _LOOPBACK = re.compile(r"(::ffff:)?127(\.\d{1,3}){3}|::1", re.ASCII)
 _ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+|\*", re.ASCII)
-_PROXIED = frozenset([b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"])
+_PROXIED = frozenset(
+    b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-real-ip".split()
+)
 
 
 class Access(Enum):
@@ -113,9 +116,13 @@ class Guard:
 
 
 def _is_local(scope: Scope, headers: dict[bytes, bytes]) -> bool:
+    # An nginx left at its defaults adds no header and names this server as the Host. Its one sign
+    # is to say `close` in HTTP/1.0, where other clients have no need to.
+    if headers.get(b"connection") == b"close" and may_be_rewritten(scope):
+        return False
     client = scope.get("client")
     return _PROXIED.isdisjoint(headers) and _names_loopback(
-        client[0] if client else "", headers.get(b"host", b"localhost")[:256]
+        client[0] if client else "", headers.get(b"host", b"")[:256]
     )
 
 

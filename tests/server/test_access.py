@@ -74,6 +74,8 @@ def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, 
         {"Host": "rebound.example", "Sec-Fetch-Site": "same-origin"},
         {"Host": "127.0.0.1.rebound.example"},
         {"X-Forwarded-For": "203.0.113.5"},
+        {"X-Forwarded-Proto": "https"},
+        {"Via": "1.1 proxy"},
     ],
     ids=str,
 )
@@ -83,6 +85,12 @@ def test_a_foreign_page_or_a_proxy_gets_nothing_without_the_token(on_file, trust
         problem(answer, 403)
         assert "access-control-allow-origin" not in answer.headers
     problem(trusting.anyone.put("/v1/boards/intruder", headers=headers), 403)
+
+
+@pytest.mark.parametrize(("host", "status"), [("Host: localhost\r\n", b"200"), ("", b"403")])
+def test_a_local_request_names_its_host(on_file, host, status):
+    with on_file.raw(f"GET /v1/boards HTTP/1.0\r\n{host}\r\n".encode()) as connection:
+        assert connection.recv(12).endswith(status)
 
 
 @pytest.fixture(scope="module")

@@ -143,3 +143,17 @@ def test_events_and_large_answers_pass(server, name):
         assert next(events)["count"] == 1000
         board.submit("new", 1)
         assert next(events)["count"] == 1001
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+@pytest.mark.parametrize("options", [(), ("--no-auth",)])
+def test_a_proxys_visitors_are_not_local(tmp_path, block, options):
+    with (
+        serve(tmp_path, *options) as server,
+        nginx(tmp_path, BLOCKS[block], server.port) as url,
+        client(f"{url}/scores") as visitor,
+    ):
+        wait_for(lambda: ok(visitor.get("/healthz")))
+        problem(visitor.get("/v1/boards"), 403, "not_local")
+        problem(visitor.put("/v1/boards/arena"), 403 if options else 401)
+        assert ok(server.anyone.get("/v1/boards"))["boards"] == []
