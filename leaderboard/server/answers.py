@@ -10,6 +10,7 @@ import leaderboard
 from leaderboard.aio import AsyncStore
 from leaderboard.api.tooling import fields_of
 from leaderboard.rules.declarations import Kind
+from leaderboard.rules.leagues import move
 from leaderboard.rules.values import Key, Number
 
 Score = Number | tuple[Number, ...]
@@ -68,10 +69,26 @@ class Page(Entries):
     previous: str | None
 
 
+class Zones(Struct):
+    """Were the period to end now, the first `up` would go to the tier `above`, and so on."""
+
+    up: int
+    down: int
+    above: str | None
+    below: str | None
+
+    @classmethod
+    def of(cls, rules: leaderboard.Rules, tier: str, players: int) -> Self:
+        moves = [move(rules, tier, position, players) for position in range(players)]
+        tiers, at = (None, *rules.tiers, None), rules.tiers.index(tier) + 1
+        return cls(moves.count(1), moves.count(-1), tiers[at + 1], tiers[at - 1])
+
+
 class Standings(Entries):
-    """The best entries, and how many players are ranked."""
+    """The best entries, and how many players are ranked. A cohort adds its `zones`."""
 
     count: int
+    zones: Zones | UnsetType = UNSET
 
 
 class Found(Entries):

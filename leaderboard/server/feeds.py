@@ -13,9 +13,9 @@ from contextlib import suppress
 from math import inf
 
 from leaderboard import LeaderboardError, StoreError
-from leaderboard.aio import AsyncBoard, AsyncStore
+from leaderboard.aio import AsyncBoard, AsyncCohort, AsyncStore
 from leaderboard.server import limits
-from leaderboard.server.answers import Standings, present
+from leaderboard.server.answers import Standings, Zones, present
 from leaderboard.server.boards import OpenBoards, in_view
 from leaderboard.server.inputs import Watched
 from leaderboard.server.metrics import Metrics
@@ -48,7 +48,10 @@ class Feed:
             if version == self._version and not query.profiles:  # Profiles have no version.
                 return
             entries = await present(self._store, await view.top(query.limit), query.joins_profiles)
-            standings = encode(Standings(entries, await view.count()))
+            top = Standings(entries, await view.count())
+            if isinstance(view, AsyncCohort) and view.tier in view.rules.tiers:
+                top.zones = Zones.of(view.rules, view.tier, top.count)
+            standings = encode(top)
             self._version = version
             # An event with no visible change would tell when a hidden player scores.
             if standings != self._standings:

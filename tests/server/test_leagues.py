@@ -19,6 +19,17 @@ def test_a_league_adds_scores_and_seats_players(make):
         assert keys(next(events)) == ["d", "c"]
 
 
+def test_a_cohorts_events_say_how_many_go_up_and_down(make):
+    board = make({"a": 1}, **LEAGUE | {"size": 4, "promote": 2})
+    with board.events(cohort="low-1") as events:
+        assert next(events)["zones"] == {"up": 1, "down": 0, "above": "high", "below": None}
+        ok(board.send("POST", "/batch", {"scores": [{"key": key, "score": 2} for key in "bcd"]}))
+        assert next(events)["zones"]["up"] == 2
+    for view in ({}, {"cohort": "none-1"}):
+        with board.events(**view) as events:
+            assert "zones" not in next(events)
+
+
 def test_cohorts_come_in_pages_from_the_lowest_tier(make):
     board = make({str(n): n for n in range(22)}, **LEAGUE)
     ok(board.send("PUT", "/entries/pro/tier", {"tier": "high"}), 204)

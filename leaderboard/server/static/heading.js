@@ -1,7 +1,7 @@
 // What is said about the ranking: its title, its state, and a tournament's countdown and result.
 
 import { now } from "./clock.js";
-import { cohortName, zones } from "./league.js";
+import { cohortName } from "./league.js";
 import { countdown, duration, moment, periodName, roughly, tense } from "./periods.js";
 import { formatsFor, scoreText } from "./scores.js";
 import { byId, counted, element, nameOf, number, setChildren, setText } from "./text.js";
@@ -77,7 +77,7 @@ function news(view, state) {
 }
 
 function showZones(view) {
-  const { up, down, above, below } = zones(view);
+  const { up, down, above, below } = view.zones;
   const lines = [
     up && ["up", `Top ${number(up)}: up to ${above}`],
     down && ["down", `Bottom ${number(down)}: down to ${below}`],

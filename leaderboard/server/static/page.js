@@ -78,8 +78,8 @@ async function showLaterRows(signal) {
 
 async function followTop(signal) {
   const wanted = { ...view.filters, limit: view.rows, profiles: !view.teams };
-  for await (const { entries, count } of watch(`${view.path}/events`, wanted, signal)) {
-    Object.assign(view, { leaders: entries, count });
+  for await (const { entries, count, zones = {} } of watch(`${view.path}/events`, wanted, signal)) {
+    Object.assign(view, { leaders: entries, count, zones });
     if (view.from === 1) showRows(entries);
     else if (!shown) await showLaterRows(signal);
   }

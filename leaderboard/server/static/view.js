@@ -9,6 +9,7 @@ const FILTERS = ["period", "segment", "cohort", "teams"];
 export class View {
   summary = null; // The board's rules and state.
   seat = null; // That of the followed player, in a league.
+  zones = {}; // How many of a cohort go `up` and `down`, and the tiers `above` and `below`.
   leaders = [];
   periods = [];
   count = 0;
