@@ -255,12 +255,13 @@ class Boards(Struct):
     titles: dict[str, str]
 
 
-class Bin(Struct):
+class Bin(Struct, omit_defaults=True):
     """The players from `low` up to `high`. Only the last bin includes its `high`."""
 
     low: Number
     high: Number
     count: int
+    far: bool = False
 
 
 class Histogram(Struct):

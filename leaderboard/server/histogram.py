@@ -1,4 +1,4 @@
-"""How scores are spread, from a count for each bin. No entry is read but the two at the ends."""
+"""How scores are spread, from a count for each bin. No entries are read but a few at the edges."""
 
 import math
 from decimal import Decimal
@@ -10,16 +10,39 @@ from leaderboard.rules.values import Number
 from leaderboard.server.answers import Bin
 
 
-async def histogram(view: AsyncView, most: int) -> list[Bin]:
-    ends = sorted(map(_first_column, await view.top(1) + await view.bottom(1)))
-    if not ends:
+async def histogram(view: AsyncView, most: int, focus: bool = False) -> list[Bin]:
+    """With `focus`, scores that lie far out share one bin at each end."""
+    if not (ends := await _ends(view)):
         return []
-    bounds = edges(ends[0], ends[-1], most)
+    least, greatest = ends[0], ends[-1]
+    field = await _field(view, least, greatest) if focus and most >= 4 else []
+    inner = edges(field[0], field[-1], most - 2) if field else edges(least, greatest, most)
+    bounds = [least] * (least < inner[0]) + inner + [greatest] * (greatest > inner[-1])
     bins = []
     for low, high in pairwise(bounds):
         last = high if high == bounds[-1] else math.nextafter(high, -math.inf)
-        bins.append(Bin(low, high, await view.count(low, last)))
+        bins.append(Bin(low, high, await view.count(low, last), low < inner[0] or high > inner[-1]))
     return bins
+
+
+async def _ends(
+    view: AsyncView, low: Number | None = None, high: Number | None = None
+) -> list[Number]:
+    scans = (view.scan(low=low, high=high, reverse=way, limit=1) for way in (False, True))
+    return sorted([_first_column(entry) for scan in scans async for entry in scan])
+
+
+async def _field(view: AsyncView, least: Number, greatest: Number) -> list[Number]:
+    """The ends of the scores within Tukey's fences, if those leave out most of the range."""
+    players = await view.count()
+    # Where the middle half is all one score, a wider middle has to give the scale.
+    for skipped in (players // 4, players // 20, players // 100, 1) if players >= 4 else ():
+        marks = await view.top(1, skipped) + await view.top(1, players - 1 - skipped)
+        middle = sorted(map(_first_column, marks))
+        if skipped and middle and (reach := 1.5 * (middle[-1] - middle[0])):
+            low, high = max(least, middle[0] - reach), min(greatest, middle[-1] + reach)
+            return await _ends(view, low, high) if high - low <= (greatest - least) / 3 else []
+    return []
 
 
 def _first_column(entry: Entry) -> Number:

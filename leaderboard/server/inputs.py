@@ -112,6 +112,9 @@ class Foreseen(InView, frozen=True, kw_only=True):
 
 class Binned(InView, frozen=True, kw_only=True):
     bins: Annotated[int, Meta(ge=2, le=limits.BINS, description="At most this many.")] = 20
+    focus: Annotated[
+        bool, Meta(description="Put scores that lie far out into a `far` bin at each end.")
+    ] = False
 
 
 class Search(InView, frozen=True, kw_only=True):

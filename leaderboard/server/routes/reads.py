@@ -120,7 +120,7 @@ async def get_rank_for(call: Call, query: inputs.Foreseen) -> Rank:
 @routes.read("/histogram", players=Grant.READ)
 async def get_histogram(call: Call, query: inputs.Binned) -> Histogram:
     """How the first column is spread, in bins with round edges."""
-    return Histogram(await histogram(in_view(call.board, query), query.bins))
+    return Histogram(await histogram(in_view(call.board, query), query.bins, query.focus))
 
 
 @routes.add(

@@ -5,7 +5,15 @@ import { byId, counted, element, setText } from "./text.js";
 
 const chart = byId("histogram");
 
-const isFarOut = ({ low, high }) => low === undefined || high === undefined;
+/** Few players get few bins, or every bar would be one player high. */
+const binsFor = (players) => Math.min(36, Math.max(6, Math.ceil(2 * Math.sqrt(players))));
+
+/** A bin for those far out keeps only its inner edge, as the other is off the scale. */
+export async function readBins(view, signal) {
+  const wanted = { bins: binsFor(view.count), focus: true };
+  const { bins } = await view.read("/histogram", wanted, signal);
+  return bins.map((bin, at) => (bin.far ? { ...bin, [at ? "high" : "low"]: undefined } : bin));
+}
 
 function range({ low, high }, format) {
   if (low === undefined) return `Below ${format.score(high)}`;
@@ -30,7 +38,7 @@ export function drawHistogram(bins, score, { columns, noun }) {
     bar.ariaLabel = bar.title = `${range(bin, format)}: ${counted(bin.count, noun)}`;
     bar.ariaCurrent = bin === marked ? "true" : null;
     bar.classList.toggle("vacant", !bin.count);
-    bar.classList.toggle("far", isFarOut(bin));
+    bar.classList.toggle("far", Boolean(bin.far));
     bar.style.setProperty("--height", bin.count / tallest);
   });
   if (focusedAt >= bins.length) chart.lastChild?.focus({ preventScroll: true });

@@ -1,7 +1,6 @@
 // Keeps the page on the chosen view: the top by a stream, and the rest by asking now and then.
 
 import { Problem, token, watch } from "./api.js";
-import { readBins } from "./bins.js";
 import { forgetBoards, labelOf, readBoards } from "./boards.js";
 import { choose, chosen, onChoice } from "./choices.js";
 import { setClock } from "./clock.js";
@@ -9,7 +8,7 @@ import { setUpDisplay } from "./display.js";
 import { openDossier } from "./dossier.js";
 import { Finder } from "./finder.js";
 import { showHeading, showStatus, showTitle } from "./heading.js";
-import { drawHistogram } from "./histogram.js";
+import { drawHistogram, readBins } from "./histogram.js";
 import { zoneOfRow } from "./league.js";
 import { askForToken, showNotice, showOnly, showWelcome } from "./notices.js";
 import { closeTools, showHidden, showSession } from "./operator.js";

@@ -152,14 +152,14 @@ def test_names_are_whole_before_tags(page, make, width, height, query):
 def test_the_histogram_shows_the_field_beside_a_huge_score_and_by_keyboard(page, make):
     visit(page, make(CROWD | {"cheat": 10**12}))
     bars = page.locator("#histogram .bar")
-    expect(bars.last).to_have_attribute("title", "10,050 or more: 1 player")
+    expect(bars.last).to_have_attribute("title", "10,010 or more: 1 player")
     titles = bars.evaluate_all("bars => bars.map((bar) => bar.title)")
     counts = [int(re.search(r": (\d+)", title)[1]) for title in titles]
-    assert (sum(counts), max(counts)) == (301, 50)
+    assert (sum(counts), max(counts)) == (301, 10)
     page.get_by_role("button", name="Find").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#reading")).to_have_text("9,750 to 9,800: 50 players")
+    expect(page.locator("#reading")).to_have_text("9,710 to 9,720: 10 players")
 
 
 def test_the_focus_stays_in_the_table_when_its_row_goes(page, make):
