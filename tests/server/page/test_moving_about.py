@@ -47,7 +47,10 @@ def test_periods_have_names_dates_and_true_messages(page, make):
     board = make({"now": 1}, cycle="weekly")
     board.submit("then", 1, at=(datetime.now(UTC) - timedelta(days=7)).isoformat())
     board.submit("old", 1, at="2020-06-03T00:00:00Z")
+    page.clock.set_system_time("2001-01-01")  # The viewer's clock must not matter.
     visit(page, board)
+    countdown = re.compile(r"ends\sin\s([2-6]\sdays|\d+\s(hour|minute|second))")
+    expect(page.locator("#facts")).to_contain_text(countdown)
     labels = [r"^This week, \w+ \d+", r"^Last week, \w+ \d+", r"^Jun 1\s–\s7, 2020$"]
     expect(page.locator("#period option")).to_have_text(list(map(re.compile, labels)))
     page.get_by_label("Period").select_option(index=1)
