@@ -21,12 +21,15 @@ _SECONDS = _FIRST_BUCKET + len(BUCKETS) + 1
 _WIDTH = _SECONDS + 1
 
 
+def _row_width(routes: int) -> int:
+    return routes * _WIDTH + 1  # The last cell counts open streams.
+
+
 class Sheet:
     """The shared memory. Made before the workers are, which each take a row."""
 
     def __init__(self, routes: int, workers: int) -> None:
-        self.width = routes * _WIDTH + 1  # The last cell counts open streams.
-        self.cells = RawArray("d", self.width * workers)
+        self.cells = RawArray("d", _row_width(routes) * workers)
         self._taken: Any = Value("i", 0)
 
     def take_row(self) -> int:
@@ -39,7 +42,7 @@ class Metrics:
     def __init__(self, routes: Sequence[tuple[str, str]], sheet: Sheet | None) -> None:
         """`routes` are methods and patterns, which `count` then takes by position."""
         self._routes = routes
-        self._width = len(routes) * _WIDTH + 1
+        self._width = _row_width(len(routes))
         memory = sheet.cells if sheet else bytearray(8 * self._width)
         self._all = memoryview(memory).cast("B").cast("d")
         self._own = self._all[sheet.take_row() * self._width if sheet else 0 :]

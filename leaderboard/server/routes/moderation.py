@@ -6,19 +6,19 @@ from leaderboard.server.boards import in_period
 from leaderboard.server.calls import Call
 from leaderboard.server.inputs import Amendment, Doomed, InPeriod, Player
 from leaderboard.server.routes.profiles import PLAYER, player_keys
-from leaderboard.server.routing import BOARD, Routes
+from leaderboard.server.routing import BOARD, ENTRY, Routes
 
 routes = Routes("Moderation")
 
 
-@routes.add("PATCH", BOARD + "/entries/{key}")
+@routes.add("PATCH", ENTRY)
 async def amend(call: Call, query: InPeriod, body: Amendment) -> None:
     """Change a player's data or segments, and not the score."""
     if not await in_period(call.board, query.period).amend(call.key, **body.given()):
         raise call.unknown_player()
 
 
-@routes.add("DELETE", BOARD + "/entries/{key}")
+@routes.add("DELETE", ENTRY)
 async def remove(call: Call, query: InPeriod) -> None:
     """Take a player off the board."""
     if not await in_period(call.board, query.period).remove(call.key):

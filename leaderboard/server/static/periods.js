@@ -59,20 +59,17 @@ export function moment(ms, more = {}) {
   return new Date(ms).toLocaleString(undefined, { ...MINUTE, timeZoneName: "short", ...more });
 }
 
+/** The name and seconds of the longest unit that fits. */
+const unitThat = (fits) => Object.entries(UNITS).find(([, size]) => fits(size)) ?? ["second", 1];
+
 export function duration(seconds) {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds % size === 0) ?? [
-    "second",
-    1,
-  ];
+  const [unit, size] = unitThat((each) => seconds % each === 0);
   return seconds === size ? unit : counted(seconds / size, unit);
 }
 
 export function roughly(ms) {
   const seconds = Math.max(1, ms / 1000);
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= 2 * size) ?? [
-    "second",
-    1,
-  ];
+  const [unit, size] = unitThat((each) => seconds >= 2 * each);
   return counted(Math.floor(seconds / size), unit);
 }
 
