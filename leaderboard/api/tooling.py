@@ -1,6 +1,6 @@
 """What the command line and the HTTP service need beyond the library's public interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import nsmallest
@@ -22,9 +22,9 @@ from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
 from leaderboard.rules.results import Entry, RowEntry
-from leaderboard.rules.rows import COHORT_COLUMN, DATA, KEY, SCORE, Layout, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, TIE, Layout, Row, segments_of
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.times import SECOND, to_datetime
+from leaderboard.rules.times import EPOCH, MICROSECOND, SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
 
 
@@ -95,19 +95,22 @@ def time_in(store: AsyncStore) -> datetime:
     return to_datetime(store._backend.now())
 
 
-def key_type(view: AsyncView) -> type:
-    """No alter changes it, which spares the lookup that `rules` makes."""
-    return view._address.rules.keys
+def last_rules(view: AsyncView) -> Rules:
+    """As of the view's last call, which spares the lookup that `rules` makes."""
+    return view._address.rules
 
 
-def fields_of(entry: Entry) -> tuple[int | None, Key, Any, datetime, Any, dict[str, str]]:
-    """All of them, in half the time of six properties."""
-    if type(entry) is not RowEntry:
-        return entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments
-    row, layout = entry._row, entry._layout
-    data, segments = (entry.data, entry.segments) if len(row) > DATA else (None, {})
-    at = to_datetime(layout.time(row))
-    return entry._rank, row[KEY], layout.score(row[SCORE]), at, data, segments
+def fields_of(entries: Iterable[Entry]) -> list[tuple[Any, ...]]:
+    """Each one's fields in order; for the commonest kind of row, in a third of the time."""
+    found: list[tuple[Any, ...]] = []
+    for entry in entries:
+        if type(entry) is RowEntry and len(row := entry._row) == KEY + 1 and entry._layout.scalar:
+            layout = entry._layout
+            at = EPOCH + MICROSECOND * (row[TIE] * layout.tie_sign)
+            found.append((entry._rank, row[KEY], row[SCORE] * layout.sign, at, None, {}))
+        else:
+            found.append((entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments))
+    return found
 
 
 @following

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import starmap
 from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct, UnsetType
@@ -44,13 +45,13 @@ class Entry(Struct, gc=False):
 
     @classmethod
     def of(cls, entry: leaderboard.Entry) -> Self:
-        return cls(*fields_of(entry))
+        return cls(*fields_of([entry])[0])
 
 
 async def present(
     store: AsyncStore, entries: Sequence[leaderboard.Entry], profiles: bool
 ) -> list[Entry]:
-    shown = list(map(Entry.of, entries))
+    shown = list(starmap(Entry, fields_of(entries)))
     if profiles:
         known = await store.profiles([entry.key for entry in shown])
         for entry in shown:

@@ -73,7 +73,11 @@ def _cohort(period: AsyncLeaguePeriod, id: str) -> AsyncView:
 
 
 def in_view(board: AsyncBoard, query: InView) -> AsyncView:
-    board = in_period(board, query.period)
+    return narrowed(in_period(board, query.period), query)
+
+
+def narrowed(board: AsyncBoard, query: InView) -> AsyncView:
+    """The segment, cohort or teams that a query names, if any."""
     if query.teams or query.cohort:
         if query.segment or (query.teams and query.cohort):
             raise InvalidInput("give at most one of segment, cohort and teams")

@@ -8,7 +8,7 @@ from starlette.types import Scope
 import leaderboard
 from leaderboard import InvalidInput
 from leaderboard.aio import AsyncBoard, AsyncStore
-from leaderboard.api.tooling import key_type
+from leaderboard.api.tooling import last_rules
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key, check_text
 from leaderboard.server.answers import Entries, Result, present
@@ -92,7 +92,7 @@ class Call:
         return text if query.teams else self.board_key(text)
 
     def board_key(self, text: str) -> Key:
-        if key_type(self.board) is str:
+        if last_rules(self.board).keys is str:  # No alter changes it.
             return text
         if (key := int_key(text)) is None:
             raise InvalidInput(f"key must be a 64-bit integer on this board, not {shown(text)}")

@@ -187,6 +187,15 @@ def test_a_player_sees_their_seat_and_attempts_hidden_or_not(make, name):
     assert newcomer == {"entry": None, "around": [], "seat": None, "attempts": 5}
 
 
+@pytest.mark.parametrize("view", [{}, {"period": "current"}, {"segment": "x:y"}, {"teams": True}])
+def test_a_player_sees_attempts_as_soon_as_they_are_a_rule(make, name, view):
+    board = make({name: 1}, cycle="yearly", segments=["x"], teams="x")
+    headers = signed_in(name, read=[name])
+    assert "attempts" not in ok(board.get("/me", headers, **view))
+    ok(board.send("PATCH", body={"attempts": 3}))
+    assert ok(board.get("/me", headers, **view))["attempts"] == 3
+
+
 def test_a_player_sees_their_team(make, name):
     board = make(segments=["clan"], teams="clan")
     headers = signed_in(name, submit=[name], segments={"clan": "owls"})

@@ -3,10 +3,10 @@
 import leaderboard
 from leaderboard.aio import AsyncBoard, AsyncLeaguePeriod, AsyncView
 from leaderboard.api.if_shown import around_if_shown, seat_if_shown, team_around_if_shown
-from leaderboard.api.tooling import cohort_named
+from leaderboard.api.tooling import cohort_named, last_rules
 from leaderboard.rules.values import Key
 from leaderboard.server.answers import Me, Result, Seat, present
-from leaderboard.server.boards import in_period, in_view
+from leaderboard.server.boards import in_period, narrowed
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import Nearby, OwnScore
@@ -24,21 +24,23 @@ async def get_me(call: Call, query: Nearby) -> Me:
     player sees the board as it would be were they unhidden.
     """
     board, key = in_period(call.board, query.period), call.board_key(call.claims.sub)
-    view, me = in_view(call.board, query), Me(None, [])
+    view, me = narrowed(board, query), Me(None, [])
     if isinstance(board, AsyncLeaguePeriod):
         seat = await seat_if_shown(board, key)
         me.seat = Seat.of(seat) if seat else None
         if seat and not (query.segment or query.cohort or query.teams):
             view = cohort_named(board, seat.cohort)
-    if board.rules.attempts:
-        me.attempts = await board.attempts_left(key)
     own: Key = key
     if query.teams:
         own, around = await _around_team(board, key, query.n)
     else:
         around = await view.around(key, query.n) or await around_if_shown(view, key, query.n)
     me.around = await present(call.store, around, query.joins_profiles)
-    me.entry = next((entry for entry in me.around if entry.key == own), None)
+    for entry in me.around:
+        if entry.key == own:
+            me.entry = entry
+    if last_rules(board).attempts:  # The reads above have followed any alter.
+        me.attempts = await board.attempts_left(key)
     return me
 
 
