@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import starmap
 from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
 import leaderboard
 from leaderboard.aio import AsyncStore
+from leaderboard.api.tooling import fields_of
 from leaderboard.rules.declarations import Kind
+from leaderboard.rules.leagues import move
 from leaderboard.rules.values import Key, Number
 
 Score = Number | tuple[Number, ...]
@@ -42,13 +45,13 @@ class Entry(Struct, gc=False):
 
     @classmethod
     def of(cls, entry: leaderboard.Entry) -> Self:
-        return cls(entry.rank, entry.key, entry.score, entry.at, entry.data, entry.segments)
+        return cls(*fields_of([entry])[0])
 
 
 async def present(
     store: AsyncStore, entries: Sequence[leaderboard.Entry], profiles: bool
 ) -> list[Entry]:
-    shown = list(map(Entry.of, entries))
+    shown = list(starmap(Entry, fields_of(entries)))
     if profiles:
         known = await store.profiles([entry.key for entry in shown])
         for entry in shown:
@@ -67,10 +70,26 @@ class Page(Entries):
     previous: str | None
 
 
+class Zones(Struct):
+    """Were the period to end now, the first `up` would go to the tier `above`, and so on."""
+
+    up: int
+    down: int
+    above: str | None
+    below: str | None
+
+    @classmethod
+    def of(cls, rules: leaderboard.Rules, tier: str, players: int) -> Self:
+        moves = [move(rules, tier, position, players) for position in range(players)]
+        tiers, at = (None, *rules.tiers, None), rules.tiers.index(tier) + 1
+        return cls(moves.count(1), moves.count(-1), tiers[at + 1], tiers[at - 1])
+
+
 class Standings(Entries):
-    """The best entries, and how many players are ranked."""
+    """The best entries, and how many players are ranked. A cohort adds its `zones`."""
 
     count: int
+    zones: Zones | UnsetType = UNSET
 
 
 class Found(Entries):
@@ -237,12 +256,13 @@ class Boards(Struct):
     titles: dict[str, str]
 
 
-class Bin(Struct):
+class Bin(Struct, omit_defaults=True):
     """The players from `low` up to `high`. Only the last bin includes its `high`."""
 
     low: Number
     high: Number
     count: int
+    far: bool = False
 
 
 class Histogram(Struct):
