@@ -10,16 +10,13 @@ from starlette.types import Scope
 
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
-from leaderboard.server.paths import may_be_rewritten
+from leaderboard.server.paths import PROXY_HEADERS, may_be_rewritten
 from leaderboard.server.players import Claims, Grant, PlayerTokens
 from leaderboard.server.rates import RateLimit
 from leaderboard.server.replies import CHALLENGE, Refusal
 
 _LOOPBACK = re.compile(r"(::ffff:)?127(\.\d{1,3}){3}|::1", re.ASCII)
 _ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+|\*", re.ASCII)
-_PROXIED = frozenset(
-    b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-real-ip".split()
-)
 
 
 class Access(Enum):
@@ -121,7 +118,7 @@ def _is_local(scope: Scope, headers: dict[bytes, bytes]) -> bool:
     if headers.get(b"connection") == b"close" and may_be_rewritten(scope):
         return False
     client = scope.get("client")
-    return _PROXIED.isdisjoint(headers) and _names_loopback(
+    return PROXY_HEADERS.isdisjoint(headers) and _names_loopback(
         client[0] if client else "", headers.get(b"host", b"")[:256]
     )
 

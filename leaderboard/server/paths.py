@@ -13,6 +13,9 @@ from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
 
 IN_QUERY = "-"
+PROXY_HEADERS = frozenset(
+    b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-real-ip".split()
+)
 
 
 def may_be_rewritten(scope: Scope) -> bool:

@@ -157,3 +157,17 @@ def test_a_proxys_visitors_are_not_local(tmp_path, block, options):
         problem(visitor.get("/v1/boards"), 403, "not_local")
         problem(visitor.put("/v1/boards/arena"), 403 if options else 401)
         assert ok(server.anyone.get("/v1/boards"))["boards"] == []
+
+
+def test_a_decoding_proxy_that_speaks_http_1_1_drops_no_board(tmp_path):
+    more = "proxy_http_version 1.1; proxy_set_header X-Real-IP $remote_addr; }"
+    with (
+        leaderboard.connect(tmp_path / "scores.db") as store,
+        serve(tmp_path, store="scores.db") as server,
+        nginx(tmp_path, BLOCKS["decoding"].replace("}", more), server.port) as url,
+        client(f"{url}/scores", BEARER) as admin,
+    ):
+        store.board("arena").submit("../../arena", 1)
+        wait_for(lambda: ok(admin.get("/healthz")))
+        assert "proxy" in problem(admin.delete("/v1/boards/arena/entries/..%2F..%2Farena"), 400)
+        assert store.boards() == ["arena"]

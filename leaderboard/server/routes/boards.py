@@ -17,7 +17,7 @@ from leaderboard.server.boards import in_period, in_view, periodic
 from leaderboard.server.calls import Call
 from leaderboard.server.guard import Access
 from leaderboard.server.inputs import BoardList, Description, InPeriod, InView, PeriodList, Rules
-from leaderboard.server.paths import IN_QUERY, check_stays_put, may_be_rewritten
+from leaderboard.server.paths import IN_QUERY, PROXY_HEADERS, check_stays_put, may_be_rewritten
 from leaderboard.server.players import Grant
 from leaderboard.server.replies import JSON, Reply, encode
 from leaderboard.server.routing import BOARD, Routes
@@ -119,12 +119,15 @@ async def put_display(call: Call, body: Description) -> Display:
 async def drop_board(call: Call) -> None:
     """Delete a board with all of its periods.
 
-    By HTTP/1.0, the name must be in the query: `/v1/boards/-?name=arena`.
+    Through a proxy or by HTTP/1.0, the name must be in the query: `/v1/boards/-?name=arena`.
     """
     # A player who was stored through the library may have a key that a proxy resolves to here.
-    if may_be_rewritten(call.scope) and not call.scope["path"].endswith(f"/{IN_QUERY}"):
+    proxied = any(name in PROXY_HEADERS for name, _ in call.scope["headers"])
+    if (proxied or may_be_rewritten(call.scope)) and not call.scope["path"].endswith(
+        f"/{IN_QUERY}"
+    ):
         raise InvalidInput(
-            "a proxy may have rewritten this path; to drop a board by HTTP/1.0, "
+            "a proxy may have rewritten this path; to drop a board through one, "
             "use /v1/boards/-?name=NAME"
         )
     if not await call.store.drop(call.path["name"]):
