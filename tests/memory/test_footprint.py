@@ -1,6 +1,8 @@
 import gc
+import sys
 import tracemalloc
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -60,3 +62,31 @@ def test_a_large_table_is_freed_a_piece_with_each_write(used, clock, monkeypatch
     for _ in range(50):
         other.submit("a", 1)
     assert used() - empty < 0.1 * full
+
+
+@pytest.mark.parametrize("how", ["alter", "drop"])
+def test_a_replaced_board_is_freed_by_writes_and_none_frees_much(clock, monkeypatch, how):
+    """The garbage collector would free it all in one go, and perhaps much later."""
+    monkeypatch.setattr(state, "FREED_AT_ONCE", 500)
+    store = leaderboard.connect("memory://", clock=clock)
+    other = store.board("other", update="add")
+    gc.collect()
+    gc.disable()
+    try:
+        empty = sys.getallocatedblocks()
+        board = store.board("b", history=86_400)
+        for n in range(20_000):
+            clock.advance(seconds=0.1)
+            board.submit(f"p{n}", n, token="t")
+        board.submit_many({"a": 1})
+        size = sys.getallocatedblocks() - empty
+        store.alter("b", order="low") if how == "alter" else store.drop("b")
+        held = [sys.getallocatedblocks()]
+        del board
+        for _ in range(300):
+            other.submit("a", 1)
+            held.append(sys.getallocatedblocks())
+    finally:
+        gc.enable()
+    assert held[0] - held[-1] > 0.4 * size
+    assert max(before - after for before, after in pairwise(held)) < 0.05 * size

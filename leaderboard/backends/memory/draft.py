@@ -207,6 +207,7 @@ class BoardDraft:
         for period, table in self.tables.items():
             if (table.rows or table.cleared) and self.record(PERIOD, "", period):
                 changes += table.changes(base.number, period)
+        self.tables.clear()  # They lead back here, and a cycle would keep a dropped table whole.
         # Following the time of day, a version still grows after a drop or a restore.
         version = base.version
         if changes or self.noticeable:

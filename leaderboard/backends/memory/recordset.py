@@ -94,6 +94,10 @@ class RecordSet:
         for held in self._by_key.values():
             yield from held.values() if isinstance(held, dict) else (held,)
 
+    def containers(self) -> list[Any]:
+        """What holds its records, in pieces that are each quick to free."""
+        return [*self._by_key.shards, self._by_time._lists if self._by_time else []]
+
     def reindex(self) -> None:
         self._by_time, self.size = None, 0
         for record in self:

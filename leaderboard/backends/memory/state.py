@@ -198,6 +198,8 @@ class State:
                 self._unlist(board)
                 for period in list(board.tables):
                     self._set_table(board, period, None)
+                while board.records:
+                    self.trash += board.records.popitem()[1].containers()
                 board.current = None
                 del self.numbered[board.number]
         if self.trash:
@@ -267,7 +269,7 @@ class State:
             board.tables[period] = table
         elif old:
             del board.tables[period]
-        if old and old is not table and len(old.rows) > FREED_AT_ONCE:
+        if old and old is not table:
             self.trash += old.containers()
 
     def _free_some(self) -> None:

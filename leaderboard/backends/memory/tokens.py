@@ -136,6 +136,9 @@ class Tokens:
         for shard in self._shards:
             yield from self.named(shard)
 
+    def containers(self) -> list[Any]:
+        return [*self._shards, *self._buckets.values()]
+
     def reindex(self) -> None:
         self._buckets, self._bucket_order = {}, SortedList()
         self.size = sum(map(len, self._shards))
