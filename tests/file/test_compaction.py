@@ -55,3 +55,49 @@ def test_a_fresh_open_always_agrees(tmp_path, clock, monkeypatch, seed):
         check_inside(one)
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT count(*) FROM log").fetchone()[0] < 500
+
+
+@pytest.fixture
+def restated(monkeypatch):
+    """How many rows each commit has restated. Other processes' writes wait for that."""
+    counts, carry_on, restate = [], compaction.Compaction.carry_on, compaction.restate
+
+    def counted(state):
+        for part in restate(state):
+            counts[-1] += sum(len(getattr(change, "rows", ())) for change in part)
+            yield part
+
+    def in_one_commit(*arguments):
+        counts.append(0)
+        return carry_on(*arguments)
+
+    monkeypatch.setattr(compaction, "SLACK", 0)
+    monkeypatch.setattr(compaction, "restate", counted)
+    monkeypatch.setattr(compaction.Compaction, "carry_on", in_one_commit)
+    return counts
+
+
+def test_no_write_restates_a_whole_store_that_has_shrunk(path, restated):
+    with connect(path, sync=False) as store:
+        board = store.board("b", update="add")
+        board.submit_many({f"p{n}": n for n in range(3000)})
+        store.board("large").submit_many({f"p{n}": n for n in range(30_000)})
+        store.drop("large")
+        restated.clear()
+        for _ in range(4000):
+            board.submit("p0", 1)
+        assert sum(restated) >= 3000
+        assert max(restated) <= 2 * compaction.ROWS_AN_ENTRY
+
+
+def test_close_finishes_a_compaction_in_short_commits(path, restated):
+    with connect(path, sync=False) as store:
+        board = store.board("b", update="replace")
+        board.submit_many({f"p{n}": n for n in range(30_000)})
+        restated.clear()
+        while not restated:
+            board.submit("p0", 1, data=f"{board.version:010000}")
+    assert sum(restated) == 30_000
+    assert max(restated) < 10_000
+    with connect(path) as store:
+        assert len(store["b"]) == 30_000

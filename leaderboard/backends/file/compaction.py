@@ -99,6 +99,7 @@ class Compaction:
         self.due_at = 0  # The position from which writes should call `step`.
         self._parts: Iterator[list[Change]] | None = None
         self._start = self._weight = 0
+        self._has_looked = False
 
     @property
     def is_under_way(self) -> bool:
@@ -114,13 +115,15 @@ class Compaction:
             items = _items(state)
             measured = head.weight * min(items, head.items) // head.items
             limit = 2 * max(measured, items * LEAST_ITEM_WEIGHT) + SLACK
+            first_look, self._has_looked = not self._has_looked, True
             # Another process may be at it. If that one rests, this one takes over.
             others = place.restated + limit // 8 if place.restated > head.start else 0
             if position < (due := max(head.start + limit, others)):
                 self.due_at = min(due, position + limit // 8)
                 return place
             self.begin(state, position)
-            if position > head.start + 2 * limit:  # Others began, but did not live to finish.
+            # Others began, but did not live to finish. At a later look the store has only shrunk.
+            if first_look and position > head.start + 2 * limit:
                 weight = inf
         return self.carry_on(db, state, place, weight)
 

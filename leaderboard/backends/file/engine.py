@@ -33,6 +33,7 @@ T = TypeVar("T")
 SERIAL_BITS = 16  # An announcement is a position, and below it a number that tells attempts apart.
 SMALL_BACKLOG = 2**15  # An event loop catches up on this much without a thread.
 ERASE_SECONDS = 10
+CLOSING_STEP = 2**18  # Of a compaction that `close` finishes, the weight of each commit.
 
 
 def snapshot(path: Path, clock: Clock | None) -> Engine:
@@ -298,12 +299,19 @@ class FileEngine(Engine):
         super().close()
         if self.interrupts():
             return  # The interrupted call comes back here.
+        try:
+            while self._compaction.is_under_way:  # Or short-lived processes would never finish.
+                with self.writer:
+                    self._commit([], CLOSING_STEP)
+                time.sleep(locks.LONGEST_POLL)  # Other writers get their turn.
+        finally:
+            self._release()
+
+    def _release(self) -> None:
         with self.writer:
             if self._released:
                 return
             try:
-                if self._compaction.is_under_way:  # Or short-lived processes would never finish.
-                    self._commit([], inf)
                 with suppress(sqlite3.Error, StoreError):
                     self._vacuum()
             finally:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from random import SystemRandom
 
 PATIENCE = 120  # Seconds to wait for another process, which may be importing millions of rows.
+LONGEST_POLL = 0.002  # In the first second of such a wait.
 
 Identity = tuple[int, int] | None
 
@@ -32,7 +33,7 @@ def attempts(seconds: float = PATIENCE) -> Iterator[None]:
     start = time.monotonic()
     yield
     while (waited := time.monotonic() - start) < seconds:
-        time.sleep(_random.uniform(0.0002, 0.002 if waited < 1 else 0.02))
+        time.sleep(_random.uniform(0.0002, LONGEST_POLL if waited < 1 else 0.02))
         yield
 
 
