@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
+import redis
 
 from leaderboard import connect
 from tests.support import servers
@@ -84,6 +85,43 @@ def test_member_data_comes_along(cli, redis_cluster):
         (2, "007"),
         (3, None),
     ]
+
+
+@pytest.mark.parametrize("kind", ["redis_server", "redis_cluster"])
+def test_a_sorted_set_that_is_written_to_arrives_as_of_one_moment(cli, request, monkeypatch, kind):
+    source, key = request.getfixturevalue(kind), f"{{{os.urandom(6).hex()}}}"
+    client = (source if kind == "redis_server" else source.owner(key)[1]).client
+    members, rounds, zscan = [f"p{n}" for n in range(2500)], [], redis.Redis.zscan
+
+    def play_a_round():
+        rounds.append(len(rounds))
+        client.zadd(key, dict.fromkeys(members, rounds[-1]))
+        client.hset(f"{key}:member_data", mapping=dict.fromkeys(members, rounds[-1]))
+
+    def scan_and_play(*arguments, **options):
+        page = zscan(*arguments, **options)
+        play_a_round()
+        return page
+
+    play_a_round()
+    monkeypatch.setattr(redis.Redis, "zscan", scan_and_play)
+    assert "Later writes are not imported" in cli(f"import-zset {source.url} {key} b").err
+    found = [(row["score"], row["data"]) for row in cli.json("export b")]
+    assert found == [(rounds[-1], str(rounds[-1]))] * 2500
+
+
+def test_a_quiet_sorted_set_is_read_without_holding_up_redis(cli, redis_server, zset):
+    before = redis_server.calls("zrange")
+    assert "Later writes" not in cli(f"import-zset {redis_server.url} {zset} b").err
+    assert redis_server.calls("zrange") == before
+
+
+def test_a_user_who_may_only_read_can_import_a_sorted_set(cli, tmp_path):
+    with servers.RedisServer(tmp_path, "user reader on >secret %R~* +@read") as server:
+        server.client.zadd("z", {"a": 1, "b": 2})
+        server.client.hset("z:member_data", "a", "text")
+        cli(f"import-zset {server.url.replace('//', '//reader:secret@')}?protocol=2 z b")
+    assert [(row["key"], row["data"]) for row in cli.json("top b")] == [("b", None), ("a", "text")]
 
 
 def test_import_zset_refusals(cli, redis_server, zset):

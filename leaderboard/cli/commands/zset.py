@@ -19,7 +19,6 @@ from leaderboard.rules.keywords import Direction
 from leaderboard.rules.results import KEEP
 from leaderboard.rules.values import check_board_name, check_number, encode_data
 
-SCAN_COUNT = 1000
 TIMEOUT = 10
 
 
@@ -76,6 +75,7 @@ def _read(
         from leaderboard.backends.redis.clients import make_client
         from leaderboard.backends.redis.link import failed
         from leaderboard.backends.redis.wire import FAILURES
+        from leaderboard.cli.redis_keys import at_one_moment
     except ModuleNotFoundError:
         raise StoreError(missing_extra("import-zset", "redis")) from None
     zset, hashed = os.fsencode(key), os.fsencode(data_key or f"{key}:member_data")
@@ -84,17 +84,12 @@ def _read(
             _require(client, zset, "zset")
             if data_key:
                 _require(client, hashed, "hash")
-            # Unlike pages of ZRANGE, a scan misses nobody while scores move, and unlike one
-            # ZRANGE it does not hold up the server.
-            scores = {}
-            with progress("Reading", client.zcard(zset)) as advance:
-                for member, score in client.zscan_iter(zset, count=SCAN_COUNT):
-                    scores[_bytes(member)] = score
-                    if not len(scores) % SCAN_COUNT:
-                        advance(SCAN_COUNT)
-            has_data = _bytes(client.type(hashed)) == b"hash"
-            fields = client.hscan_iter(hashed, count=SCAN_COUNT) if has_data else ()
-            return scores, {_bytes(member): _bytes(value) for member, value in fields}
+            kinds = {zset: "zset"}
+            if _bytes(client.type(hashed)) == b"hash":
+                kinds[hashed] = "hash"
+            found = at_one_moment(client, kinds)
+            scores = {_bytes(member): score for member, score in found[zset]}
+            return scores, {_bytes(member): _bytes(text) for member, text in found.get(hashed, ())}
     except FAILURES as error:
         raise failed(redacted(url), error) from None
 
