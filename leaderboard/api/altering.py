@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 
 from leaderboard.api import copying
+from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
 from leaderboard.api.upkeep import Upkeep
@@ -87,14 +88,14 @@ class Rebuild:
         self._untrimmed: set[str] = set()
 
     async def run(self) -> None:
-        backend, pace, owed = self._session.backend, copying.Pace(self._session), 0
+        backend, pace, owed = self._session.backend, Pace(self._session), 0
         async for period, edit in copying.pages(self._session, self._old):
             await self._put(period, edit)
             owed -= CHUNK
             if owed <= 0:  # It reads on in step with the writers, however busy they are.
                 backlog = await self._catch_up()
                 owed = backlog // 2
-                await pace.rest(backlog > 0)
+                await pace.rest(backlog > 0, self._watch)
         while True:
             await self._catch_up()
             await self._trim()
@@ -117,7 +118,7 @@ class Rebuild:
     async def _replay(self, count: int) -> None:
         changes = copying.Changes()
         await changes.take(self._watch, count, [self._old])
-        for _, period, edit in changes:
+        for _, period, edit in changes.drain():
             await self._put(period, edit)
 
     async def _put(self, period: str, edit: Edit) -> None:

@@ -5,13 +5,13 @@ that were made meanwhile, up to one instant.
 """
 
 import os
-import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol
 
+from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import (
     CHUNK,
@@ -25,6 +25,7 @@ from leaderboard.backends.contract import (
     WritesRefused,
     unknown_board,
 )
+from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import BATCH, PAUSE, PERIOD, TOKEN, UPKEEP, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
@@ -33,7 +34,6 @@ from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key, family
 
 ATTEMPTS = 10
-LONGEST_REST = 0.05  # seconds
 
 
 class Sink(Protocol):
@@ -41,19 +41,6 @@ class Sink(Protocol):
         """Forget all that came for this board so far. With `rules`, it then comes anew."""
 
     async def put(self, name: str, period: str, edit: Edit) -> None: ...
-
-
-class Pace:
-    """Leaves writers half of the time, for as long as there are any."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._since = time.monotonic()
-
-    async def rest(self, writers: bool) -> None:
-        if writers or self._session.on_loop:
-            await self._session.sleep(min(time.monotonic() - self._since, LONGEST_REST) * writers)
-        self._since = time.monotonic()
 
 
 def travels(record: Record, now: int) -> bool:
@@ -94,12 +81,16 @@ async def pages(
 
 
 class Changes:
-    """What a watch has shown, joined into fewer and larger edits with the same outcome."""
+    """What a watch has shown, joined into fewer and larger edits with the same outcome.
+
+    It may come to be as large as the boards, so it grows and is freed a piece at a time.
+    """
 
     def __init__(self) -> None:
-        self._ready: list[tuple[str, str, Edit]] = []
-        self._rows: defaultdict[tuple[str, str], dict[Key, Row | None]] = defaultdict(dict)
-        self._records: defaultdict[str, list[Record]] = defaultdict(list)
+        self._ready: deque[tuple[str, str, Edit]] = deque()
+        # The row of a player who was removed is empty.
+        self._rows: defaultdict[tuple[str, str], KeyMap[Key, Row]] = defaultdict(KeyMap)
+        self._records: defaultdict[str, deque[Record]] = defaultdict(deque)
 
     async def take(self, watch: Watch, count: int, boards: Sequence[Definition]) -> None:
         for start in range(0, count, CHUNK):
@@ -110,37 +101,36 @@ class Changes:
         if type(edit) is PutRows:
             table = self._rows[name, period]
             for row in edit.rows:
-                table[row[KEY]] = row
+                table.put(row[KEY], row)
             for key in edit.removed:
-                table[key] = None
+                table.put(key, ())
         elif type(edit) is PutRecords and edit.records[0].kind != PERIOD:
             self._records[name] += (each for each in edit.records if travels(each, 0))
         elif type(edit) is Erase:
             for table in (table for (of, _), table in self._rows.items() if of == name):
-                table.pop(edit.key, None)
-            self._records[name] = [each for each in self._records[name] if each.key != edit.key]
+                table.put(edit.key, None)
+            self._records[name] = deque(r for r in self._records[name] if r.key != edit.key)
             self._ready.append((name, period, edit))
         else:
-            self._ready += _row_edits(name, period, self._rows.pop((name, period), {}))
+            self._ready += self._drain_rows(name, period)
             self._ready.append((name, period, edit))
 
-    def __iter__(self) -> Iterator[tuple[str, str, Edit]]:
+    def drain(self) -> Iterator[tuple[str, str, Edit]]:
         """Each edit, with its board's name and its period."""
-        yield from self._ready
+        while self._ready:
+            yield self._ready.popleft()
         for name, records in self._records.items():
-            for start in range(0, len(records), CHUNK):
-                yield name, "", PutRecords(records[start : start + CHUNK])
-        for (name, period), table in self._rows.items():
-            yield from _row_edits(name, period, table)
+            while part := [records.popleft() for _ in range(min(CHUNK, len(records)))]:
+                yield name, "", PutRecords(part)
+        for name, period in list(self._rows):
+            yield from self._drain_rows(name, period)
 
-
-def _row_edits(
-    name: str, period: str, rows: dict[Key, Row | None]
-) -> Iterator[tuple[str, str, Edit]]:
-    items = iter(rows.items())
-    while part := list(islice(items, CHUNK)):
-        removed = [key for key, row in part if row is None]
-        yield name, period, PutRows([row for _, row in part if row], removed)
+    def _drain_rows(self, name: str, period: str) -> Iterator[tuple[str, str, Edit]]:
+        shards = self._rows.pop((name, period), KeyMap()).shards
+        items = chain.from_iterable(shards.pop().items() for _ in range(len(shards)))
+        while part := list(islice(items, CHUNK)):
+            removed = [key for key, row in part if not row]
+            yield name, period, PutRows([row for _, row in part if row], removed)
 
 
 async def send_boards(
@@ -163,8 +153,8 @@ async def send_boards(
                 if not attempts_left:
                     raise StoreError(
                         f"the boards of {family_name!r} on {source.backend} could not be copied: "
-                        "they kept being altered, or were written to while this server refused "
-                        "the writes that following them takes"
+                        "they kept being altered or dropped, or written to in ways that could not "
+                        "be followed: too fast, or on a server that refuses this client's writes"
                     ) from error
         for name, board in boards.items():
             if board:
@@ -182,7 +172,7 @@ async def _send_family(
     sink: Sink,
     only: str | None,
 ) -> None:
-    backend, pace, changes = source.backend, Pace(source), Changes()
+    backend, pace, changes = source.backend, Pace(source, only_reads=True), Changes()
     watch: Watch | None = None
     clocks: dict[Definition, Fetched] = {}
 
@@ -204,13 +194,13 @@ async def _send_family(
                     await sink.begin(name, board.rules)
                     async for period, edit in pages(source, board, only):
                         await sink.put(name, period, edit)
-                        await pace.rest(await catch_up())
+                        await pace.rest(await catch_up(), watch)
             await catch_up()
         # This also raises if a board has been altered or replaced.
         last = {board: await backend.fetch(Scope(board, as_stored=True)) for board in clocks}
     if not watch and last != clocks:
         raise WatchLost
-    for name, period, edit in changes:
+    for name, period, edit in changes.drain():
         await sink.put(name, period, edit)
         await pace.rest(True)
     for board, fetched in last.items():

@@ -23,6 +23,8 @@ from leaderboard.rules.values import to_json
 T = TypeVar("T")
 File = str | os.PathLike[str] | IO[bytes]
 
+BUFFER = 2**20  # Each write to the system hands the GIL to a busy thread for 5 ms.
+
 
 async def _io(session: Session, call: Callable[..., T], *args: Any) -> T:
     try:
@@ -89,7 +91,7 @@ def _new_file(file: File) -> Iterator[IO[bytes]]:
         raise taken
     partial = f"{os.fspath(file)}.{os.urandom(4).hex()}.partial"
     try:
-        stream = open(partial, "xb")  # noqa: SIM115
+        stream = open(partial, "xb", BUFFER)  # noqa: SIM115
         try:
             yield stream
             stream.flush()

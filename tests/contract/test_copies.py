@@ -2,16 +2,18 @@
 
 import csv
 import io
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count, pairwise
 
 import pytest
 
 import leaderboard
-from leaderboard import LeaderboardError
+from leaderboard import LeaderboardError, StoreError
 from tests.support import ledger
 from tests.support.faults import FAULTS, attempt, count_keys, under_fault
-from tests.support.fixtures import blocking, on_redis, shared
+from tests.support.fixtures import blocking, local, on_redis, shared
 from tests.support.helpers import keys, scores
 from tests.support.remote import command_line, store_options
 from tests.support.servers import RedisServer
@@ -314,3 +316,67 @@ def test_a_dump_loads_though_redis_scans_a_small_hash_all_at_once(tmp_path):
         restored = loaded(tmp_path / "dump")
         assert list(restored["b"]) == list(store["b"])
         assert len(restored.profiles(NEW)) == 1200
+
+
+@blocking
+@pytest.mark.parametrize("how", ["dump", "copy_to"])
+def test_a_copy_begins_again_after_an_alter_or_a_drop_in_its_family(place, tmp_path, how):
+    store = place.open()
+    for name in ("g:a", "g:b", "g:c"):
+        store.board(name).submit_many(OLD)
+    steps = [
+        lambda: store.alter("g:a", order="low"),
+        lambda: store.alter("g:a", segments=("club",)),
+        lambda: store.drop("g:a"),
+    ]
+
+    def meddle(_):
+        if steps:
+            in_another_thread(steps.pop(0))
+            store["g:c"].submit(f"late{len(steps)}", 1)
+
+    with take_copy(store, place, how, tmp_path / "copy", progress=meddle) as copy:
+        assert (steps, copy.boards()) == ([], ["g:b", "g:c"])
+        assert [list(copy[name]) for name in copy.boards()] == [
+            list(store["g:b"]),
+            list(store["g:c"]),
+        ]
+
+
+@blocking
+@pytest.mark.parametrize("how", ["dump", "copy_to"])
+def test_a_copy_that_alters_never_let_finish_says_so_and_leaves_nothing(place, tmp_path, how):
+    store, target, folder = place.open(), place.open(), tmp_path / "copies"
+    folder.mkdir()
+    store.board("g:b").submit_many(OLD)
+    target.board("g:b").submit("theirs", 1)
+    bounds = count(1000)
+
+    def meddle(_):
+        in_another_thread(store.alter, "g:b", max_score=next(bounds))
+
+    copy = {
+        "dump": lambda: store.dump(folder / "dump", progress=meddle),
+        "copy_to": lambda: store.copy_to(target, overwrite=True, progress=meddle),
+    }[how]
+    with pytest.raises(StoreError, match=r"'g'.*kept being altered"):
+        copy()
+    assert (list(folder.iterdir()), keys(target["g:b"])) == ([], ["theirs"])
+
+
+@local
+def test_a_dump_frees_what_changed_meanwhile_a_piece_at_a_time(place, tmp_path):
+    """All at once, it would hold the GIL in proportion to the board."""
+    store, held = place.open(), []
+    board = store.board("b", update="replace")
+    board.submit("a", 1)
+
+    def write_once(_):
+        if not held:
+            board.submit_many({f"p{n}": 1000 + n for n in range(30_000)})
+            board.clear()
+        held.append(sys.getallocatedblocks())
+
+    store.dump(tmp_path / "dump", progress=write_once)
+    held.append(sys.getallocatedblocks())
+    assert max(before - after for before, after in pairwise(held[1:])) < 30_000

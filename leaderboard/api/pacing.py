@@ -1,0 +1,35 @@
+"""Makes a long job leave writers half of the time, for as long as there are any."""
+
+import time
+from operator import sub
+
+from leaderboard.api.session import Session
+from leaderboard.backends.contract import Watch
+
+LONGEST_REST = 0.05  # seconds
+
+
+def _clocks() -> tuple[float, float, float]:
+    return time.monotonic(), time.thread_time(), time.process_time()
+
+
+class Pace:
+    def __init__(self, session: Session, only_reads: bool = False) -> None:
+        self._session = session
+        self._only_reads = only_reads
+        self._resumed = _clocks()
+
+    async def rest(self, writers: bool, watch: Watch | None = None) -> None:
+        passed, own, process = map(sub, _clocks(), self._resumed)
+        owed = passed
+        if self._only_reads:  # While other threads had the GIL, it was in nobody's way.
+            worked = max(own, passed - (process - own))
+            owed = worked - (passed - worked)
+        if writers and owed > 0:
+            await self._session.sleep(min(owed, LONGEST_REST))
+        elif self._session.on_loop:
+            await self._session.sleep(0)
+        if writers and watch and self._session.backend.file:
+            # Nor is following other processes, and a rest for that would only make more of it.
+            await watch.backlog()
+        self._resumed = _clocks()
