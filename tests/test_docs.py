@@ -40,3 +40,10 @@ def test_examples(page, tmp_path, monkeypatch, request):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_redis_is_always_started_with_its_append_only_file(page):
+    starts = r"(?:^|\$ |docker run .*)(?:redis|valkey)(?:-server|:\w).*|`\w+-server [^`]+`"
+    commands = re.findall(starts, page.read_text("utf-8"), re.M)
+    assert [command for command in commands if "--appendonly yes" not in command] == []

@@ -1,5 +1,7 @@
 """Redis that refuses writes, drops a subscription, holds long histories or outlives a sleep."""
 
+import io
+import json
 import time
 
 import pytest
@@ -92,18 +94,24 @@ def test_only_one_settler_reports_a_period_whose_hold_was_broken(place, rivals):
 
 @on("redis")
 def test_retiring_steps_from_long_histories(place, clock):
-    steps = 3600
+    steps, dump = 3600, io.BytesIO()
     with leaderboard.connect("memory://", clock=clock) as source:
         source.rolling("r", window=steps, step=1, update="add").submit_many(
-            Submission(f"p{n}", 1 + n, at=clock.ago(seconds=age))
-            for age in reversed(range(steps))
-            for n in range(6)
+            Submission("p0", 1, at=clock.ago(seconds=age)) for age in reversed(range(steps))
         )
-        store = place.open(clock=clock)
-        source.copy_to(store)
+        source.dump(dump)
+    lines = [json.loads(line) for line in dump.getvalue().splitlines()]
+    rows = next(line["rows"] for line in lines if "rows" in line)
+    rows += [[f"p{n}", *rows[0][1:]] for n in range(1, 150)]
+    store, (server,) = place.open(clock=clock), place.servers
+    store.load(io.BytesIO("\n".join(map(json.dumps, lines)).encode()))
+    board = store["r"]
     for gone in range(1, 6):
         clock.advance(seconds=1)
-        assert (store["r"].rank("p0"), store["r"].score("p5")) == (6, 6 * (steps - gone))
+        before = server.calls("evalsha")
+        assert board.rank("p0") == 1
+        assert server.calls("evalsha") - before < 10  # Adding every history anew would take 50.
+        assert board.count(steps - gone, steps - gone) == 150
 
 
 @on("redis", "cluster")

@@ -185,6 +185,27 @@ def unconfirmed():
     return pytest.raises(StoreError, match="0 of 1 replicas")
 
 
+CHANGES = {
+    "drop": lambda store: store.drop("old"),
+    "new board": lambda store: store.board("new"),
+    "removed profile": lambda store: store.set_profile("a", None),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_that_a_repeat_would_not_make_again_waits_for_the_replica(tmp_path, change):
+    with (
+        RedisServer(tmp_path) as primary,
+        RedisServer(tmp_path, f"replicaof 127.0.0.1 {primary.port}") as replica,
+        leaderboard.connect(primary.url, replicas=1, timeout=2) as store,
+    ):
+        wait_for(lambda: primary.run("WAIT", 1, 50))
+        wait_for(lambda: store.board("old").submit("a", 1))
+        store.set_profile("a", 1)
+        with replica.silent(), unconfirmed():
+            CHANGES[change](store)
+
+
 def test_sentinel_failover_keeps_what_a_replica_confirmed(connect, tmp_path):
     with servers.sentinel_set(tmp_path) as (url, primary, _, _):
         with connect(url, replicas=1) as careful, connect(url) as store:
