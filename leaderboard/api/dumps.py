@@ -16,6 +16,7 @@ from leaderboard.api.session import Session
 from leaderboard.api.staging import Progress
 from leaderboard.backends.operations import Edit, PutRecords, PutRows
 from leaderboard.backends.records import Record
+from leaderboard.backends.whole_files import refuse_existing, written_whole
 from leaderboard.rules.errors import InvalidInput, StoreError, UnknownBoard
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import to_json
@@ -86,25 +87,15 @@ def _new_file(file: File) -> Iterator[IO[bytes]]:
     if not isinstance(file, str | os.PathLike):
         yield file
         return
-    taken = InvalidInput(f"{os.fspath(file)} exists; a dump never overwrites a file")
-    if os.path.lexists(file):
-        raise taken
-    partial = f"{os.fspath(file)}.{os.urandom(4).hex()}.partial"
-    try:
-        stream = open(partial, "xb", BUFFER)  # noqa: SIM115
+    refuse_existing(os.fspath(file), "a dump")
+    with written_whole(os.fspath(file), "a dump") as partial:
+        stream = open(partial, "wb", BUFFER)  # noqa: SIM115
         try:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
         finally:
             with suppress(OSError):  # It would try a write that has failed once more.
                 stream.close()
-        if os.path.lexists(file):
-            raise taken
-        os.rename(partial, file)
-    finally:
-        with suppress(OSError):
-            os.unlink(partial)
 
 
 async def load(

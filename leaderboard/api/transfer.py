@@ -14,6 +14,7 @@ from leaderboard.api.staging import Progress, refuse_taken, staging
 from leaderboard.backends.contract import STORE, Scope, unknown_board
 from leaderboard.backends.operations import PutRecords
 from leaderboard.backends.records import HIDDEN, PROFILE, Record
+from leaderboard.backends.whole_files import refuse_existing
 from leaderboard.rules.errors import InvalidInput, StoreError
 from leaderboard.rules.values import check_board_name, check_keys
 
@@ -109,8 +110,7 @@ async def _same_store(source: Session, target: Session) -> bool:
 
 
 async def back_up(source: Session, path: str) -> None:
-    if os.path.lexists(path):
-        raise InvalidInput(f"{path} exists; a backup never overwrites a file")
+    refuse_existing(path, "a backup")
     if file := source.backend.file:
         from leaderboard.backends.file import opening  # SQLite is slow to import.
 

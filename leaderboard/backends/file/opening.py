@@ -12,7 +12,8 @@ from leaderboard.backends.file import database, format1, locks, log
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
 from leaderboard.backends.memory.state import State
-from leaderboard.rules.errors import InvalidInput, StoreError
+from leaderboard.backends.whole_files import written_whole
+from leaderboard.rules.errors import StoreError
 
 
 def stored_format(db: sqlite3.Connection, path: str) -> int:
@@ -141,19 +142,12 @@ def _make_current(path: str, version: int) -> None:
 
 def back_up(source: Path, target: str) -> None:
     """Copy the last commit to a new file, which appears only when it is whole."""
-    partial = f"{target}.{os.urandom(4).hex()}.partial"
-    with database.reporting(target):
-        try:
-            with _existing(str(source)) as db:
-                db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
-            with open(partial, "r+b") as file:
-                os.fsync(file.fileno())
-            if os.path.lexists(target):
-                raise InvalidInput(f"{target} exists; a backup never overwrites a file")
-            os.rename(partial, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(partial)
+    with (
+        database.reporting(target),
+        written_whole(target, "a backup") as partial,
+        _existing(str(source)) as db,
+    ):
+        db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
 
 
 def signature(path: Path) -> object:

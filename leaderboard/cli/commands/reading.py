@@ -1,6 +1,5 @@
 """Commands that only read. They create and change nothing."""
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import typer
 from leaderboard import Board, Entry, InvalidInput, LeaguePeriod, Rules, Store, View
 from leaderboard.api.tooling import at_one_moment
 from leaderboard.backends.opening import file_path
+from leaderboard.backends.whole_files import written_whole
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.durations import duration_text
 from leaderboard.cli.standings import Standings
@@ -282,13 +282,8 @@ def _replacing(path: Path) -> Iterator[TextIO]:
         return
     if not path.parent.is_dir():
         raise InvalidInput(f"the folder {path.parent} does not exist")
-    path = path.resolve()
-    partial = Path(f"{path}.{os.getpid()}.partial")
-    try:
-        with partial.open("x", encoding="utf-8", newline="") as out:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            yield out
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with (
+        written_whole(str(path.resolve())) as partial,
+        open(partial, "w", encoding="utf-8", newline="") as out,
+    ):
+        yield out
