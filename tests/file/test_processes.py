@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from leaderboard import BoardClosed, connect
+from leaderboard.backends.file import database, log
 from tests.contract.test_real_data import rounds, standings
 from tests.support.files import files_with, size_of
 from tests.support.helpers import scores
@@ -176,6 +177,29 @@ def test_an_idle_process_catches_up_on_100_000_writes(attach, path, first_call):
         assert idle(first_call) == 10_001
         assert idle("store.boards(), [*board.submit('p0', 1, token='t')]") == [["b"], list(first)]
         assert idle(EVERYTHING) == fresh(path)
+
+
+def test_a_long_catching_up_is_not_done_while_others_wait_for_the_lock(attach, path, monkeypatch):
+    (other,) = attach(1)
+    bursts, under_the_lock, read_news = [4000, 2000, 1000], [], log.read_news
+
+    def write_a_burst():
+        other(f"board.submit_many({{f'p{{n}}': 1 for n in range({bursts.pop(0)})}})")
+
+    def read_while_more_comes(*arguments):
+        changes, place = read_news(*arguments)
+        if database.already_open(str(path.resolve())).writer.in_transaction:
+            under_the_lock.extend(changes)
+        elif bursts:
+            write_a_burst()
+        return changes, place
+
+    with connect(path, sync=False) as store:
+        write_a_burst()
+        monkeypatch.setattr(log, "read_news", read_while_more_comes)
+        store.drop("absent")  # A write that reads nothing first.
+        assert sum(len(getattr(each, "rows", ())) for each in under_the_lock) <= 1000
+        assert (bursts, store["b"].score("p0")) == ([], 3)
 
 
 def test_the_file_stays_bounded_under_endless_overwrites(attach, path, tmp_path):

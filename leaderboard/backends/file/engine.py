@@ -31,7 +31,8 @@ from leaderboard.rules.times import Clock
 T = TypeVar("T")
 
 SERIAL_BITS = 16  # An announcement is a position, and below it a number that tells attempts apart.
-SMALL_BACKLOG = 2**15  # An event loop catches up on this much without a thread.
+SMALL_BACKLOG = 2**15  # To catch up on while an event loop or other writers wait.
+CATCH_UP_ROUNDS = 5  # Each leaves what was written during it, which is usually far less.
 ERASE_SECONDS = 10
 CLOSING_STEP = 2**18  # Of a compaction that `close` finishes, the weight of each commit.
 
@@ -79,6 +80,10 @@ class FileEngine(Engine):
             self._db.notices[ANNOUNCED] != self._followed or time.monotonic() > self._trusted_until
         )
 
+    def _is_far_behind(self) -> bool:
+        backlog = (self._db.notices[ANNOUNCED] >> SERIAL_BITS) - self._place.position
+        return not 0 <= backlog < SMALL_BACKLOG
+
     def interrupts(self) -> bool:
         return super().interrupts() or self._db.reading._is_owned()  # type: ignore[attr-defined]
 
@@ -90,8 +95,7 @@ class FileEngine(Engine):
     async def catch_up(self, on_loop: bool) -> None:
         if self.is_behind():
             self.refuse_if_interrupting()
-            backlog = (self._db.notices[ANNOUNCED] >> SERIAL_BITS) - self._place.position
-            if on_loop and not 0 <= backlog < SMALL_BACKLOG:
+            if on_loop and self._is_far_behind():
                 await asyncio.to_thread(self._follow)
             else:
                 self._follow()
@@ -159,8 +163,10 @@ class FileEngine(Engine):
         try:
             for _ in locks.attempts():
                 # Catching up first keeps it out of the time in which others wait for the lock.
-                if following and self.is_behind():
+                for _ in range(CATCH_UP_ROUNDS if following and self.is_behind() else 0):
                     self._follow()
+                    if not self._is_far_behind():
+                        break
                 if db.try_begin(self._sync):
                     break
             else:
