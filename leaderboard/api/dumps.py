@@ -24,8 +24,6 @@ from leaderboard.rules.values import to_json
 T = TypeVar("T")
 File = str | os.PathLike[str] | IO[bytes]
 
-BUFFER = 2**20  # Each write to the system hands the GIL to a busy thread for 5 ms.
-
 
 async def _io(session: Session, call: Callable[..., T], *args: Any) -> T:
     try:
@@ -89,7 +87,7 @@ def _new_file(file: File) -> Iterator[IO[bytes]]:
         return
     refuse_existing(os.fspath(file), "a dump")
     with written_whole(os.fspath(file), "a dump") as partial:
-        stream = open(partial, "wb", BUFFER)  # noqa: SIM115
+        stream = open(partial, "wb")  # noqa: SIM115
         try:
             yield stream
             stream.flush()
