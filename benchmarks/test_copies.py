@@ -4,7 +4,7 @@ import gc
 import multiprocessing
 import time
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import count
 from threading import Thread
 from typing import NamedTuple
 
@@ -38,7 +38,9 @@ def address(request, tmp_path):
 
 def play(store, size, running, pipe):
     """Each time it is told to, submit for as long as `running` is set, and send back a Run."""
-    board, writes = store["b"], cycle(submits(size, 200_000))
+    board, lap = store["b"], submits(size, 200_000)
+    # A score that the player already has would write nothing.
+    writes = ((key, score + laps) for laps in count() for key, score in lap)
     gc.disable()  # A full collection walks every row, copy or no copy: see test_scale.py.
     pipe.send("ready")
     while pipe.recv():
