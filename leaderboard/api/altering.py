@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
+from math import inf
 
 from leaderboard.api import copying
 from leaderboard.api.pacing import Pace
@@ -85,24 +86,33 @@ class Rebuild:
         self._stage = stage
         self._watch = watch
         self._scope = Scope(old, as_stored=True)
+        self._changes = copying.Changes()
         self._untrimmed: set[str] = set()
 
     async def run(self) -> None:
-        backend, pace, owed = self._session.backend, Pace(self._session), 0
+        backend = self._session.backend
+        pace = Pace(self._session, commits=bool(backend.file))
+        # Changes wait until all is read: a player's many then cost no more than one.
         async for period, edit in copying.pages(self._session, self._old):
             await self._put(period, edit)
-            owed -= CHUNK
-            if owed <= 0:  # It reads on in step with the writers, however busy they are.
-                backlog = await self._catch_up()
-                owed = backlog // 2
-                await pace.rest(backlog > 0, self._watch)
+            backlog = await self._catch_up()
+            while self._changes.is_urgent:
+                await self._replay(1)
+            await pace.rest(backlog > 0, self._watch)
         while True:
-            await self._catch_up()
+            # It replays more than comes, however busy the writers are.
+            backlog = await self._catch_up()
+            async with self._paused() if backlog > OUTRUN else nullcontext():
+                await self._replay(backlog)
+            if await self._replay(max(CHUNK, backlog // 2)):
+                await pace.rest(backlog > 0, self._watch)
+                continue
             await self._trim()
-            if await self._catch_up() > OUTRUN:
+            if await self._watch.backlog() > OUTRUN:
                 continue
             async with self._paused() as pause:
-                await self._replay(await self._watch.backlog())
+                await self._catch_up()
+                await self._replay(inf)
                 await self._trim()
                 await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
                 with suppress(GuardFailed):  # Writers grew tired of waiting.
@@ -111,15 +121,19 @@ class Rebuild:
 
     async def _catch_up(self) -> int:
         backlog = await self._watch.backlog()
-        async with self._paused() if backlog > OUTRUN else nullcontext():
-            await self._replay(backlog)
+        await self._changes.take(self._watch, backlog, [self._old])
         return backlog
 
-    async def _replay(self, count: int) -> None:
-        changes = copying.Changes()
-        await changes.take(self._watch, count, [self._old])
-        for _, period, edit in changes.drain():
+    async def _replay(self, count: float) -> bool:
+        """Put at least this many of the changes, and say whether there were so many."""
+        while count > 0 and (change := self._changes.pop()):
+            _, period, edit = change
             await self._put(period, edit)
+            if type(edit) is PutRows:
+                count -= len(edit.rows) + len(edit.removed)
+            else:
+                count -= len(edit.records) if type(edit) is PutRecords else 1
+        return count <= 0
 
     async def _put(self, period: str, edit: Edit) -> None:
         old, new = self._old.rules, self._new.rules

@@ -6,9 +6,8 @@ that were made meanwhile, up to one instant.
 
 import os
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, suppress
-from itertools import chain, islice
 from typing import Protocol
 
 from leaderboard.api.pacing import Pace
@@ -112,25 +111,36 @@ class Changes:
             self._records[name] = deque(r for r in self._records[name] if r.key != edit.key)
             self._ready.append((name, period, edit))
         else:
-            self._ready += self._drain_rows(name, period)
+            while rows := self._pop_rows(name, period):
+                self._ready.append((name, period, rows))
             self._ready.append((name, period, edit))
 
-    def drain(self) -> Iterator[tuple[str, str, Edit]]:
-        """Each edit, with its board's name and its period."""
-        while self._ready:
-            yield self._ready.popleft()
-        for name, records in self._records.items():
-            while part := [records.popleft() for _ in range(min(CHUNK, len(records)))]:
-                yield name, "", PutRecords(part)
-        for name, period in list(self._rows):
-            yield from self._drain_rows(name, period)
+    @property
+    def is_urgent(self) -> bool:
+        """Whether the next edit is, or comes before, an erasure or the like."""
+        return bool(self._ready)
 
-    def _drain_rows(self, name: str, period: str) -> Iterator[tuple[str, str, Edit]]:
-        shards = self._rows.pop((name, period), KeyMap()).shards
-        items = chain.from_iterable(shards.pop().items() for _ in range(len(shards)))
-        while part := list(islice(items, CHUNK)):
-            removed = [key for key, row in part if not row]
-            yield name, period, PutRows([row for _, row in part if row], removed)
+    def pop(self) -> tuple[str, str, Edit] | None:
+        """The next edit, with its board's name and its period. More may be taken in between."""
+        if self._ready:
+            return self._ready.popleft()
+        for name, records in self._records.items():
+            if part := [records.popleft() for _ in range(min(CHUNK, len(records)))]:
+                return name, "", PutRecords(part)
+        while self._rows:
+            name, period = next(iter(self._rows))
+            if rows := self._pop_rows(name, period):
+                return name, period, rows
+        return None
+
+    def _pop_rows(self, name: str, period: str) -> PutRows | None:
+        part: list[tuple[Key, Row]] = []
+        for shard in self._rows[name, period].shards:
+            part += [shard.popitem() for _ in range(min(CHUNK - len(part), len(shard)))]
+        if not part:
+            del self._rows[name, period]
+            return None
+        return PutRows([row for _, row in part if row], [key for key, row in part if not row])
 
 
 async def send_boards(
@@ -172,7 +182,7 @@ async def _send_family(
     sink: Sink,
     only: str | None,
 ) -> None:
-    backend, pace, changes = source.backend, Pace(source, only_reads=True), Changes()
+    backend, pace, changes = source.backend, Pace(source), Changes()
     watch: Watch | None = None
     clocks: dict[Definition, Fetched] = {}
 
@@ -200,8 +210,8 @@ async def _send_family(
         last = {board: await backend.fetch(Scope(board, as_stored=True)) for board in clocks}
     if not watch and last != clocks:
         raise WatchLost
-    for name, period, edit in changes.drain():
-        await sink.put(name, period, edit)
+    while change := changes.pop():
+        await sink.put(*change)
         await pace.rest(True)
     for board, fetched in last.items():
         await sink.put(board.name, "", PutStamp(fetched.stamp))

@@ -14,15 +14,17 @@ def _clocks() -> tuple[float, float, float]:
 
 
 class Pace:
-    def __init__(self, session: Session, only_reads: bool = False) -> None:
+    """A job that `commits` to the writers' file is in their way even while it waits for the GIL."""
+
+    def __init__(self, session: Session, commits: bool = False) -> None:
         self._session = session
-        self._only_reads = only_reads
+        self._commits = commits
         self._resumed = _clocks()
 
     async def rest(self, writers: bool, watch: Watch | None = None) -> None:
         passed, own, process = map(sub, _clocks(), self._resumed)
         owed = passed
-        if self._only_reads:  # While other threads had the GIL, it was in nobody's way.
+        if not self._commits:  # Other threads have had some of their share already.
             worked = max(own, passed - (process - own))
             owed = worked - (passed - worked)
         if writers and owed > 0:
@@ -30,6 +32,6 @@ class Pace:
         elif self._session.on_loop:
             await self._session.sleep(0)
         if writers and watch and self._session.backend.file:
-            # Nor is following other processes, and a rest for that would only make more of it.
+            # Following other processes holds up nobody, and a rest for that would make more of it.
             await watch.backlog()
         self._resumed = _clocks()

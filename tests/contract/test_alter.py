@@ -2,11 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from itertools import cycle, islice
 
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, RulesMismatch, StoreError, UnknownBoard
 from leaderboard.api import copying
+from leaderboard.api.pacing import Pace
+from leaderboard.api.staging import Staging
 from leaderboard.backends.operations import PutRows
 from tests.support import ledger
 from tests.support.faults import FAULTS, count_keys, under_fault
@@ -295,3 +298,38 @@ def test_an_alter_there_and_back_during_a_rebuild_loses_no_write(store, monkeypa
     store.alter("b", order="low")
     assert acknowledged == [99_999]
     assert (scores(board.bottom(1)), len(board)) == ([("p1499", 99_999)], 1500)
+
+
+@blocking
+def test_a_rebuild_puts_a_busy_players_row_once_more_and_not_for_each_write(store, monkeypatch):
+    board = store.board("b", update="add")
+    board.submit_many({f"p{n}": n for n in range(4500)})
+    put, seen = Staging.put, []
+
+    async def put_and_play(stage, name, period, edit):
+        await put(stage, name, period, edit)
+        rows = getattr(edit, "rows", ())
+        seen.extend(row for row in rows if "p4499" in row)
+        if len(rows) > 1:
+            board.submit("p4499", 1)
+
+    monkeypatch.setattr(Staging, "put", put_and_play)
+    store.alter("b", order="low")
+    assert (len(seen), scores(board.bottom(1))) == (2, [("p4499", 4504)])
+
+
+@blocking
+def test_a_rebuild_gains_on_writers_that_keep_up_with_it(store, monkeypatch):
+    """Each rest lets in more writes than a step of the rebuild would put by itself."""
+    board, rests = store.board("b", update="add"), []
+    players = [f"p{n}" for n in range(9000)]
+    board.submit_many(dict.fromkeys(players, 1))
+    turns = cycle(players)
+
+    async def play(*_):
+        rests.append(board.submit_many((key, 1) for key in islice(turns, 4500)))
+        assert len(rests) < 40
+
+    monkeypatch.setattr(Pace, "rest", play)
+    store.alter("b", order="low")
+    assert sum(score for _, score in scores(board)) == len(players) + sum(rests)
