@@ -92,12 +92,12 @@ class Rebuild:
     async def run(self) -> None:
         backend = self._session.backend
         pace = Pace(self._session, commits=bool(backend.file))
-        # Changes wait until all is read: a player's many then cost no more than one.
+        # Changes come after all pages, as a page may have been read long before it is put.
         async for period, edit in copying.pages(self._session, self._old):
             await self._put(period, edit)
             backlog = await self._catch_up()
-            while self._changes.is_urgent:
-                await self._replay(1)
+            while self._changes.erasures:  # Or a file would keep the player meanwhile.
+                await self._put("", self._changes.erasures.pop())
             await pace.rest(backlog > 0, self._watch)
         while True:
             # It replays more than comes, however busy the writers are.

@@ -86,6 +86,7 @@ class Changes:
     """
 
     def __init__(self) -> None:
+        self.erasures: list[Erase] = []  # They also come in their turn.
         self._ready: deque[tuple[str, str, Edit]] = deque()
         # The row of a player who was removed is empty.
         self._rows: defaultdict[tuple[str, str], KeyMap[Key, Row]] = defaultdict(KeyMap)
@@ -109,16 +110,12 @@ class Changes:
             for table in (table for (of, _), table in self._rows.items() if of == name):
                 table.put(edit.key, None)
             self._records[name] = deque(r for r in self._records[name] if r.key != edit.key)
+            self.erasures.append(edit)
             self._ready.append((name, period, edit))
         else:
             while rows := self._pop_rows(name, period):
                 self._ready.append((name, period, rows))
             self._ready.append((name, period, edit))
-
-    @property
-    def is_urgent(self) -> bool:
-        """Whether the next edit is, or comes before, an erasure or the like."""
-        return bool(self._ready)
 
     def pop(self) -> tuple[str, str, Edit] | None:
         """The next edit, with its board's name and its period. More may be taken in between."""

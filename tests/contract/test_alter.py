@@ -333,3 +333,23 @@ def test_a_rebuild_gains_on_writers_that_keep_up_with_it(store, monkeypatch):
     monkeypatch.setattr(Pace, "rest", play)
     store.alter("b", order="low")
     assert sum(score for _, score in scores(board)) == len(players) + sum(rests)
+
+
+@blocking
+@pytest.mark.parametrize("change", ["unhide", "erase"])
+def test_a_record_that_a_rebuild_read_before_it_changed_does_not_return(store, monkeypatch, change):
+    board, players = store.board("b"), [f"p{n}" for n in range(1100)]
+    for key in players:
+        board.hide(key)
+    put, changed = Staging.put, []
+
+    async def put_and_change(stage, name, period, edit):
+        await put(stage, name, period, edit)
+        if not changed:  # The others have been read, and are not yet put.
+            changed.extend(sorted(set(players) - {record.key for record in edit.records})[:5])
+            for key in changed:
+                board.unhide(key) if change == "unhide" else store.erase(key)
+
+    monkeypatch.setattr(Staging, "put", put_and_change)
+    store.alter("b", order="low")
+    assert set(players) - set(board.hidden()) == set(changed) != set()
