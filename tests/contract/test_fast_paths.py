@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from leaderboard import LeaderboardError
+from leaderboard import BoardClosed, LeaderboardError
 from tests.support.inside import check_inside, turn_off_fast_paths
 
 SEEDS = range(int(os.environ.get("FAST_PATH_SEEDS", "2")))
@@ -172,3 +172,20 @@ def test_the_fast_paths_answer_as_the_general_ones(other_place, tiny_sublists, s
                 check_inside(store)
     for number, (fast, general) in enumerate(zip(*answers, strict=True)):
         assert fast == general, (number, game.boards)
+
+
+@pytest.mark.parametrize("part", ["board", "periodic board", "period"])
+@pytest.mark.parametrize("options", [{}, {"data": 1}], ids=["plain", "data"])
+def test_a_freeze_stops_the_submits_that_took_a_fast_path(store, part, options):
+    board = store.board("g:b") if part == "board" else store.periodic("g:b", cycle="daily")
+    submits = [
+        lambda score: board.submit("a", score, **options),
+        lambda score: store.submit("a", {"g:b": score}, **options),
+    ]
+    for submit in submits * 2:
+        submit(1)
+    (board.current() if part == "period" else board).freeze()
+    for submit in submits * 2:
+        with pytest.raises(BoardClosed):
+            submit(2)
+    assert board.score("a") == 1
