@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from io import TextIOBase
+from io import BufferedWriter, FileIO, TextIOBase
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
@@ -23,6 +23,8 @@ from leaderboard.rules.values import to_json
 
 T = TypeVar("T")
 File = str | os.PathLike[str] | IO[bytes]
+
+SYNCED_EVERY = 2**22  # bytes
 
 
 async def _io(session: Session, call: Callable[..., T], *args: Any) -> T:
@@ -79,6 +81,20 @@ async def dump(
     return names
 
 
+class _SyncedFile(FileIO):
+    """One sync at the end would hold up a store on the same disk in proportion to the dump."""
+
+    _unsynced = 0
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self._unsynced += written
+        if self._unsynced >= SYNCED_EVERY:
+            os.fsync(self.fileno())
+            self._unsynced = 0
+        return written
+
+
 @contextmanager
 def _new_file(file: File) -> Iterator[IO[bytes]]:
     """A stream as it is, or a file that appears only when it is whole."""
@@ -87,7 +103,7 @@ def _new_file(file: File) -> Iterator[IO[bytes]]:
         return
     refuse_existing(os.fspath(file), "a dump")
     with written_whole(os.fspath(file), "a dump") as partial:
-        stream = open(partial, "wb")  # noqa: SIM115
+        stream = BufferedWriter(_SyncedFile(partial, "w"))
         try:
             yield stream
             stream.flush()

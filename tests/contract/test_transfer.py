@@ -1,4 +1,6 @@
 import io
+import os
+from itertools import pairwise
 
 import pytest
 
@@ -118,3 +120,14 @@ def test_a_damaged_dump_changes_nothing(store, clock, expected):
         with pytest.raises(InvalidInput, match=cause):
             store.load(io.BytesIO(damaged), overwrite=True)
     assert observe(store, clock) == expected
+
+
+def test_a_dump_reaches_the_disk_a_part_at_a_time(tmp_path, monkeypatch):
+    sizes = [0]
+    monkeypatch.setattr("leaderboard.api.dumps.SYNCED_EVERY", 100_000)
+    monkeypatch.setattr("os.fsync", lambda file: sizes.append(os.fstat(file).st_size))
+    with leaderboard.connect("memory://") as store:
+        store.board("b").submit_many({f"p{n}": n for n in range(20_000)})
+        store.dump(tmp_path / "dump")
+    assert sizes[-1] == (tmp_path / "dump").stat().st_size > 600_000
+    assert max(after - before for before, after in pairwise(sizes)) < 200_000
