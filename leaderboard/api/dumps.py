@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from io import TextIOBase
+from io import BufferedWriter, FileIO, TextIOBase
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
@@ -16,12 +16,15 @@ from leaderboard.api.session import Session
 from leaderboard.api.staging import Progress
 from leaderboard.backends.operations import Edit, PutRecords, PutRows
 from leaderboard.backends.records import Record
+from leaderboard.backends.whole_files import refuse_existing, written_whole
 from leaderboard.rules.errors import InvalidInput, StoreError, UnknownBoard
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import to_json
 
 T = TypeVar("T")
 File = str | os.PathLike[str] | IO[bytes]
+
+SYNCED_EVERY = 2**22  # bytes
 
 
 async def _io(session: Session, call: Callable[..., T], *args: Any) -> T:
@@ -78,31 +81,35 @@ async def dump(
     return names
 
 
+class _SyncedFile(FileIO):
+    """One sync at the end would hold up a store on the same disk in proportion to the dump."""
+
+    _unsynced = 0
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self._unsynced += written
+        if self._unsynced >= SYNCED_EVERY:
+            os.fsync(self.fileno())
+            self._unsynced = 0
+        return written
+
+
 @contextmanager
 def _new_file(file: File) -> Iterator[IO[bytes]]:
     """A stream as it is, or a file that appears only when it is whole."""
     if not isinstance(file, str | os.PathLike):
         yield file
         return
-    taken = InvalidInput(f"{os.fspath(file)} exists; a dump never overwrites a file")
-    if os.path.lexists(file):
-        raise taken
-    partial = f"{os.fspath(file)}.{os.urandom(4).hex()}.partial"
-    try:
-        stream = open(partial, "xb")  # noqa: SIM115
+    refuse_existing(os.fspath(file), "a dump")
+    with written_whole(os.fspath(file), "a dump") as partial:
+        stream = BufferedWriter(_SyncedFile(partial, "w"))
         try:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
         finally:
             with suppress(OSError):  # It would try a write that has failed once more.
                 stream.close()
-        if os.path.lexists(file):
-            raise taken
-        os.rename(partial, file)
-    finally:
-        with suppress(OSError):
-            os.unlink(partial)
 
 
 async def load(
