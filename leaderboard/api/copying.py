@@ -53,6 +53,9 @@ async def pages(
 ) -> AsyncIterator[tuple[str, Edit]]:
     """All of a board, or of its rows `only` one period's. What changes meanwhile may be missed."""
     backend = session.backend
+    if board.rules.window:  # Any read brings back the steps that a wrong clock set aside.
+        with suppress(WritesRefused):
+            await backend.count(Scope(board), None, Range())
     periods: list[Record] = []
     records: list[Record] = []
     async for page in backend.records(Scope(board, as_stored=True)):

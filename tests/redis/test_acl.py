@@ -244,13 +244,13 @@ def test_format_1(own_server, clock):
     for line in (ROOT / "tests/fixtures/format-1.redis.jsonl").read_text("ascii").splitlines():
         own_server.run(*(word.encode("latin-1") for word in json.loads(line)))
     reader = admit([own_server], "reader", *extra("a store of"))
-    writer = admit([own_server], "writer", *extra("a store of"))
+    writer = admit([own_server], "writer", *extra("a store of"), *extra("upgrading"))
     with leaderboard.connect(reader, clock=clock, readonly=True) as limited:
         assert read_everything(limited) == expected
     with leaderboard.connect(writer, clock=clock) as store:
         assert read_everything(store) == expected
     assert not denials([own_server])
-    assert all(map(own_server.calls, commands(extra("a store of"))))
+    assert all(map(own_server.calls, commands(extra("a store of") + extra("upgrading"))))
 
 
 def test_the_writer_has_just_the_commands_that_the_code_names():
