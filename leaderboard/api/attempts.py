@@ -74,8 +74,8 @@ async def left(address: Address, key: Key) -> int:
 
 async def grant(address: Address, key: Key, more: int, token: str | None) -> int:
     session = address.session
-    if token:
-        await address.upkeep.run_if_due(1)
+    if token and address.upkeep.is_due():
+        await address.upkeep.run(1)
     while True:
         scope, old = await _counter(address, key)
         new = _changed(old, scope, grant=more)

@@ -17,6 +17,7 @@ from leaderboard.rules.results import Result
 from leaderboard.rules.times import check_time
 
 Group = tuple[Address, Sequence[Write]]
+Runs = list[tuple[Scope, Sequence[Write]]]
 Steps = list[tuple[Scope, Operation]]
 
 
@@ -25,24 +26,21 @@ async def submit(
 ) -> list[Result]:
     """One atomic write. With steps that come `first`, a failed guard is the caller's to retry."""
     for address, writes in groups if upkeep else ():
-        if address.expires or any(each.token for each in filter(None, map(itemgetter(2), writes))):
-            await address.upkeep.run_if_due(len(writes))
+        if (address.expires or _has_token(writes)) and address.upkeep.is_due():
+            await address.upkeep.run(len(writes))
     for conflicts in count():
         before: Steps = []
         submits: Steps = []
-        # Most of a league's submits are by players who have a seat, which spares asking.
-        hopeful = ranked and not first and not conflicts and not session.backend.local
         for address, writes in groups:
-            if not address.has_conditions:
-                submits += ((scope, Submit(run)) for scope, run in _runs(address, writes))
-                continue
             runs = _runs(address, writes)
-            # One object for each period, as Redis plans a player's submits scope by scope.
-            admitting = {scope: _admitting(address, scope) for scope in dict(runs)}
-            runs = [(admitting[scope], run) for scope, run in runs]
-            if address.rules.attempts or (address.rules.tiers and not hopeful):
-                runs = await _prepared(address, runs, before)
-            submits += ((scope, Submit(run)) for scope, run in runs)
+            if address.has_conditions:
+                runs = _admitted(address, runs)
+                # Most of a league's submits are by players who have a seat, which spares asking.
+                hopeful = ranked and not first and not conflicts and not session.backend.local
+                if address.rules.attempts or (address.rules.tiers and not hopeful):
+                    runs = await _prepared(address, runs, before)
+            for scope, run in runs:
+                submits.append((scope, Submit(run)))
         try:
             return await session.write([*first, *before, *submits], ranked)
         except GuardFailed:
@@ -52,11 +50,24 @@ async def submit(
     raise AssertionError
 
 
-def _runs(address: Address, writes: Sequence[Write]) -> list[tuple[Scope, Sequence[Write]]]:
+def _has_token(writes: Sequence[Write]) -> bool:
+    for _, _, options in writes:  # noqa: SIM110
+        if options and options.token:
+            return True
+    return False
+
+
+def _runs(address: Address, writes: Sequence[Write]) -> Runs:
     if not address.rules.cycle or len(writes) == 1:
         return [(address.scope(time_of(writes[0])), writes)]
     pairs = zip(address.scopes(map(time_of, writes)), writes, strict=True)
     return [(scope, list(map(itemgetter(1), run))) for scope, run in groupby(pairs, itemgetter(0))]
+
+
+def _admitted(address: Address, runs: Runs) -> Runs:
+    # One object for each period, as Redis plans a player's submits scope by scope.
+    admitting = {scope: _admitting(address, scope) for scope in dict(runs)}
+    return [(admitting[scope], run) for scope, run in runs]
 
 
 def _admitting(address: Address, scope: Scope) -> Scope:
@@ -81,9 +92,7 @@ def _admitting(address: Address, scope: Scope) -> Scope:
     return replace(scope, closed=closed, valid_from=start, valid_until=end, memo=None)
 
 
-async def _prepared(
-    address: Address, runs: list[tuple[Scope, Sequence[Write]]], steps: Steps
-) -> list[tuple[Scope, Sequence[Write]]]:
+async def _prepared(address: Address, runs: Runs, steps: Steps) -> Runs:
     """Add the guards and records that these submits need, and give new players their cohorts."""
     counting = await _without_replays(address, runs, steps)
     if address.rules.attempts:
@@ -96,9 +105,7 @@ async def _prepared(
     ]
 
 
-async def _without_replays(
-    address: Address, runs: list[tuple[Scope, Sequence[Write]]], steps: Steps
-) -> list[tuple[Scope, Write]]:
+async def _without_replays(address: Address, runs: Runs, steps: Steps) -> list[tuple[Scope, Write]]:
     """The submits that can change something, guarded against turning out to be replays."""
     writes = [
         (scope, write)

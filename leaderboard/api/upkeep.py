@@ -40,10 +40,11 @@ class Upkeep:
         self._board = board
         self._scope = Scope(board, as_stored=True)
 
-    async def run_if_due(self, writes: int) -> None:
+    def is_due(self) -> bool:
+        return not 0 < self.due_at - self._session.backend.now() <= UPKEEP_INTERVAL
+
+    async def run(self, writes: int) -> None:
         session, now = self._session, self._session.backend.now()
-        if self.due_at - UPKEEP_INTERVAL <= now < self.due_at:
-            return
         self.due_at = now + UPKEEP_INTERVAL  # Other callers need not do the same.
         then = (await session.record(self._scope, Record(UPKEEP))).value
         if then is not None and then <= now:

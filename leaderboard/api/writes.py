@@ -17,7 +17,7 @@ from leaderboard.rules.values import (
     Score,
     check_choice,
     check_count,
-    check_text,
+    check_str_key,
     encode_data,
 )
 
@@ -51,14 +51,14 @@ def check_options(
         None if data is KEEP else encode_data(data),
         None if segments is None else address.layout.segment_changes(segments),
         None if only is None else check_choice(only, "only", ("new", "existing")),
-        None if token is None else check_text(token, "token"),
+        None if token is None else check_str_key(token, "token"),
         0 if token is None else address.token_ttl,
         None
         if expect is KEEP
         else (None if expect is None else address.layout.sort_score(expect),),
         _check_overtaken(overtaken) if overtaken != 0 else 0,
     )
-    return None if options == NO_OPTIONS else options
+    return options if token or options != NO_OPTIONS else None
 
 
 def _check_update(address: Address, update: object) -> str | None:

@@ -39,10 +39,10 @@ def check_text(value: object, what: str) -> str:
     return text
 
 
-def check_str_key(key: object) -> str:
+def check_str_key(key: object, what: str = "key") -> str:
     if type(key) is str and key.isascii() and 0 < len(key) <= MAX_TEXT_BYTES and "\0" not in key:
         return key
-    return check_text(key, "key")
+    return check_text(key, what)
 
 
 def check_int_key(key: object) -> int:

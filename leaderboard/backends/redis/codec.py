@@ -56,17 +56,23 @@ def score_bytes(score: SortScore) -> bytes:
     return _DOUBLE.pack(-float(score)) if score >= 0 else _DOUBLE.pack(score).translate(_COMPLEMENT)
 
 
-def _read_number(raw: bytes) -> Number:
-    number: float = (
-        -_DOUBLE.unpack(raw)[0] if raw[0] & 0x80 else _DOUBLE.unpack(raw.translate(_COMPLEMENT))[0]
-    )
+def _read_number(raw: bytes, negated: int = 0) -> Number:
+    number: float
+    if raw[0] < 0x80:
+        raw, negated = raw.translate(_COMPLEMENT), not negated
+    (number,) = _DOUBLE.unpack(raw)
+    number = number if negated else -number
     return int(number) if number.is_integer() else number
 
 
+def _read_columns(raw: bytes, negated: int = 0) -> tuple[Number, ...]:
+    return tuple(
+        _read_number(raw[8 * n : 8 * n + 8], negated >> n & 1) for n in range(len(raw) // 8)
+    )
+
+
 def read_score(layout: Layout, raw: bytes) -> SortScore:
-    if layout.scalar:
-        return _read_number(raw)
-    return tuple(_read_number(raw[i : i + 8]) for i in range(0, len(raw), 8))
+    return _read_number(raw) if layout.scalar else _read_columns(raw)
 
 
 def sized(raw: bytes) -> bytes:
@@ -208,19 +214,13 @@ def read_result(layout: Layout, raw: bytes, start: int) -> tuple[Result, int]:
     start += _RESULT.size
     middle = start + length + 1
     end = middle + raw[middle - 1]
-    score = _read_signed(layout, raw[start : middle - 1], negated) if length else None
-    previous = _read_signed(layout, raw[middle:end], negated) if end > middle else None
+    read: Any = _read_number if layout.scalar else _read_columns
+    score = read(raw[start : middle - 1], negated) if length else None
+    previous = read(raw[middle:end], negated) if end > middle else None
     stop = raw.index(0, end)
     period = raw[end:stop].decode() or None
     fields = rank or None, score, previous_rank or None, previous, changed == 1, period
     return QuickResult(fields), stop + 1
-
-
-def _read_signed(layout: Layout, raw: bytes, negated: int) -> Any:
-    if layout.scalar:
-        return -_read_number(raw) if negated else _read_number(raw)
-    columns = enumerate(read_score(layout, raw))
-    return tuple(-number if negated >> column & 1 else number for column, number in columns)
 
 
 def field(record: Record) -> bytes:

@@ -1,6 +1,6 @@
 """The contract's reads and writes of rows and records, over Redis."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -35,9 +35,11 @@ class RedisTables:
         self._space = space
         self._run = space.run
 
-    async def write(self, batch: Batch, ranked: bool = False) -> list[Any]:
-        if ranked:  # Those are submits, to one family.
-            return await self._write(batch, True)
+    def write(self, batch: Batch, ranked: bool = False) -> Coroutine[Any, Any, list[Any]]:
+        # A ranked batch is of submits, to one family.
+        return self._write(batch, True) if ranked else self._write_by_family(batch)
+
+    async def _write_by_family(self, batch: Batch) -> list[Any]:
         answers = []
         for _, run in groupby(batch, lambda step: family(step[0].board.name)):
             answers += await self._write(part := list(run), False)

@@ -13,19 +13,17 @@ local function read_time(text, from)
   return (high - 8388608) * 4294967296 + low
 end
 
-local function complement(text, from)
-  local high, low = read('>I4I4', text, from)
-  return pack('>I4I4', 4294967295 - high, 4294967295 - low)
-end
-
+-- A negative number has all of its bits turned.
 local function read_number(score, from)
-  if score:byte(from) >= 128 then return -read('>d', score, from) end
-  return (read('>d', complement(score, from)))
+  local high, low = read('>I4I4', score, from)
+  if high >= 2147483648 then return -read('>d', score, from) end
+  return (read('>d', pack('>I4I4', 4294967295 - high, 4294967295 - low)))
 end
 
 local function number_bytes(x)
-  if x == 0 then return ZERO end
-  return x > 0 and pack('>d', -x) or complement(pack('>d', x), 1)
+  if x >= 0 then return x == 0 and ZERO or pack('>d', -x) end
+  local high, low = read('>I4I4', pack('>d', x))
+  return pack('>I4I4', 4294967295 - high, 4294967295 - low)
 end
 
 -- The first `limit` members that lie behind `prefix` and before `prefix .. stop`.

@@ -5,7 +5,7 @@
 -- It runs before the rest of the script is even defined, and leaves all other cases to that.
 local function whole_sum(held, score)
   local a, b = read_number(held, 1), read_number(score, 1)
-  return b ~= 0 and a % 1 == 0 and b % 1 == 0 and math.abs(a + b) < 2 ^ 53 and number_bytes(a + b)
+  return b ~= 0 and a % 1 == 0 and b % 1 == 0 and a + b < 2 ^ 53 and a + b > -2 ^ 53 and number_bytes(a + b)
 end
 
 -- A row's text after a submit: `text` itself if it stays, or nil to decline.
@@ -36,7 +36,8 @@ local function open_board(n, boards, now, caller, ...)
   local id, _, _, from, to, expired, step, steps, _, _, update, signs, staged, accepted, span, period =
     read(SCOPE, ARGV[#ARGV - boards + n])
   if accepted == 0 or expired == 1 or now < from or now >= to then return end
-  local found = call('HMGET', KEYS[k - 3], 'id', 'state', caller, FROZEN, FROZEN .. period, PAUSE, ...)
+  local found = period == '' and call('HMGET', KEYS[k - 3], 'id', 'state', caller, PAUSE, FROZEN, ...)
+    or call('HMGET', KEYS[k - 3], 'id', 'state', caller, PAUSE, FROZEN, FROZEN .. period, ...)
   for i = 4, #found do
     if found[i] then return end
   end
@@ -133,6 +134,14 @@ local function one_for_each(boards, time, now, caller)
   return reply
 end
 
+local board_count, time = (#KEYS - 1) / 4, call('TIME')
+local submit_count, caller_field = #ARGV - 3 - board_count, 'C' .. sub(ARGV[1], 1, 12)
+time = time[1] * 1000000 + time[2]
+local fast_now = ARGV[2] == '' and time or tonumber(ARGV[2])
+local fast_reply = ARGV[3] == '1' and submit_count == board_count and board_count <= 16
+  and one_for_each(board_count, time, fast_now, caller_field)
+if fast_reply then return fast_reply end
+
 local function many_for_one(count, time, now, caller)
   local keys, scores, hidden = {}, {}, {}
   for i = 1, count do
@@ -171,14 +180,5 @@ local function many_for_one(count, time, now, caller)
   return ''
 end
 
-local function fast_submit()
-  local boards, ranked = (#KEYS - 1) / 4, ARGV[3] == '1'
-  local count = #ARGV - 3 - boards
-  if ranked and (count ~= boards or boards > 16) or not ranked and (boards > 1 or count == 0) then return end
-  local time = call('TIME')
-  time = time[1] * 1000000 + time[2]
-  return (ranked and one_for_each or many_for_one)(count, time, tonumber(ARGV[2]) or time, 'C' .. sub(ARGV[1], 1, 12))
-end
-
-local fast_reply = fast_submit()
+fast_reply = ARGV[3] == '' and board_count == 1 and submit_count > 0 and many_for_one(submit_count, time, fast_now, caller_field)
 if fast_reply then return fast_reply end
