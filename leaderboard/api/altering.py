@@ -26,6 +26,7 @@ from leaderboard.backends.records import HISTORY, WINDOWS, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
 from leaderboard.rules.rows import KEY
+from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import MICROSECOND, next_stamp
 from leaderboard.rules.values import family
 
@@ -43,6 +44,8 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
             if revives_expired(old.rules, rules):
                 await Upkeep(session, old).delete_all(backend.now())
             if rows_fit(old.rules, rules):
+                if note := await _window_note(session, old, rules):
+                    await session.write([(Scope(old, as_stored=True), note)])
                 await backend.define(name, rules, old)
             else:
                 async with (
@@ -53,8 +56,6 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                     await Rebuild(session, old, stage, watch).run()
             if old.rules.history and not rules.history:
                 await _forget_history(session, name)
-            elif rules.history and old.rules.window and old.rules.window != rules.window:
-                await _note_window(session, name, old.rules.window // MICROSECOND)
             return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
 
@@ -68,14 +69,13 @@ async def _forget_history(session: Session, name: str) -> None:
                 pass
 
 
-async def _note_window(session: Session, name: str, window: int) -> None:
-    with suppress(RulesMismatch):
-        if board := await session.backend.define(name):
-            scope = Scope(board, as_stored=True)
-            _, stamp, (old,) = await session.backend.fetch(scope, [Record(WINDOWS)])
-            now = next_stamp(stamp, session.backend.now()) - 1
-            new = old._replace(value=(*(old.value or ()), (now, window)))
-            await session.write([(scope, PutRecords([new]))])
+async def _window_note(session: Session, old: Definition, new: Rules) -> PutRecords | None:
+    """What tells later voids that the old window ends now."""
+    if not (new.history and (window := old.rules.window) and window != new.window):
+        return None
+    _, stamp, (held,) = await session.backend.fetch(Scope(old, as_stored=True), [Record(WINDOWS)])
+    ending = next_stamp(stamp, session.backend.now()) - 1, window // MICROSECOND
+    return PutRecords([held._replace(value=(*(held.value or ()), ending))])
 
 
 class Rebuild:
@@ -108,12 +108,18 @@ class Rebuild:
                 await pace.rest(backlog > 0, self._watch)
                 continue
             await self._trim()
+            await copying.move_window(self._session, self._old)
             if await self._watch.backlog() > OUTRUN:
                 continue
             async with self._paused() as pause:
+                # What expires under the old rules stays expired under the new.
+                await copying.move_window(self._session, self._old)
+                note = await _window_note(self._session, self._old, self._new.rules)
                 await self._catch_up()
                 await self._replay(inf)
                 await self._trim()
+                if note:
+                    await self._put("", note)
                 await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
                 with suppress(GuardFailed):  # Writers grew tired of waiting.
                     await backend.swap([(self._new, self._old)], pause)

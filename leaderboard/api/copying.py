@@ -48,14 +48,19 @@ def travels(record: Record, now: int) -> bool:
     return record.kind not in (PAUSE, UPKEEP)
 
 
+async def move_window(session: Session, board: Definition) -> None:
+    """Bring a rolling board's stored rows in step with the clock, as any plain read does."""
+    if board.rules.window:
+        with suppress(WritesRefused):
+            await session.backend.count(Scope(board), None, Range())
+
+
 async def pages(
     session: Session, board: Definition, only: str | None = None
 ) -> AsyncIterator[tuple[str, Edit]]:
     """All of a board, or of its rows `only` one period's. What changes meanwhile may be missed."""
     backend = session.backend
-    if board.rules.window:  # Any read brings back the steps that a wrong clock set aside.
-        with suppress(WritesRefused):
-            await backend.count(Scope(board), None, Range())
+    await move_window(session, board)
     periods: list[Record] = []
     records: list[Record] = []
     async for page in backend.records(Scope(board, as_stored=True)):

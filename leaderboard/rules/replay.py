@@ -155,10 +155,9 @@ class Replay:
                     break
 
     def is_fixed(self, line: Line) -> bool:
-        """Whether a later row, which the lines do not explain, has this one in it."""
+        """Whether a later row, which the lines do not explain, may have this one in it."""
         after = takewhile(lambda each: each is not line, reversed(self._lines()))
-        rows = [each.fields[0] for each in after if each.kind == "x"]
-        return bool(rows) and all(rows)
+        return bool(next((each.fields[0] for each in after if each.kind == "x"), None))
 
     def anew(self, present: Row | None) -> tuple[Row | None, Row | None]:
         """The row that the lines now give, without and with its expired steps.

@@ -1,10 +1,12 @@
 """History and voids, beyond what the model covers."""
 
 import random
+from contextlib import suppress
 
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, Submission
+from leaderboard.api.altering import Rebuild
 from tests.support.fixtures import blocking, on
 from tests.support.helpers import keys, scores
 from tests.support.inside import history_pages
@@ -325,3 +327,38 @@ def test_removing_an_absent_player_again_adds_no_history(store):
     board.submit("a", 1)
     assert [board.remove("a") for _ in range(5)] == [True] + [False] * 4
     assert len(history_pages(board)) == 2
+
+
+@blocking
+def test_a_step_that_expires_while_a_wider_window_is_built_stays_expired(store, clock, monkeypatch):
+    board = store.rolling("r", window=2 * HOUR, step=HOUR, update="add", history=DAY)
+    board.submit("a", 1)
+    clock.advance(hours=1)
+    board.submit_many([("a", 2), Submission("a", 9999, token="cheat")])
+    trim, hours = Rebuild._trim, [1]
+
+    async def trim_an_hour_later(rebuild):
+        clock.advance(hours=hours.pop() if hours else 0)
+        await trim(rebuild)
+
+    monkeypatch.setattr(Rebuild, "_trim", trim_an_hour_later)
+    store.alter("r", ranks="dense", window=9 * HOUR)
+    assert board.void("a", token="cheat").score == 2
+
+
+def test_a_void_after_two_wrong_clocks_is_exact_or_refused(store, clock):
+    board = store.rolling("r", window=300, step=60, update="add", history=DAY)
+
+    def read_ahead(seconds):
+        clock.advance(seconds=seconds)
+        board.top()
+        clock.advance(seconds=-seconds)
+
+    board.submit("a", 1000, token="cheat")
+    read_ahead(400)
+    clock.advance(seconds=102)
+    board.submit("a", 7)
+    read_ahead(86_400)
+    with suppress(InvalidInput):
+        board.void("a", token="cheat")
+    assert (board.score("a"), board.history("a")[1].voided) in [(7, True), (1007, False)]
