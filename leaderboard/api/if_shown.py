@@ -1,4 +1,4 @@
-"""What one hidden player would read if they were shown, so that they cannot tell."""
+"""What one hidden player would read if they were shown."""
 
 from dataclasses import replace
 

@@ -83,3 +83,14 @@ async def test_teams_and_caps_do_not_give_it_away(store, player, rules, ranks):
                 break
             assert hidden == shown
             ranked = shown[0]["rank"] is not None
+
+
+async def test_a_repeated_submit_gives_the_place_of_its_own_score(store, player):
+    board = await store.board("b")
+    await board.submit_many({"x": 30, "y": 20, "z": 10})
+    await board.hide(ME)
+    answers = [
+        ok(await player.post("/b/me", json={"score": score}, headers={"Idempotency-Key": key}))
+        for key, score in [("a", 5), ("b", 50), ("a", 5)]
+    ]
+    assert [(each["rank"], each["score"]) for each in answers] == [(4, 5), (1, 50), (4, 5)]

@@ -87,7 +87,10 @@ async def _disguise(
             result.previous_rank = await view.rank_for(result.previous_score)
     stays = result.previous_rank is not None
     after = await _entry_if_shown(board, key, stays)
-    result.rank, result.score = (after.rank, result.score) if after else (None, None)
+    if after and result.score is not None and after.score != result.score:  # A replay.
+        result.rank = await (await _field(board, key)).rank_for(result.score) or after.rank
+    else:
+        result.rank, result.score = (after.rank, result.score) if after else (None, None)
     if not stays:  # New, or beyond the cap until now.
         result.previous_score, result.changed = None, bool(after)
 
