@@ -98,21 +98,22 @@ class PlayerHistory:
             pages = [page for page in self._pages if page.period == period]
             marks = [Record(CLEARED, "", period), Record(WINDOWS)]
             cleared, windows = (await backend.fetch(scope, marks)).records
+            records = [self._records[page.item] for page in pages]
+            guards.append((scope, RequireRow(key, old)))
+            guards += ((scope, RequireRecord(each)) for each in (*records, cleared))
             replay = Replay(
                 address.rules, key, pages, backend.now(), cleared.value, windows.value or ()
             )
             replay.account_for(old)
             for line in (line for its_period, line in lines if its_period == period):
                 if replay.is_fixed(line):
+                    await address.session.write(guards)  # Or a write came between the reads.
                     raise InvalidInput(
                         f"the history of {shown(key)} does not add up to their entry, as after "
                         "a wrong clock, so this cannot be undone exactly; use set_score"
                     )
                 line.voided = voided
             new, whole = replay.anew(old)
-            records = [self._records[page.item] for page in pages]
-            guards.append((scope, RequireRow(key, old)))
-            guards += ((scope, RequireRecord(each)) for each in (*records, cleared))
             changed = [
                 r._replace(value=page.value()) for r, page in zip(records, pages, strict=True)
             ]
@@ -182,14 +183,14 @@ async def void(
         guards: list[tuple[Scope, Operation]] = []
         edits: list[tuple[Scope, Operation]] = []
         outcomes = {}
-        for address in addresses:
-            past = await PlayerHistory.read(address, key)
-            its_guards, its_edits, outcome = await past.voiding(chosen, voided)
-            guards += its_guards
-            edits += its_edits
-            if outcome:
-                outcomes[address] = outcome
         try:
+            for address in addresses:
+                past = await PlayerHistory.read(address, key)
+                its_guards, its_edits, outcome = await past.voiding(chosen, voided)
+                guards += its_guards
+                edits += its_edits
+                if outcome:
+                    outcomes[address] = outcome
             await session.write([*guards, *edits])
             break
         except GuardFailed:
