@@ -48,10 +48,10 @@ def fail_over(group):
     """Move the primary, and say so; but not while the last move is still being finished."""
     sentinel = group.sentinels[0].client
 
-    def primary():
-        return sentinel.sentinel_masters()["game"]["port"]
+    def state():
+        return sentinel.sentinel_masters()["game"]
 
-    before = primary()
+    before = state()["port"]
     links = [
         node.client.info().get("master_link_status") for node in (group.primary, *group.replicas)
     ]
@@ -63,4 +63,6 @@ def fail_over(group):
         if str(error).startswith(("INPROG", "NOGOODSLAVE")):
             return False
         raise
-    return wait_for(lambda: primary() != before)
+    # A busy Sentinel gives a failover up now and then.
+    wait_for(lambda: "failover_in_progress" not in state()["flags"] or state()["port"] != before)
+    return state()["port"] != before
