@@ -10,6 +10,7 @@ from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends import history
+from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -102,8 +103,11 @@ class Rebuild:
         while True:
             # It replays more than comes, however busy the writers are.
             backlog = await self._catch_up()
-            async with self._paused() if backlog > OUTRUN else nullcontext():
-                await self._replay(backlog)
+            for done in range(0, backlog, OUTRUN):
+                async with self._paused() if backlog > OUTRUN else nullcontext():
+                    await self._replay(min(OUTRUN, backlog - done))
+                if backlog > OUTRUN:  # So that no writer waits through more than one pause.
+                    await self._session.sleep(0.003)
             if await self._replay(max(CHUNK, backlog // 2)):
                 await pace.rest(backlog > 0, self._watch)
                 continue
@@ -162,7 +166,8 @@ class Rebuild:
     async def _paused(self) -> AsyncIterator[Record]:
         pause = await self._session.pause(self._scope)
         try:
-            yield pause
+            with collections_put_off():
+                yield pause
         finally:
             with suppress(StoreError):
                 await self._session.end_pause(self._scope, pause)

@@ -1,5 +1,6 @@
 """A board's rules change while it is in use, and it keeps everything."""
 
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import cycle, islice
@@ -8,6 +9,7 @@ import pytest
 
 from leaderboard import BoardClosed, InvalidInput, RulesMismatch, StoreError, UnknownBoard
 from leaderboard.api import copying
+from leaderboard.api.altering import Rebuild
 from leaderboard.api.pacing import Pace
 from leaderboard.api.staging import Staging
 from leaderboard.backends.operations import PutRows
@@ -353,3 +355,17 @@ def test_a_record_that_a_rebuild_read_before_it_changed_does_not_return(store, m
     monkeypatch.setattr(Staging, "put", put_and_change)
     store.alter("b", order="low")
     assert set(players) - set(board.hidden()) == set(changed) != set()
+
+
+@blocking
+def test_no_collection_runs_while_writers_wait_for_an_alter(store, monkeypatch):
+    store.board("b").submit("a", 1)
+    trim, collecting = Rebuild._trim, []
+
+    async def trim_and_look(rebuild):
+        collecting.append(gc.isenabled())
+        await trim(rebuild)
+
+    monkeypatch.setattr(Rebuild, "_trim", trim_and_look)
+    store.alter("b", order="low")
+    assert [*collecting, gc.isenabled()] == [True, False, True]

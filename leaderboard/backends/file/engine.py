@@ -17,6 +17,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
+from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import entries, locks, log, opening
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import ANNOUNCED, TRUST_SECONDS, reporting
@@ -212,7 +213,8 @@ class FileEngine(Engine):
         db = self._db
         if not db.seems_sound() or self._reconnections != db.reconnections:
             self._trusted_until = 0
-        with self._transaction(following=True):
+        # Other processes would wait for a collection too.
+        with self._transaction(following=True), collections_put_off():
             with self.changing:
                 announced = db.notices[ANNOUNCED]
                 if announced >> SERIAL_BITS != self._place.position or self.epoch < 0:

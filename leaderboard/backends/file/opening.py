@@ -1,6 +1,5 @@
 """From a path to a store of the current format: refusing, creating, upgrading and backing up."""
 
-import gc
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from math import inf
 from pathlib import Path
 
+from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import database, format1, locks, log
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
@@ -59,12 +59,11 @@ def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
         raise
 
 
+@collections_put_off()  # They would walk the rows again and again, for a third of the time.
 def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
     """Everything in the file, as of one commit."""
     state, place = State(), log.Place(0, b"")
-    collecting = gc.isenabled()
     try:
-        gc.disable()  # It would walk the rows again and again, for a third of the time, in vain.
         db.execute("SAVEPOINT loading")
         if (version := stored_format(db, path)) == 1:
             state.load(format1.read(db))
@@ -74,8 +73,6 @@ def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
     except (ValueError, TypeError, LookupError) as error:
         raise log.damaged(repr(error)) from error
     finally:
-        if collecting:
-            gc.enable()
         if db.in_transaction:
             db.execute("RELEASE loading")
     return state, place
