@@ -70,7 +70,7 @@ soak: .venv/.dev
 .venv-free-threaded/.ready: CONDA_PYTHON := python-freethreading=3.14
 .venv-3.13/.ready .venv-free-threaded/.ready: pyproject.toml
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge $(CONDA_PYTHON) pip
-	$(@D)/bin/python -m pip install --quiet --editable '.[redis,server]' $(TEST_TOOLS)
+	$(@D)/bin/python -m pip install --quiet --editable '.[all]' django gunicorn $(TEST_TOOLS)
 	@touch $@
 
 $(BIN)/python:
