@@ -11,7 +11,7 @@ from leaderboard.rules.leagues import move
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, RowEntry, Seat
 from leaderboard.rules.rows import KEY, SCORE, Range, Row
-from leaderboard.rules.totals import score_of, units
+from leaderboard.rules.totals import score_of, total_of
 from leaderboard.rules.values import Key
 
 
@@ -38,8 +38,7 @@ async def team_around_if_shown(board: AsyncBoard, key: Key, team: str, n: int) -
         counted = sorted([own, *members.rows], key=_edge)[:best]
         if len(counted) < best and rules.layout.sign > 0:
             return []
-    total = list(map(sum, zip(*(units(row[SCORE]) for row in counted), strict=True)))
-    row = teams.rules.layout.row(team, score_of(total, rules.layout.scalar), 0)
+    row = teams.rules.layout.row(team, score_of(total_of(counted), rules.layout.scalar), 0)
     if old and old[SCORE] == row[SCORE]:
         return await teams.around(team, n)
     return await _around(teams, row, n, old)

@@ -98,7 +98,7 @@ def check_submit(
         options = (options or NO_OPTIONS)._replace(update=outright)
         if rules.window and options.at is not None:
             _check_in_window(address, options.at)
-    elif rules.min_score is not None or rules.max_score is not None:
+    elif rules.is_bounded:
         rules.check_bounds(sort_score)
     return checked_key, sort_score, options
 
@@ -126,7 +126,7 @@ def check_batch(address: Address, items: Items, update: object) -> list[Write]:
     check_key, to_sort_score = address.layout.check_key, address.layout.sort_score
     options = check_options(address, update)
     shared = {} if update is None else {"update": update}
-    bounded = address.rules.min_score is not None or address.rules.max_score is not None
+    bounded = address.rules.is_bounded
     sign = address.layout.scalar and address.layout.sign
     writes: list[Write] = []
     item: Any

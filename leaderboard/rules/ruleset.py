@@ -309,6 +309,10 @@ class Rules:
             steps=self.window // self.step if self.window and self.step else 0,
         )
 
+    @property
+    def is_bounded(self) -> bool:
+        return self.min_score is not None or self.max_score is not None
+
     def check_bounds(self, score: SortScore) -> None:
         first = (score if self.layout.scalar else score[0]) * self.layout.sign
         if self.min_score is not None and first < self.min_score:

@@ -3,9 +3,10 @@
 Each number counts with its 15 significant digits, in units of 10**-15. Twin: lua/teams.lua.
 """
 
+from collections.abc import Iterable
 from math import floor
 
-from leaderboard.rules.rows import SortScore
+from leaderboard.rules.rows import SCORE, Row, SortScore
 from leaderboard.rules.sums import add_numbers, exponent_of
 from leaderboard.rules.values import MAX_SCORE, Number
 
@@ -33,3 +34,7 @@ def _number(total: int) -> Number:
     whole = min(whole, MAX_SCORE)
     number = add_numbers(whole, fraction / UNIT, saturate=True) if fraction else whole
     return -number if total < 0 else number
+
+
+def total_of(rows: Iterable[Row]) -> list[int]:
+    return list(map(sum, zip(*(units(row[SCORE]) for row in rows), strict=True)))

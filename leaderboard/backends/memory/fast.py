@@ -68,7 +68,7 @@ class MemoryFastPath(FastReads):
         self._submitted_key_type = rules.keys if accepted else None
         self._token_ttl = token_ttl or 0
         self._update = rules.update
-        self._bounded = rules.min_score is not None or rules.max_score is not None
+        self._bounded = rules.is_bounded
         self._plain = not (rules.history or rules.tiers or self._bounded)
         self._open_page = history.open_page(scope.period) if rules.history else ""
         self._needs_time = self._timed or bool(rules.history)

@@ -1,6 +1,5 @@
 """A table's teams, ranked by what their visible members score. Twin: lua/teams.lua."""
 
-from collections.abc import Iterable
 from operator import add, sub
 
 from leaderboard.backends.contract import Segment
@@ -8,7 +7,7 @@ from leaderboard.backends.memory.keymap import KeyMap
 from leaderboard.backends.memory.ranking import RANKINGS, Ranking
 from leaderboard.rules.rows import SCORE, Row, segments_of
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.totals import score_of, units
+from leaderboard.rules.totals import score_of, total_of, units
 from leaderboard.rules.values import Key
 
 
@@ -25,7 +24,7 @@ class Teams:
         for segment, ranking in members.items():
             if segment and segment[0] == self._column:
                 if not self._best:
-                    self._totals[segment[1]] = self._sum(ranking.index)
+                    self._totals[segment[1]] = total_of(ranking.index)
                 self._rank(segment[1])
 
     def follow(self, old: Row | None, new: Row | None) -> None:
@@ -45,9 +44,6 @@ class Teams:
         segments = segments_of(row) if row else ()
         return segments[self._column] if self._column < len(segments) else ""
 
-    def _sum(self, rows: Iterable[Row]) -> list[int]:
-        return list(map(sum, zip(*(units(row[SCORE]) for row in rows), strict=True)))
-
     def _rank(self, team: str) -> None:
         members, new = self._members.get((self._column, team)), None
         if members is None:
@@ -55,7 +51,7 @@ class Teams:
         elif not self._best:
             new = (score_of(self._totals[team], self._layout.scalar), 0, team, 0)
         elif len(members.index) >= self._best or self._layout.sign < 0:
-            total = self._sum(members.index.rows(0, self._best))
+            total = total_of(members.index.rows(0, self._best))
             new = (score_of(total, self._layout.scalar), 0, team, 0)
         if (old := self.rows.get(team)) != new:
             self.rows.put(team, new)
