@@ -6,6 +6,7 @@ import os
 import time
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 from benchmarks.workload import MILLION, lookups, players, race, submits
 from leaderboard import Leaderboard
@@ -37,15 +38,10 @@ def grow(size):
     return board, [(resident_bytes() - before) / size, worst[False] * 1000, worst[True] * 1000]
 
 
-def pause(call):
-    """The call's time in ms, or the longest that it holds up this thread in the seconds after."""
-    start = last = time.perf_counter()
-    call()
-    worst = 0
-    while last < start + 8:
-        now = time.perf_counter()
-        worst, last = max(worst, now - last), now
-    return worst * 1000
+def pause(board):
+    """The longest call in ms, among a `clear` and the submits that then free its rows."""
+    calls = [board.clear, *(partial(board.submit, "a", score) for score in range(5000))]
+    return max(timeit(call, number=1) for call in calls) * 1000
 
 
 def main():
@@ -59,7 +55,7 @@ def main():
     )
     calls = [(took[call], took[f"small_{call}"]) for call in ("submit", "rank")]
     costs = zip(large_costs, small_costs, strict=True)
-    print(json.dumps([*calls, *costs, (pause(large.clear), pause(small.clear))]))
+    print(json.dumps([*calls, *costs, (pause(large), pause(small))]))
 
 
 if __name__ == "__main__":

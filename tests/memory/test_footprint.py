@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 import leaderboard
+from leaderboard import Submission
 from leaderboard.backends.memory import state
 
 
@@ -62,6 +63,24 @@ def test_a_large_table_is_freed_a_piece_with_each_write(used, clock, monkeypatch
     for _ in range(50):
         other.submit("a", 1)
     assert used() - empty < 0.1 * full
+
+
+@pytest.mark.parametrize("how", ["clear", "drop", "overwrite"])
+@pytest.mark.parametrize("where", ["memory://", "file"])
+def test_large_batches_free_as_much_as_they_discard(monkeypatch, tmp_path, where, how):
+    monkeypatch.setattr(state, "FREED_AT_ONCE", 20)
+    held = []
+    with leaderboard.connect(where if "/" in where else tmp_path / where, sync=False) as store:
+        for turn in range(8):
+            board = store.board("b", update="replace", segments=("land",))
+            board.submit_many(
+                Submission(f"p{n}", n + turn, segments={"land": f"l{n % 9}"}) for n in range(4000)
+            )
+            if how != "overwrite":
+                board.clear() if how == "clear" else store.drop("b")
+            gc.collect()
+            held.append(sys.getallocatedblocks())
+    assert max(held[5:]) - max(held[:3]) < 4000
 
 
 @pytest.mark.parametrize("how", ["alter", "drop"])

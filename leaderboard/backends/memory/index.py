@@ -62,9 +62,8 @@ class RowIndex(SortedList):  # type: ignore[misc]
         self._blocks: list[int] = []
         self._regroup(0)
 
-    @property
-    def sublists(self) -> list[list[Row]]:
-        return self._lists
+    def containers(self) -> list[list[Any]]:
+        return [self._lists, self._hints]
 
     def _hint(self, edge: Edge) -> float:
         """Whole scores spread over ±0.25 by time; fractions squeeze into the gaps between."""

@@ -36,7 +36,8 @@ from leaderboard.rules.values import Key
 
 Watcher = deque[tuple[int, str, Edit]]
 
-FREED_AT_ONCE = 50_000  # Python frees rows holding the GIL: ten million in one go take seconds.
+FREED_AT_ONCE = 8000  # Python frees rows holding the GIL: ten million in one go take seconds.
+FREED_FOR_EACH = 8  # More for each item written, or large batches would discard more than is freed.
 
 
 class Family:
@@ -170,6 +171,7 @@ class State:
         return [*changes[:-2], SetTable(large.board, large, table), clocks]
 
     def apply(self, changes: Iterable[Change | SetTable]) -> None:
+        written = 0
         for change in changes:
             board = self.numbered.get(change.board)
             if type(change) is SetBoard:
@@ -178,12 +180,15 @@ class State:
                 continue  # A file's log may change a board before it restates the whole of it.
             elif type(change) is SetRows:
                 self._set_rows(board, change)
+                written += len(change.rows)
             elif type(change) is SetClocks:
                 board.version, board.stamp = change.version, change.stamp
             elif type(change) is SetRecords:
                 self.set_records(board, change.records)
+                written += len(change.records)
             elif type(change) is SetTable:
                 self._set_table(board, change.change.period, change.table)
+                written += len(change.table.rows)
                 if board.watchers:
                     board.tell_watchers(change.change.period, PutRows(*change.change[2:]))
             elif type(change) is ClearRows and change.period in board.tables:
@@ -203,7 +208,7 @@ class State:
                 board.current = None
                 del self.numbered[board.number]
         if self.trash:
-            self._free_some()
+            self._free(FREED_AT_ONCE + FREED_FOR_EACH * written)
 
     def _set_board(self, board: Board | None, change: SetBoard) -> None:
         number, name, text, born = change
@@ -272,16 +277,19 @@ class State:
         if old and old is not table:
             self.trash += old.containers()
 
-    def _free_some(self) -> None:
-        freed = 0
-        while self.trash and freed < FREED_AT_ONCE:
+    def _free(self, count: int) -> None:
+        while self.trash and count > 0:
             container = self.trash[-1]
             if isinstance(container, Iterator):  # Of more containers.
                 if piece := next(container, None):
                     self.trash.append(piece)
                 else:
                     self.trash.pop()
-            elif isinstance(container, list) and container:  # A list of sublists.
-                freed += len(container.pop())
+            elif isinstance(container, list) and container:
+                count -= 1 + len(container.pop()) // 4  # A sublist, whose rows a dict still holds.
+            elif len(container) > count:
+                for _ in range(count):
+                    container.popitem()
+                return
             else:
-                freed += len(self.trash.pop())
+                count -= len(self.trash.pop())

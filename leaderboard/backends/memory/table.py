@@ -192,7 +192,7 @@ class Table:
 
     def containers(self) -> list[Any]:
         """What holds its rows, in pieces that are each quick to free."""
-        return [*self.rows.shards, self.main.index.sublists, _given_up(self.segments)]
+        return [*self.rows.shards, *self.main.index.containers(), _given_up(self.segments)]
 
     def check(self) -> None:
         """Assert that what is derived agrees with the dict; for tests."""
@@ -214,10 +214,10 @@ class Table:
             assert all(kept.rank(row) == built.rank(row) for row in kept.index)
 
 
-def _given_up(segments: dict[Segment, Ranking]) -> Iterator[list[list[Row]]]:
+def _given_up(segments: dict[Segment, Ranking]) -> Iterator[list[Any]]:
     """One at a time, as a league has tens of thousands."""
     while segments:
-        yield segments.popitem()[1].index.sublists
+        yield from segments.popitem()[1].index.containers()
 
 
 def _segments(row: Row) -> list[Segment]:
