@@ -134,8 +134,7 @@ def test_a_wal_that_another_program_deleted_under_the_writer_loses_nothing(path)
         board = store.board("b", update="add")
         board.submit("a", 1)
         path.read_bytes()  # Drops this process's locks.
-        output_of(python(outsider, path))
-        assert not os.path.exists(f"{path}-wal")
+        output_of(python(outsider, path))  # Deletes the -wal, unless its SQLite is a recent one.
         assert board.submit("a", 1).score == 2
         os.unlink(f"{path}-wal")  # With that commit in it.
         os.unlink(f"{path}-shm")

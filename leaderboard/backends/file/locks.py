@@ -42,7 +42,8 @@ def try_lock(path: str) -> Iterator[bool]:
     """Lock an empty file, which is there only while it is held, or after its holder was killed."""
     while True:
         expected = identity(path)
-        with closing(sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)) as db:
+        db = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        with closing(db):
             if not expected:
                 continue
             try:
