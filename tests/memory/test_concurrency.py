@@ -9,7 +9,9 @@ from contextlib import suppress
 import pytest
 
 import leaderboard
-from leaderboard.backends.memory import reads
+from leaderboard.backends.memory import fast_reads, reads
+from leaderboard.backends.memory.ranking import Ranking
+from leaderboard.rules.rows import KEY
 from tests.support.helpers import keys, output_of, python, ranks, scores
 from tests.support.inside import check_inside
 
@@ -86,6 +88,24 @@ def test_a_stalled_reader_holds_up_nobody(store, monkeypatch):
         assert (board.get("a").rank, board.submit("b", 2).rank, board.rank("a")) == (1, 1, 2)
         release.set()
         assert (stalled.result(), keys(slow_where.result())) == (2, ["a"])
+
+
+@pytest.mark.parametrize("clashes", range(1, fast_reads.RETRIES + 3))
+def test_a_rank_that_writes_keep_overtaking_is_the_latest(store, monkeypatch, clashes):
+    board = store.board("b")
+    board.submit("a", 0)
+    assert board.rank("a") == 1
+    rivals, rank = iter(range(1, clashes + 1)), Ranking.rank
+
+    def overtaken(ranking, row):
+        found = rank(ranking, row)
+        engine = store._core._backend.engine
+        if row[KEY] == "a" and not engine.interrupts() and (score := next(rivals, None)):
+            board.submit(f"p{score}", score)
+        return found
+
+    monkeypatch.setattr(Ranking, "rank", overtaken)
+    assert board.rank("a") == len(board) == min(clashes, fast_reads.RETRIES) + 1
 
 
 def interrupt(call, after):

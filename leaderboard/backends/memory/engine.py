@@ -67,7 +67,7 @@ class Engine:
         for _ in range(0 if self.closed else ATTEMPTS):
             epoch = self.epoch
             if epoch < 0:
-                self._let_writer_finish()
+                self.let_writer_finish()
                 continue
             try:
                 result = look(*args, **kwargs)
@@ -82,7 +82,7 @@ class Engine:
             self.recover()
             return look(*args, **kwargs)
 
-    def _let_writer_finish(self) -> None:
+    def let_writer_finish(self) -> None:
         """Wait a moment without its lock: readers that queued on that would slow it."""
         for _ in range(0 if HAS_GIL else 300):  # On another core, it needs microseconds.
             if self.epoch > 0:

@@ -13,6 +13,8 @@ from leaderboard.rules.rows import KEY, SCORE, SEGMENTS, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import SECOND
 
+RETRIES = 3  # After a clash with the writer. The last one holds its lock.
+
 
 class FastReads(FastPath):
     __slots__ = (
@@ -70,7 +72,7 @@ class FastReads(FastPath):
         table, oldest = self.board.tables.get(""), self._layout.oldest_step(round(seconds * 1e6))
         return not (table and table.window and table.window.shows(oldest))
 
-    def find(self, key: Any, want: str) -> Any:
+    def find(self, key: Any, want: str, retries: int = RETRIES) -> Any:
         engine, board = self._engine, self.board
         epoch = engine.epoch
         if type(key) is not self._key_type or (self._may_lag and self._lags()):
@@ -94,10 +96,17 @@ class FastReads(FastPath):
             else:
                 found = row[SEGMENTS][0] if want == "cohort" else self._seat(table, row)
         except Exception:  # A clash with the writer, or a case for the general path to report.
+            found = DECLINED
+        if board.current is self._definition and engine.epoch == epoch > 0:
+            return found
+        if board.current is not self._definition or not retries or engine.interrupts():
             return DECLINED
-        return (
-            found if board.current is self._definition and engine.epoch == epoch > 0 else DECLINED
-        )
+        # Declining would starve it: the general path is too slow to fit between two writes.
+        if retries > 1:
+            engine.let_writer_finish()
+            return self.find(key, want, retries - 1)
+        with engine.changing:
+            return self.find(key, want, 0)
 
     def _seat(self, table: Table, row: Row) -> Seat:
         tier = tier_of(cohort := row[SEGMENTS][0])
