@@ -130,7 +130,7 @@ class Database:
         for setting in (*_SETTINGS, "journal_mode = WAL", "schema_version", "busy_timeout = 0"):
             self.writer.execute(f"PRAGMA {setting}").fetchall()
         self.reader.execute("PRAGMA schema_version").fetchall()
-        self.run = self.writer.cursor().execute
+        self.cursor = self.writer.cursor()
         self._wal, self._sync, self._connected = identity(self._wal_path), None, True
 
     def _disconnect(self, tidy: bool = False) -> None:
@@ -184,10 +184,10 @@ class Database:
         if self.writer.in_transaction:  # An interrupt struck twice.
             self.writer.rollback()
         if sync != self._sync:
-            self.run(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+            self.cursor.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             self._sync = sync
         try:
-            self.run("BEGIN IMMEDIATE")
+            self.cursor.execute("BEGIN IMMEDIATE")
         except sqlite3.OperationalError as error:
             if locks.is_busy(error):
                 return False
@@ -197,7 +197,7 @@ class Database:
     def try_empty_wal(self) -> bool:
         with self.writing:
             self.mend()
-            return not self.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+            return not self.cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
 
     def release(self) -> None:
         with opening, self.writing, self.reading:

@@ -180,7 +180,7 @@ class FileEngine(Engine):
         # Until this commit no other can follow, so this process's readers need not wait for it.
         self._serial = (self._serial + 1) % 2**SERIAL_BITS
         self._db.notices[ANNOUNCED] = self._followed = position << SERIAL_BITS | self._serial
-        self._db.run("COMMIT")
+        self._db.cursor.execute("COMMIT")
 
     def write(self, plan: Plan[T], shareable: bool = False) -> T:
         self.refuse_if_interrupting()
@@ -259,13 +259,13 @@ class FileEngine(Engine):
                 if self.epoch != epoch:  # A reader has caught up with another process.
                     return None
                 if changes:
-                    body = entries.encode([*changes, SetClocks(board.number, version, stamp)])
+                    body = entries.encode_submit(changes, board.number, version, stamp)
                     if not db.seems_sound() or not db.try_begin(self._sync):
                         return None
                     if db.notices[ANNOUNCED] >> SERIAL_BITS != place.position:
                         db.writer.rollback()
                         return None
-                    position = log.append(db.writer, place.position, log.CHANGED, body)
+                    position = log.append(db.cursor, place.position, log.CHANGED, body)
                     self._announce_and_commit(position)
                     place = log.Place(position, place.secret, place.restated)
                 self.epoch = -epoch
@@ -341,7 +341,7 @@ class FileEngine(Engine):
             with self._transaction():
                 if (present := log.read_head(db.writer)).secret == head.secret:
                     log.change_head(db.writer, present._replace(vacuum=False))
-                    db.run("COMMIT")
+                    db.cursor.execute("COMMIT")
 
 
 def _plan_together(engine: Engine, tickets: list[Ticket[Any]]) -> list[Change]:

@@ -18,7 +18,7 @@ from leaderboard.backends.memory.changes import (
     SetRows,
 )
 from leaderboard.backends.records import Record
-from leaderboard.rules.rows import DATA, KEY, SCORE, SEGMENTS, STEPS, Row
+from leaderboard.rules.rows import DATA, KEY, SCORE, SEGMENTS, STEPS, TIE, Row
 from leaderboard.rules.values import Key, tupled
 
 _TAGS: dict[Any, str] = {
@@ -36,6 +36,20 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 
 def encode(changes: Iterable[Change]) -> bytes:
     return _to_json(list(map(_flat, changes))).encode()
+
+
+def encode_submit(changes: Sequence[Change], board: int, version: int, stamp: int) -> bytes:
+    """One submit's changes and its board's clocks. A plain row is not worth starting an encoder."""
+    change = changes[0]
+    if len(changes) == 1 and type(change) is SetRows:
+        (row,) = change.rows
+        if len(row) == 3 and type(row[SCORE]) is int:
+            period, key = _to_json(change.period), _to_json(row[KEY])
+            return (
+                f'[["rows",{board},{period},[[{row[SCORE]},{row[TIE]},{key}]]],'
+                f'["clocks",{board},{version},{stamp}]]'
+            ).encode()
+    return encode([*changes, SetClocks(board, version, stamp)])
 
 
 def _flat(change: Change) -> tuple[Any, ...]:

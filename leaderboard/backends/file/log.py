@@ -81,9 +81,10 @@ class Place(NamedTuple):
     restated: int = 0  # The position of the last such entry.
 
 
-def append(db: sqlite3.Connection, position: int, kind: int, body: bytes) -> int:
+def append(db: sqlite3.Connection | sqlite3.Cursor, position: int, kind: int, body: bytes) -> int:
     end = position + len(body) + ENTRY_WEIGHT
-    values = (end, position, kind, _checksum(end, kind, body), body)
+    # For bytes, unlike a bytearray, sqlite3 first looks for an adapter.
+    values = (end, position, kind, _checksum(end, kind, body), bytearray(body))
     db.execute("INSERT INTO log VALUES (?, ?, ?, ?, ?)", values)
     return end
 
