@@ -40,7 +40,8 @@ def _foreign(path: str) -> StoreError:
 
 
 @contextmanager
-def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
+def _existing(path: str, writing: bool = False) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    """A connection, and whether it ignores a foreign -wal."""
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
     # Each name has a -wal of its own, so two of them in use would corrupt the file.
@@ -51,8 +52,9 @@ def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
                     f"{path} is a hard link; open the store by its first name, or copy it"
                 )
     try:
-        with database.reading_once(path) as db:
-            yield db
+        foreign_wal = database.has_foreign_wal(path)
+        with database.reading_once(path, foreign_wal) as db:
+            yield db, foreign_wal
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from None
@@ -79,7 +81,7 @@ def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
 
 
 def snapshot(path: str) -> State:
-    with _existing(path) as db:
+    with _existing(path) as (db, _):
         return load(db, path)[0]
 
 
@@ -100,11 +102,11 @@ def _open_first(path: str) -> Database:
         with locks.try_lock(f"{path}-opening") as held:
             if not held:
                 continue
-            version = 0
+            version, foreign_wal = 0, True
             if os.path.exists(path):
-                with _existing(path, writing=True) as db:
+                with _existing(path, writing=True) as (db, foreign_wal):
                     version = stored_format(db, path)
-            if not database.is_live(path):  # SQLite would replay another file's -wal onto it.
+            if foreign_wal:
                 for suffix in ("-wal", "-shm"):
                     Path(path + suffix).unlink(missing_ok=True)
             if version < log.FORMAT:
@@ -142,7 +144,7 @@ def back_up(source: Path, target: str) -> None:
     with (
         database.reporting(target),
         written_whole(target, "a backup") as partial,
-        _existing(str(source)) as db,
+        _existing(str(source)) as (db, _),
     ):
         db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
 
