@@ -41,7 +41,7 @@ def play(store, size, running, pipe):
     board, lap = store["b"], submits(size, 200_000)
     # A score that the player already has would write nothing.
     writes = ((key, score + laps) for laps in count() for key, score in lap)
-    gc.disable()  # A full collection walks every row, copy or no copy: see test_scale.py.
+    gc.collect()  # Or the one that loading has made due would fall to the first job.
     pipe.send("ready")
     while pipe.recv():
         done, worst = 0, 0
@@ -88,7 +88,6 @@ def writer(store, size, elsewhere):
     finally:
         ours.send(False)
         player.join(60)
-        gc.enable()
 
 
 def measure(address, size, apart, folder):
@@ -123,10 +122,7 @@ def test_submits_meanwhile(target, tmp_path, name, address, apart):
     for job, (alone, during) in large.items():
         label, note = f"{name}: submits during {job} / without", f"it took {during.seconds:.1f} s"
         target(label, during.rate, alone.rate, "a second", at_least=0.333, note=note)
-        label, note = (
-            f"{name}: worst wait in {job}, collections aside, 1M / 100k",
-            f"{alone.worst_ms:.1f} ms without",
-        )
+        label, note = f"{name}: worst wait in {job}, 1M / 100k", f"{alone.worst_ms:.1f} ms without"
         target(label, during.worst_ms, small[job][1].worst_ms, "ms", at_most=3, note=note)
 
 

@@ -130,7 +130,7 @@ class FileEngine(Engine):
                     self._start_over()
             announced = self._db.notices[ANNOUNCED]
             if self._place.position < announced >> SERIAL_BITS:
-                with self.changing:
+                with self.changing, collections_put_off():
                     self._read_news()
             if self._place.position >= announced >> SERIAL_BITS:  # Or its commit is under way.
                 self._followed = announced

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
+from leaderboard.backends.collecting import only_young_collections
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -172,7 +173,8 @@ class MemoryBackend:
             watch = MemoryWatch(self, watchers)
             watchers.append(watch.changes)
         try:
-            yield watch
+            with only_young_collections():
+                yield watch
         finally:
             with engine.changing:
                 watchers[:] = [each for each in watchers if each is not watch.changes]
