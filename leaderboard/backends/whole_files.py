@@ -28,6 +28,10 @@ def written_whole(path: str, never_overwrites: str | None = None) -> Iterator[st
         if mode is not None:
             os.chmod(partial, mode)
         os.replace(partial, path)
+    except OSError as error:
+        if error.filename == partial:
+            error.filename = path  # The name that the caller knows.
+        raise
     finally:
         with suppress(OSError):
             os.unlink(partial)

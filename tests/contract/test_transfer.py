@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 import leaderboard
-from leaderboard import InvalidInput, UnknownBoard
+from leaderboard import InvalidInput, StoreError, UnknownBoard
 from tests.support.helpers import scores
 from tests.support.sample import fill, observe
 
@@ -85,6 +85,14 @@ def test_mistaken_arguments(store):
     ]:
         with pytest.raises(InvalidInput, match=cause):
             call()
+
+
+def test_a_missing_folder_is_reported_by_the_name_given(store, tmp_path):
+    for write in (store.dump, store.backup):
+        with pytest.raises(StoreError, match="No such file") as caught:
+            write(tmp_path / "missing" / "monday")
+        assert "monday" in str(caught.value)
+        assert "partial" not in str(caught.value)
 
 
 def test_a_store_is_not_overwritten_with_itself(place):
