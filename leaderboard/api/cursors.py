@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from leaderboard.backends.contract import Scope, Segment, rules_of
 from leaderboard.rules.errors import InvalidInput, shown
-from leaderboard.rules.rows import Edge, Row, after_row
+from leaderboard.rules.rows import Edge, Row, after_row, before_row
 from leaderboard.rules.values import check_int_key, check_number
 
 _SEAL = 8
@@ -20,7 +20,7 @@ def _seal(scope: Scope, segment: Segment, payload: bytes) -> bytes:
 
 
 def encode(scope: Scope, segment: Segment, row: Row, *, after: bool, backwards: bool) -> str:
-    payload = json.dumps([after, backwards, *row[:3]], separators=(",", ":")).encode()
+    payload = json.dumps([after, backwards, *before_row(row)], separators=(",", ":")).encode()
     return urlsafe_b64encode(_seal(scope, segment, payload) + payload).decode().rstrip("=")
 
 
@@ -45,4 +45,4 @@ def decode(scope: Scope, segment: Segment, cursor: object) -> tuple[Row, bool, b
 
 
 def edge(row: Row, after: bool) -> Edge:
-    return after_row(row) if after else row[:3]
+    return after_row(row) if after else before_row(row)

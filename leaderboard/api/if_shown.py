@@ -10,7 +10,7 @@ from leaderboard.backends.contract import Span
 from leaderboard.rules.leagues import move
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, RowEntry, Seat
-from leaderboard.rules.rows import KEY, SCORE, Range, Row
+from leaderboard.rules.rows import KEY, SCORE, Range, Row, before_row
 from leaderboard.rules.totals import score_of, total_of
 from leaderboard.rules.values import Key
 
@@ -21,7 +21,7 @@ async def around_if_shown(view: AsyncView, key: Key, n: int, stays: bool = False
         return []
     cap = view.rules.cap
     last = (await slice_of(view, Span(1, offset=cap - 1))).rows if cap else []
-    if last and not stays and _edge(last[0]) < _edge(row):
+    if last and not stays and before_row(last[0]) < before_row(row):
         return []
     return await _around(view, row, n, last[0] if last else None)
 
@@ -35,7 +35,7 @@ async def team_around_if_shown(board: AsyncBoard, key: Key, team: str, n: int) -
     counted = [own, old] if old else [own]
     if best := rules.team_best:
         members = await slice_of(board.segment(**{rules.teams: team}), Span(best))
-        counted = sorted([own, *members.rows], key=_edge)[:best]
+        counted = sorted([own, *members.rows], key=before_row)[:best]
         if len(counted) < best and rules.layout.sign > 0:
             return []
     row = teams.rules.layout.row(team, score_of(total_of(counted), rules.layout.scalar), 0)
@@ -53,7 +53,7 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
     row, own = await row_of(cohort, key), await around_if_shown(cohort, key, 0)
     if not row or not own:
         return None
-    ahead = await slice_of(cohort, Span(1, Range(stop=_edge(row)), reverse=True))
+    ahead = await slice_of(cohort, Span(1, Range(stop=before_row(row)), reverse=True))
     position = ahead.position + 1 if ahead.rows else 0
     way = move(period.rules, seat.tier, position, ahead.total + 1)
     return replace(seat, rank=own[0].rank, move=way)
@@ -62,9 +62,11 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
 async def _around(view: AsyncView, row: Row, n: int, gone: Row | None) -> list[Entry]:
     """The entries around a row that is not listed, were it there and the row `gone` not."""
     rules, size = view.rules, 2 * n + 1
-    ahead = await slice_of(view, Span(size, Range(stop=_edge(row)), reverse=True))
-    behind = await slice_of(view, Span(size, Range(_edge(row))))
-    others = [other for other in behind.rows if _edge(other) != _edge(row)]  # Unhidden meanwhile.
+    ahead = await slice_of(view, Span(size, Range(stop=before_row(row)), reverse=True))
+    behind = await slice_of(view, Span(size, Range(before_row(row))))
+    others = [
+        other for other in behind.rows if before_row(other) != before_row(row)
+    ]  # Unhidden meanwhile.
     rows = [*ahead.rows, row, *others]
     position, rank = (ahead.position, ahead.rank) if ahead.rows else (0, 1)
     ranked = list(zip(number_rows(rules.ranks, rows, position, rank), rows, strict=True))
@@ -78,15 +80,11 @@ async def _without(
     view: AsyncView, ranked: list[tuple[int, Row]], gone: Row
 ) -> list[tuple[int, Row]]:
     ranks = view.rules.ranks
-    ranked = [(rank, row) for rank, row in ranked if _edge(row) != _edge(gone)]
+    ranked = [(rank, row) for rank, row in ranked if before_row(row) != before_row(gone)]
     if ranks == "dense":  # Its rank stays taken if another row has its score.
         beside = (await slice_of(view, Span(3, around=gone[KEY]))).rows
         near = [*beside, *(row for _, row in ranked)]
-        if any(row[SCORE] == gone[SCORE] and _edge(row) != _edge(gone) for row in near):
+        if any(row[SCORE] == gone[SCORE] and before_row(row) != before_row(gone) for row in near):
             return ranked
     decides = KEY + 1 if ranks == "ordinal" else SCORE + 1
     return [(rank - (gone[:decides] < row[:decides]), row) for rank, row in ranked]
-
-
-def _edge(row: Row) -> Row:
-    return row[: KEY + 1]

@@ -8,7 +8,7 @@ from leaderboard.api.reading import entries_of, read_slice
 from leaderboard.backends.contract import CHUNK, Span
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, shown
 from leaderboard.rules.results import Entry
-from leaderboard.rules.rows import Range, after_row
+from leaderboard.rules.rows import Range, after_row, before_row
 from leaderboard.rules.values import Number, check_count
 
 Where = Callable[[Entry], object]
@@ -53,7 +53,7 @@ class Scan:
         entries, self._order = entries_of(address.rules, found), order
         self._size = min(2 * self._size, CHUNK) if len(entries) == self._size else 0
         if entries and self._reverse:
-            self._within = Range(self._within.start, found.rows[0][:3])
+            self._within = Range(self._within.start, before_row(found.rows[0]))
             entries.reverse()
         elif entries:
             self._within = Range(after_row(found.rows[-1]), self._within.stop)

@@ -51,6 +51,11 @@ def before(sort_score: SortScore) -> Edge:
     return (sort_score, -inf)
 
 
+def before_row(row: Row) -> Edge:
+    """Also all that decides the row's place."""
+    return row[: KEY + 1]
+
+
 def after_row(row: Row) -> Edge:
     key = row[KEY]
     return (row[SCORE], row[TIE], key + "\0" if isinstance(key, str) else key + 1)

@@ -19,7 +19,17 @@ from leaderboard.backends.memory.state import Board, State
 from leaderboard.backends.memory.table import Table
 from leaderboard.backends.records import HIDDEN, PERIOD, Record
 from leaderboard.rules import policy
-from leaderboard.rules.rows import KEY, SCORE, STEPS, Edge, Row, SortScore, after_row, before
+from leaderboard.rules.rows import (
+    KEY,
+    SCORE,
+    STEPS,
+    Edge,
+    Row,
+    SortScore,
+    after_row,
+    before,
+    before_row,
+)
 from leaderboard.rules.values import Key
 
 
@@ -110,8 +120,8 @@ class TableDraft:
             return None
         score, field = row[SCORE], self.base.field_of(row)
         if not isinstance(ranking := self._ranking(field), DenseRanking):
-            edge = row[:3] if self.base.rules.ranks == "ordinal" else before(score)
-            return self.position(edge, field) + 1 - bool(replacing and replacing[:3] < edge)
+            edge = before_row(row) if self.base.rules.ranks == "ordinal" else before(score)
+            return self.position(edge, field) + 1 - bool(replacing and before_row(replacing) < edge)
         rank = ranking.rank(row, listed=False)
         if difference := self._differs(field):
             rank += difference.added_scores.bisect_left(score)

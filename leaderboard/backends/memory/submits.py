@@ -16,7 +16,7 @@ from leaderboard.backends.operations import Submit, Write
 from leaderboard.backends.records import FROZEN, HISTORY, PERIOD, TOKEN, Record
 from leaderboard.rules.policy import CORRECT, SET, keeps_off, merge, moved
 from leaderboard.rules.results import Entry, QuickResult, Result, RowEntry, extended, replay_of
-from leaderboard.rules.rows import KEY, SCORE, Row, segments_of
+from leaderboard.rules.rows import SCORE, Row, before_row, segments_of
 from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key
 
@@ -152,5 +152,5 @@ def _remember(board: BoardDraft, write: Write, result: Result, now: int) -> None
 
 
 def _passed(table: TableDraft, old: Row | None, new: Row, count: int) -> list[Entry]:
-    rows = [row for row in table.behind(new, count) if not old or row[: KEY + 1] < old[: KEY + 1]]
+    rows = [row for row in table.behind(new, count) if not old or before_row(row) < before_row(old)]
     return [RowEntry(table.rank(row), row, table.base.rules.layout) for row in rows]
