@@ -82,33 +82,17 @@ def test_a_backup_copied_over_a_crashed_store_opens_whole(game, path, tmp_path, 
     assert stored(path) == found | {"a": 2}
 
 
-@pytest.mark.parametrize("readonly", [False, True])
-@pytest.mark.parametrize(("players", "later"), [(3, 1), (3, 60), (3000, 60), (3000, 1500)])
-@pytest.mark.parametrize("copy", ["backup that was opened", "plain copy", "another store"])
-def test_any_copy_put_over_a_crashed_store_opens_whole(
-    game, path, tmp_path, copy, players, later, readonly
-):
-    spare, expected = tmp_path / "spare.db", {"a": 1, **{f"p{n}": n for n in range(players)}}
-    game("board.submit_many({f'p{n}': n for n in range(players)})", players=players)
-    if copy == "plain copy":
-        game("store.close()")
-        shutil.copy(path, spare)
-        game.connect(path, sync=False)
-    elif copy == "another store":
-        with connect(spare) as other:
-            other.board("b", update="add").submit_many(expected)
-    else:
-        game("store.backup(to)", to=spare)
-        assert stored(spare) == expected
-    game("for n in range(later): store['b'].submit(f'later{n}', n)", later=later)
+def test_a_copy_that_a_crashed_stores_wal_damages_is_refused_and_left_whole(game, path, tmp_path):
+    spare = tmp_path / "spare.db"
+    game("board.submit_many({f'p{n}': n for n in range(3000)}), store.backup(to)", to=spare)
+    expected = stored(spare)  # Now it cannot be told from the store's own file.
+    game("for n in range(1500): board.submit(f'later{n}', n)")
     game.kill()
-    spare.replace(path)  # Moved, so it is the only one left.
-    with connect(path, readonly=readonly) as store:
-        assert dict(scores(store["b"])) == expected
-        store.backup(spare)
-    with connect(path) as store:
-        store["b"].submit("a", 1)
-    assert (stored(spare), stored(path)) == (expected, expected | {"a": 2})
+    spare.replace(path)
+    with pytest.raises(StoreError, match=r"remove that one's .*scores.db-wal"):
+        connect(path)
+    os.unlink(f"{path}-wal")
+    assert stored(path) == expected
 
 
 @pytest.mark.parametrize("later", [1, 60, 1500])
@@ -122,17 +106,6 @@ def test_a_crashed_store_that_is_put_back_with_its_wal_keeps_all(game, spawn, pa
     for file, contents in saved.items():
         file.write_bytes(contents)
     assert stored(path) == {"a": later + 1}
-
-
-def test_the_wal_of_a_later_release_is_left_alone(game, path):
-    game("store.close()")
-    game("import sqlite3\ndb = sqlite3.connect(path, isolation_level=None)", path=path)
-    game("db.executescript('PRAGMA user_version = 3; DELETE FROM head') and None")
-    game.kill()
-    before = path.read_bytes(), Path(f"{path}-wal").read_bytes()
-    with pytest.raises(StoreError, match="format 3, newer"):
-        connect(path)
-    assert (path.read_bytes(), Path(f"{path}-wal").read_bytes()) == before
 
 
 @pytest.mark.parametrize("files", ["scores.db", "scores.db*"])

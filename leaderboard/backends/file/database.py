@@ -17,7 +17,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 from zlib import crc32
 
-from leaderboard.backends.file import locks, log
+from leaderboard.backends.file import locks
 from leaderboard.backends.file.locks import identity
 from leaderboard.rules.errors import StoreError
 
@@ -36,7 +36,10 @@ def reporting(path: object) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
-        raise StoreError(f"{path}: {error}") from error
+        hint = ""
+        if type(error) is sqlite3.DatabaseError and os.path.exists(f"{path}-wal"):
+            hint = f". If it was copied over another store, remove that one's {path}-wal"
+        raise StoreError(f"{path}: {error}{hint}") from error
 
 
 def connect(path: str, query: str, timeout: float = 30) -> sqlite3.Connection:
@@ -52,27 +55,11 @@ def already_open(path: str) -> "Database | None":
 
 
 def is_live(path: str) -> bool:
-    """Whether the file has ever been opened for writing. A fresh backup is not in WAL mode."""
+    """Whether a -wal beside the file can be its own. A backup is never in WAL mode."""
     if already_open(path):  # Reading the header would drop its locks.
         return True
     with suppress(FileNotFoundError), open(path, "rb") as file:
         return file.read(20)[18:] == b"\2\2"
-    return False
-
-
-def has_foreign_wal(path: str) -> bool:
-    """Whether the -wal is that of a file which this one has replaced. SQLite would replay it."""
-
-    def is_damaged(query: str) -> bool:
-        with closing(connect(path, query)) as db:
-            return log.is_damaged(db)
-
-    with opening, suppress(FileNotFoundError, sqlite3.OperationalError):
-        size = os.path.getsize(f"{path}-wal")
-        if not is_live(path):
-            return True
-        if size and not already_open(path):
-            return is_damaged("mode=ro") and not is_damaged("immutable=1")
     return False
 
 
@@ -85,7 +72,7 @@ def is_own_name(path: str) -> bool:
 
 
 @contextmanager
-def reading_once(path: str, foreign_wal: bool) -> Iterator[sqlite3.Connection]:
+def reading_once(path: str) -> Iterator[sqlite3.Connection]:
     """A connection that changes no file and leaves none behind."""
     with opening, ExitStack() as stack:
         if database := already_open(path):
@@ -93,7 +80,7 @@ def reading_once(path: str, foreign_wal: bool) -> Iterator[sqlite3.Connection]:
         if not os.path.exists(f"{path}-wal"):
             query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
         else:
-            query = "immutable=1" if foreign_wal else "mode=ro"
+            query = "mode=ro" if is_live(path) else "immutable=1"
         db = stack.enter_context(closing(connect(path, query)))
         try:
             db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
@@ -214,9 +201,6 @@ class Database:
         with self.writing:
             self.mend()
             return not self.cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-
-    def is_wal_empty(self) -> bool:
-        return not os.path.getsize(self._wal_path)
 
     def release(self, empty_wal: bool = True) -> None:
         with opening, self.writing, self.reading:

@@ -61,32 +61,13 @@ class FileEngine(Engine):
             super().__init__(clock, str(path))
             self._follow()
             if self._followed < 0:  # The announcement may be of a file that this one has replaced.
+                self.refuse_if_interrupting()
                 with reporting(path), self.writer, self._transaction(), self.changing:
                     self._read_news()
                     self._announce_and_commit(self._place.position)
-            with suppress(sqlite3.Error, OSError):  # A store on a full disk can still be read.
-                self._note_opening()
         except BaseException:
             self._db.release(empty_wal=False)  # A damaged file stays as it was found.
             raise
-
-    def _note_opening(self) -> None:
-        """Set the file apart from the copies that were made of it while it was at rest."""
-        db = self._db
-        with self.writer:
-            if not db.is_wal_empty() or not db.try_begin(self._sync):
-                return
-            try:
-                with self.changing:
-                    self._read_news()
-                    place = log.append_opening(db.writer, self._place)
-                    self._announce_and_commit(place.position)
-                    self._place = place
-            except BaseException:
-                self._followed = -1
-                db.writer.rollback()
-                raise
-            db.try_empty_wal()
 
     def after_fork(self) -> None:
         self.writer, self.changing = self._db.writing, threading.RLock()

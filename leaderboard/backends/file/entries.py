@@ -41,7 +41,7 @@ def encode(changes: Iterable[Change]) -> bytes:
 def encode_submit(changes: Sequence[Change], board: int, version: int, stamp: int) -> bytes:
     """One submit's changes and its board's clocks. A plain row is not worth starting an encoder."""
     change = changes[0]
-    if len(changes) == 1 and type(change) is SetRows:
+    if len(changes) == 1 and type(change) is SetRows and not change.removed:
         (row,) = change.rows
         if len(row) == 3 and type(row[SCORE]) is int:
             period, key = _to_json(change.period), _to_json(row[KEY])

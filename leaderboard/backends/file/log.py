@@ -6,7 +6,6 @@ An entry's position is the one before plus its weight, which is about what it co
 import json
 import os
 import sqlite3
-from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
@@ -17,7 +16,7 @@ from leaderboard.backends.memory.changes import STORE_NUMBER, Change, ErasePlaye
 APPLICATION_ID = 0x4C445242  # "LDRB"
 FORMAT = 2
 
-CHANGED, RESTATED, SEALED, OPENED = range(4)  # Kinds of entry.
+CHANGED, RESTATED, SEALED = range(3)  # Kinds of entry.
 SECRET = 32  # bytes
 ENTRY_WEIGHT = 200  # Beside its bytes.
 
@@ -30,9 +29,7 @@ _SCHEMA = (
         checksum INTEGER NOT NULL,
         body BLOB NOT NULL
     )""",
-    "CREATE TABLE opening (name BLOB NOT NULL)",
     "INSERT INTO head VALUES ('', 0)",
-    "INSERT INTO opening VALUES ('')",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -92,16 +89,6 @@ def append(db: sqlite3.Connection | sqlite3.Cursor, position: int, kind: int, bo
     return end
 
 
-def append_opening(db: sqlite3.Connection, place: Place) -> Place:
-    """Put one random name in the log, and on a page that no other commit writes.
-
-    Once the -wal has been emptied, its later commits fit no copy of the file that is older.
-    """
-    name = os.urandom(8).hex().encode()
-    db.execute("UPDATE opening SET name = ?", (name,))
-    return place._replace(position=append(db, place.position, OPENED, name))
-
-
 def append_changes(db: sqlite3.Connection, place: Place, changes: Sequence[Change]) -> Place:
     position, secret, restated = place
     if erasures := [change for change in changes if type(change) is ErasePlayer]:
@@ -159,12 +146,11 @@ def read_news(db: sqlite3.Connection, place: Place) -> tuple[list[Change], Place
         position, (kind, body) = entry[0], _checked(*entry)
         if kind == RESTATED:
             restated = position
-        elif kind == SEALED:
+            continue
+        if kind == SEALED:
             unsealed = entries.seal(body, secret)
-            secret = unsealed[:SECRET]
-            bodies.append(unsealed[SECRET:])
-        elif kind == CHANGED:
-            bodies.append(body)
+            secret, body = unsealed[:SECRET], unsealed[SECRET:]
+        bodies.append(body)
     return list(entries.decode(bodies)), Place(position, secret, restated)
 
 
@@ -179,29 +165,14 @@ class WholeLog:
         self.place = Place(head.start, bytes.fromhex(head.secret))
 
     def __iter__(self) -> Iterator[Change]:
-        return entries.decode(self.bodies())
+        return entries.decode(self._bodies())
 
-    def bodies(self) -> Iterator[bytes]:
+    def _bodies(self) -> Iterator[bytes]:
         position = self.place.position
         for entry in self._db.execute("SELECT * FROM log WHERE position > ?", (position,)):
             if entry[1] != position:
                 raise damaged(f"the entry after {position} is missing")
             position, (kind, body) = entry[0], _checked(*entry)
-            if kind in (CHANGED, RESTATED):
+            if kind != SEALED:
                 yield body
         self.place = self.place._replace(position=position)
-
-
-def is_damaged(db: sqlite3.Connection) -> bool:
-    """Check without loading. Raises if it cannot tell, as when the disk fails."""
-    last_opening = f"SELECT body FROM log WHERE kind = {OPENED} ORDER BY position DESC LIMIT 1"
-    try:
-        if db.execute("BEGIN").execute("PRAGMA user_version").fetchall() != [(FORMAT,)]:
-            return False  # Not for this release to judge.
-        deque(WholeLog(db).bodies(), maxlen=0)
-        found = db.execute(last_opening).fetchall()
-        return bool(found) and found != db.execute("SELECT name FROM opening").fetchall()
-    except sqlite3.DatabaseError as error:
-        if type(error) is not sqlite3.DatabaseError:
-            raise
-        return True

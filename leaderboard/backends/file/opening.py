@@ -40,8 +40,7 @@ def _foreign(path: str) -> StoreError:
 
 
 @contextmanager
-def _existing(path: str, writing: bool = False) -> Iterator[tuple[sqlite3.Connection, bool]]:
-    """A connection, and whether it ignores a foreign -wal."""
+def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
     # Each name has a -wal of its own, so two of them in use would corrupt the file.
@@ -52,9 +51,8 @@ def _existing(path: str, writing: bool = False) -> Iterator[tuple[sqlite3.Connec
                     f"{path} is a hard link; open the store by its first name, or copy it"
                 )
     try:
-        foreign_wal = database.has_foreign_wal(path)
-        with database.reading_once(path, foreign_wal) as db:
-            yield db, foreign_wal
+        with database.reading_once(path) as db:
+            yield db
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from None
@@ -81,7 +79,7 @@ def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
 
 
 def snapshot(path: str) -> State:
-    with _existing(path) as (db, _):
+    with _existing(path) as db:
         return load(db, path)[0]
 
 
@@ -102,11 +100,11 @@ def _open_first(path: str) -> Database:
         with locks.try_lock(f"{path}-opening") as held:
             if not held:
                 continue
-            version, foreign_wal = 0, True
+            version = 0
             if os.path.exists(path):
-                with _existing(path, writing=True) as (db, foreign_wal):
+                with _existing(path, writing=True) as db:
                     version = stored_format(db, path)
-            if foreign_wal:
+            if not database.is_live(path):  # SQLite would replay another file's -wal onto it.
                 for suffix in ("-wal", "-shm"):
                     Path(path + suffix).unlink(missing_ok=True)
             if version < log.FORMAT:
@@ -144,7 +142,7 @@ def back_up(source: Path, target: str) -> None:
     with (
         database.reporting(target),
         written_whole(target, "a backup") as partial,
-        _existing(str(source)) as (db, _),
+        _existing(str(source)) as db,
     ):
         db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
 
