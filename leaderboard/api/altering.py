@@ -1,32 +1,35 @@
 """Changes the rules of a board in use: in place, or by building it anew beside itself."""
 
+import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, suppress
 from math import inf
+from operator import attrgetter
 
 from leaderboard.api import copying
+from leaderboard.api.changes import Changes, backlog_of
 from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
+from leaderboard.api.trimming import SPARE, TooFewSpare, Trimming
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends import history
 from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
+    Defined,
     Definition,
     GuardFailed,
     Scope,
-    Span,
     Watch,
     WatchLost,
     unknown_board,
 )
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
-from leaderboard.backends.records import HISTORY, WINDOWS, Record
+from leaderboard.backends.records import HISTORY, PERIOD, WINDOWS, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError
 from leaderboard.rules.refitting import refit, revives_expired, rows_fit
-from leaderboard.rules.rows import KEY
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import MICROSECOND, next_stamp
 from leaderboard.rules.values import family
@@ -36,14 +39,14 @@ OUTRUN = 4 * CHUNK  # A backlog at which writers have to wait for the new board.
 
 async def alter(session: Session, name: str, changes: Mapping[str, object]) -> None:
     backend = session.backend
+    shortfalls = 0
     for _ in range(copying.ATTEMPTS):
         if (old := await backend.define(name)) is None:
             raise unknown_board(name)
         if (rules := old.rules.altered(changes)) == old.rules:
             return
         with suppress(GuardFailed, RulesMismatch, WatchLost):  # Another alter came between.
-            if revives_expired(old.rules, rules):
-                await Upkeep(session, old).delete_all(backend.now())
+            await _delete_expired(session, old, rules)
             if rows_fit(old.rules, rules):
                 if note := await _window_note(session, old, rules):
                     await session.write([(Scope(old, as_stored=True), note)])
@@ -54,11 +57,22 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                     backend.watch(family(name), stage.builder) as watch,
                 ):
                     await stage.begin(name, rules)
-                    await Rebuild(session, old, stage, watch).run()
+                    try:
+                        await Rebuild(session, old, stage, watch).run(shortfalls)
+                    except TooFewSpare:
+                        shortfalls += 1
+                        continue
             if old.rules.history and not rules.history:
                 await _forget_history(session, name)
             return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
+
+
+async def _delete_expired(session: Session, old: Definition, new: Rules) -> None:
+    """What has expired under the old rules stays so under the new."""
+    if revives_expired(old.rules, new):
+        await Upkeep(session, old).delete_all(session.backend.now())
+        await copying.move_window(session, old)
 
 
 async def _forget_history(session: Session, name: str) -> None:
@@ -87,57 +101,71 @@ class Rebuild:
         self._stage = stage
         self._watch = watch
         self._scope = Scope(old, as_stored=True)
-        self._changes = copying.Changes()
-        self._untrimmed: set[str] = set()
+        self._changes = Changes()
+        self._trimming: Trimming | None = None
+        self._last_pause = 0.0  # seconds
+        watch.follow(old)
 
-    async def run(self) -> None:
-        backend = self._session.backend
-        pace = Pace(self._session, commits=bool(backend.file))
+    async def run(self, shortfalls: int) -> None:
+        session, old, new = self._session, self._old, self._new
+        if (new.rules.cap or inf) < (old.rules.cap or inf):
+            periods = sorted(await session.records(self._scope, PERIOD), key=attrgetter("time"))
+            past = set() if shortfalls else {period.item for period in periods[:-1]}
+            self._trimming = Trimming(session.backend, new, SPARE * 4**shortfalls, past)
+        pace = Pace(session, commits=bool(session.backend.file))
         # Changes come after all pages, as a page may have been read long before it is put.
-        async for period, edit in copying.pages(self._session, self._old):
-            await self._put(period, edit)
+        async for period, edit in copying.pages(session, old):
+            await self._put(period, edit, is_change=False)
+            await pace.rest(await self._catch_up() > 0, self._watch)
+        while True:  # Each round replays more than has come, however busy the writers are.
             backlog = await self._catch_up()
-            while self._changes.erasures:  # Or a file would keep the player meanwhile.
-                await self._put("", self._changes.erasures.pop())
-            await pace.rest(backlog > 0, self._watch)
-        while True:
-            # It replays more than comes, however busy the writers are.
-            backlog = await self._catch_up()
-            for done in range(0, backlog, OUTRUN):
-                async with self._paused() if backlog > OUTRUN else nullcontext():
-                    await self._replay(min(OUTRUN, backlog - done))
-                if backlog > OUTRUN:  # So that no writer waits through more than one pause.
-                    await self._session.sleep(0.003)
-            if await self._replay(max(CHUNK, backlog // 2)):
+            if backlog <= OUTRUN and await self._replay(backlog + max(CHUNK, backlog // 2)):
                 await pace.rest(backlog > 0, self._watch)
                 continue
-            await self._trim()
-            await copying.move_window(self._session, self._old)
-            if await self._watch.backlog() > OUTRUN:
-                continue
-            async with self._paused() as pause:
-                # What expires under the old rules stays expired under the new.
-                await copying.move_window(self._session, self._old)
-                note = await _window_note(self._session, self._old, self._new.rules)
-                await self._catch_up()
-                await self._replay(inf)
-                await self._trim()
-                if note:
-                    await self._put("", note)
-                await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
-                with suppress(GuardFailed):  # Writers grew tired of waiting.
-                    await backend.swap([(self._new, self._old)], pause)
-                    return
+            await _delete_expired(session, old, new.rules)
+            for _ in range(0, backlog + CHUNK, OUTRUN):
+                async with self._paused() as pause:
+                    # So a wait follows the writers' own batches, and not the board.
+                    left = await self._replay(await self._catch_up() + OUTRUN)
+                    if not left and await self._swap(pause):
+                        return
+                await session.sleep(0.003)  # No writer waits through more than one pause.
+
+    async def _swap(self, pause: Record) -> bool:
+        backend = self._session.backend
+        await copying.move_window(self._session, self._old)
+        note = await _window_note(self._session, self._old, self._new.rules)
+        await self._catch_up()
+        await self._replay(inf)
+        if self._trimming:
+            await self._trimming.finish()
+        if note:
+            await self._put("", note)
+        await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
+        try:
+            await backend.swap([(self._new, self._old)], pause)
+        except GuardFailed:  # Writers grew tired of waiting.
+            return False
+        return True
 
     async def _catch_up(self) -> int:
-        backlog = await self._watch.backlog()
-        await self._changes.take(self._watch, backlog, [self._old])
-        return backlog
+        count = 0
+        async for page in backlog_of(self._watch):
+            for news in page:
+                if not isinstance(news, Defined):
+                    if news[0] is self._old:
+                        self._changes.add(news[1], news[2])
+                        count += 1
+                elif news.name == self._old.name:
+                    raise WatchLost
+        while self._changes.erasures:  # Or a file would keep the player meanwhile.
+            await self._put("", self._changes.erasures.pop())
+        return count
 
     async def _replay(self, count: float) -> bool:
         """Put at least this many of the changes, and say whether there were so many."""
         while count > 0 and (change := self._changes.pop()):
-            _, period, edit = change
+            period, edit = change
             await self._put(period, edit)
             if type(edit) is PutRows:
                 count -= len(edit.rows) + len(edit.removed)
@@ -145,29 +173,26 @@ class Rebuild:
                 count -= len(edit.records) if type(edit) is PutRecords else 1
         return count <= 0
 
-    async def _put(self, period: str, edit: Edit) -> None:
+    async def _put(self, period: str, edit: Edit, is_change: bool = True) -> None:
         old, new = self._old.rules, self._new.rules
         if type(edit) is PutRows:
             edit = edit._replace(rows=refit(old, new, edit.rows))
-            self._untrimmed.add(period)
         elif type(edit) is PutRecords and (old.order, old.update) != (new.order, new.update):
             now = self._session.backend.now()
             edit = PutRecords([history.turned(each, old, now) for each in edit.records])
         await self._stage.put(self._old.name, period, edit)
-
-    async def _trim(self) -> None:
-        backend, cap = self._session.backend, self._new.rules.cap
-        while cap and self._untrimmed:
-            scope = Scope(self._new, self._untrimmed.pop())
-            while rows := (await backend.slice(scope, None, Span(CHUNK, offset=cap))).rows:
-                await backend.write([(scope, PutRows(removed=[row[KEY] for row in rows]))])
+        if self._trimming:
+            await self._trimming.after(period, edit, is_change)
 
     @asynccontextmanager
     async def _paused(self) -> AsyncIterator[Record]:
-        pause = await self._session.pause(self._scope)
+        # A large batch takes longer to replay than writers would otherwise wait.
+        pause = await self._session.pause(self._scope, 2 * self._last_pause)
+        began = time.monotonic()
         try:
             with collections_put_off():
                 yield pause
         finally:
+            self._last_pause = time.monotonic() - began
             with suppress(StoreError):
                 await self._session.end_pause(self._scope, pause)

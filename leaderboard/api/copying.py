@@ -1,22 +1,23 @@
 """Reads boards as they were at one moment, while writers go on.
 
 It begins to watch a family's changes, reads its boards a page at a time, and then adds the changes
-that were made meanwhile, up to one instant.
+that were made meanwhile, up to one instant. A board that is altered or replaced is read again.
 """
 
 import os
-from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Protocol
 
+from leaderboard.api.changes import Changes, backlog_of, travels
 from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import (
     CHUNK,
     HIDDEN_PLAYERS,
+    Defined,
     Definition,
-    Fetched,
     Scope,
     Span,
     Watch,
@@ -24,13 +25,12 @@ from leaderboard.backends.contract import (
     WritesRefused,
     unknown_board,
 )
-from leaderboard.backends.memory.keymap import KeyMap
-from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, PutStamp
-from leaderboard.backends.records import BATCH, PAUSE, PERIOD, TOKEN, UPKEEP, Record
+from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
+from leaderboard.backends.records import PERIOD, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
-from leaderboard.rules.rows import KEY, Range, Row, after_row
+from leaderboard.rules.rows import Range, after_row
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.values import Key, family
+from leaderboard.rules.values import family
 
 ATTEMPTS = 10
 
@@ -40,12 +40,6 @@ class Sink(Protocol):
         """Forget all that came for this board so far. With `rules`, it then comes anew."""
 
     async def put(self, name: str, period: str, edit: Edit) -> None: ...
-
-
-def travels(record: Record, now: int) -> bool:
-    if record.kind in (TOKEN, BATCH) and record.value:
-        return (record.time or 0) > now
-    return record.kind not in (PAUSE, UPKEEP)
 
 
 async def move_window(session: Session, board: Definition) -> None:
@@ -87,67 +81,6 @@ async def pages(
                 span = Span(CHUNK, Range(after_row(rows[-1])))
 
 
-class Changes:
-    """What a watch has shown, joined into fewer and larger edits with the same outcome.
-
-    It may come to be as large as the boards, so it grows and is freed a piece at a time.
-    """
-
-    def __init__(self) -> None:
-        self.erasures: list[Erase] = []  # They also come in their turn.
-        self._ready: deque[tuple[str, str, Edit]] = deque()
-        # The row of a player who was removed is empty.
-        self._rows: defaultdict[tuple[str, str], KeyMap[Key, Row]] = defaultdict(KeyMap)
-        self._records: defaultdict[str, deque[Record]] = defaultdict(deque)
-
-    async def take(self, watch: Watch, count: int, boards: Sequence[Definition]) -> None:
-        for start in range(0, count, CHUNK):
-            for board, period, edit in await watch.read(min(CHUNK, count - start), boards):
-                self._add(board.name, period, edit)
-
-    def _add(self, name: str, period: str, edit: Edit) -> None:
-        if type(edit) is PutRows:
-            table = self._rows[name, period]
-            for row in edit.rows:
-                table.put(row[KEY], row)
-            for key in edit.removed:
-                table.put(key, ())
-        elif type(edit) is PutRecords and edit.records[0].kind != PERIOD:
-            self._records[name] += (each for each in edit.records if travels(each, 0))
-        elif type(edit) is Erase:
-            for table in (table for (of, _), table in self._rows.items() if of == name):
-                table.put(edit.key, None)
-            self._records[name] = deque(r for r in self._records[name] if r.key != edit.key)
-            self.erasures.append(edit)
-            self._ready.append((name, period, edit))
-        else:
-            while rows := self._pop_rows(name, period):
-                self._ready.append((name, period, rows))
-            self._ready.append((name, period, edit))
-
-    def pop(self) -> tuple[str, str, Edit] | None:
-        """The next edit, with its board's name and its period. More may be taken in between."""
-        if self._ready:
-            return self._ready.popleft()
-        for name, records in self._records.items():
-            if part := [records.popleft() for _ in range(min(CHUNK, len(records)))]:
-                return name, "", PutRecords(part)
-        while self._rows:
-            name, period = next(iter(self._rows))
-            if rows := self._pop_rows(name, period):
-                return name, period, rows
-        return None
-
-    def _pop_rows(self, name: str, period: str) -> PutRows | None:
-        part: list[tuple[Key, Row]] = []
-        for shard in self._rows[name, period].shards:
-            part += [shard.popitem() for _ in range(min(CHUNK - len(part), len(shard)))]
-        if not part:
-            del self._rows[name, period]
-            return None
-        return PutRows([row for _, row in part if row], [key for key, row in part if not row])
-
-
 async def send_boards(
     source: Session, names: Sequence[str] | None, sink: Sink, only: str | None = None
 ) -> list[str]:
@@ -155,68 +88,132 @@ async def send_boards(
     families: defaultdict[str, list[str]] = defaultdict(list)
     for name in sorted(await source.backend.names()) if names is None else names:
         families[family(name)].append(name)
-    sent = []
+    sent: set[str] = set()
     for family_name, members in families.items():
         for attempts_left in range(ATTEMPTS, -1, -1):
-            boards: dict[str, Definition | None] = {}
+            copy = _FamilyCopy(source, family_name, names and members, sink, only)
             try:
-                await _send_family(source, family_name, names and members, boards, sink, only)
+                sent.update(await copy.send())
                 break
-            except (WatchLost, RulesMismatch, UnknownBoard) as error:
-                for name in filter(boards.get, boards):
-                    await sink.begin(name, None)
+            except WatchLost as error:
+                await copy.take_back()
                 if not attempts_left:
                     raise StoreError(
                         f"the boards of {family_name!r} on {source.backend} could not be copied: "
-                        "they kept being altered or dropped, or written to in ways that could not "
-                        "be followed: too fast, or on a server that refuses this client's writes"
+                        "they were written to in ways that could not be followed: too fast, or on "
+                        "a server that refuses this client's writes"
                     ) from error
-        for name, board in boards.items():
-            if board:
-                sent.append(name)
-            elif names:
-                raise unknown_board(name)
+        if names and (missing := set(members) - sent):
+            raise unknown_board(min(missing))
     return sorted(sent) if names is None else list(names)
 
 
-async def _send_family(
-    source: Session,
-    family_name: str,
-    names: Sequence[str] | None,
-    boards: dict[str, Definition | None],
-    sink: Sink,
-    only: str | None,
-) -> None:
-    backend, pace, changes = source.backend, Pace(source), Changes()
-    watch: Watch | None = None
-    clocks: dict[Definition, Fetched] = {}
+class _FamilyCopy:
+    def __init__(
+        self, source: Session, name: str, wanted: Sequence[str] | None, sink: Sink, only: str | None
+    ) -> None:
+        self._source = source
+        self._name = name
+        self._wanted = dict.fromkeys(wanted or ())
+        self._sink = sink
+        self._only = only
+        self._pace = Pace(source)
+        self._watch: Watch | None = None
+        self._boards: dict[str, tuple[Definition, Changes]] = {}
+        self._created: set[str] = set()  # Their changes are all that there is to them.
+        self._is_known: dict[str, bool] = {}  # Also of those that are absent.
+        self._reads: Counter[str] = Counter()
+        self._begun: set[str] = set()
+        self._unwatched: dict[str, object] = {}
 
-    async def catch_up() -> bool:
-        # Left in the watch, a busy writer's changes would soon outweigh the boards themselves.
-        if not watch or not (backlog := await watch.backlog()):
+    async def send(self) -> list[str]:
+        backend, sink = self._source.backend, self._sink
+        async with AsyncExitStack() as stack:
+            with suppress(WritesRefused):  # As by a replica. Then nothing may change meanwhile.
+                watching = backend.watch(self._name, os.urandom(8).hex())
+                self._watch = await stack.enter_async_context(watching)
+            while unknown := await self._unknown():
+                for name in unknown:
+                    if not self._is_known.get(name):
+                        await self._read(name)
+        for name, state in self._unwatched.items():
+            if await self._state_of(name) != state:
+                raise WatchLost
+        await self.take_back(kept=self._boards)
+        for name, (board, changes) in self._boards.items():
+            if name in self._created:
+                await sink.begin(name, board.rules)
+            while change := changes.pop():
+                await sink.put(name, *change)
+                await self._pace.rest(True)
+            stamp = backend.now()
+            with suppress(RulesMismatch, UnknownBoard):
+                stamp = (await backend.fetch(Scope(board, as_stored=True))).stamp
+            await sink.put(name, "", PutStamp(stamp))
+        return list(self._boards)
+
+    async def take_back(self, kept: Iterable[str] = ()) -> None:
+        for name in sorted(self._begun.difference(kept)):
+            await self._sink.begin(name, None)
+
+    async def _unknown(self) -> list[str]:
+        """The boards that are left to read. If none is, the copy is of this moment."""
+        names = self._wanted or await self._source.backend.names(self._name)
+        await self._catch_up()
+        return [name for name in (*names, *self._is_known) if not self._is_known.get(name)]
+
+    async def _read(self, name: str) -> None:
+        self._reads[name] += 1
+        if self._reads[name] > ATTEMPTS + 1:
+            raise StoreError(f"board {name!r} could not be copied: it kept being altered")
+        if not self._watch:
+            self._unwatched[name] = await self._state_of(name)
+        self._forget(name, is_known=True)
+        if not (board := await self._source.backend.define(name)):
+            return
+        self._boards[name] = board, Changes()
+        if self._watch:
+            self._watch.follow(board)
+        self._begun.add(name)
+        await self._sink.begin(name, board.rules)
+        try:
+            async for period, edit in pages(self._source, board, self._only):
+                await self._sink.put(name, period, edit)
+                # Left in the watch, a busy writer's changes would soon outweigh the boards.
+                await self._pace.rest(await self._catch_up(), self._watch)
+        except (RulesMismatch, UnknownBoard):
+            self._forget(name, is_known=False)
+
+    async def _catch_up(self) -> bool:
+        """Says whether anything had changed."""
+        if not self._watch:
             return False
-        await changes.take(watch, backlog, list(clocks))
-        return True
+        changed = False
+        async for page in backlog_of(self._watch):
+            changed = True
+            for news in page:
+                if isinstance(news, Defined):
+                    self._note(news)
+                elif (held := self._boards.get(news[0].name)) and held[0] is news[0]:
+                    held[1].add(news[1], news[2])
+        return changed
 
-    async with AsyncExitStack() as stack:
-        with suppress(WritesRefused):  # As by a replica. Then nothing may change meanwhile.
-            watch = await stack.enter_async_context(backend.watch(family_name, os.urandom(8).hex()))
-        # The copy is of the moment of the last catching up after which no board is new.
-        while new := [n for n in names or await backend.names(family_name) if n not in boards]:
-            for name in new:
-                if board := boards.setdefault(name, await backend.define(name)):
-                    clocks[board] = await backend.fetch(Scope(board, as_stored=True))
-                    await sink.begin(name, board.rules)
-                    async for period, edit in pages(source, board, only):
-                        await sink.put(name, period, edit)
-                        await pace.rest(await catch_up(), watch)
-            await catch_up()
-        # This also raises if a board has been altered or replaced.
-        last = {board: await backend.fetch(Scope(board, as_stored=True)) for board in clocks}
-    if not watch and last != clocks:
-        raise WatchLost
-    while change := changes.pop():
-        await sink.put(*change)
-        await pace.rest(True)
-    for board, fetched in last.items():
-        await sink.put(board.name, "", PutStamp(fetched.stamp))
+    def _note(self, news: Defined) -> None:
+        name, created, gone = news
+        if name in self._wanted or not self._wanted:
+            self._forget(name, is_known=bool(created or gone))
+            if created:
+                self._boards[name] = created, Changes()
+                self._created.add(name)
+
+    def _forget(self, name: str, is_known: bool) -> None:
+        self._boards.pop(name, None)
+        self._created.discard(name)
+        self._is_known[name] = is_known
+
+    async def _state_of(self, name: str) -> object:
+        backend = self._source.backend
+        with suppress(RulesMismatch, UnknownBoard):
+            if board := await backend.define(name):
+                return board, await backend.fetch(Scope(board, as_stored=True))
+        return None

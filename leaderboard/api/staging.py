@@ -1,7 +1,7 @@
 """Builds boards beside the store's own, out of sight, and then swaps them in whole."""
 
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import groupby
 
@@ -50,19 +50,25 @@ class Staging:
     async def install(self, overwrite: bool) -> None:
         """Swap all boards in: together where the store can, and otherwise a family at a time."""
         backend = self._session.backend
+        if not overwrite:  # Again, as one may have been created meanwhile.
+            refuse_taken(
+                self._session, [name for name in self.boards if await backend.define(name)]
+            )
+        installed: list[str] = []
         together = (lambda name: "") if backend.local else family
         for _, group in groupby(sorted(self.boards, key=together), together):
             names = list(group)
             size = len(names) if backend.local else CHUNK
             for start in range(0, len(names), size):
-                await self._swap(names[start : start + size], overwrite)
+                await self._swap(part := names[start : start + size], overwrite, installed)
+                installed += part
 
-    async def _swap(self, names: list[str], overwrite: bool) -> None:
+    async def _swap(self, names: list[str], overwrite: bool, installed: list[str]) -> None:
         backend = self._session.backend
         while True:
             present = {name: await backend.define(name) for name in names}
             if not overwrite:
-                refuse_taken(self._session, list(filter(present.get, names)))
+                refuse_taken(self._session, list(filter(present.get, names)), installed)
             with suppress(GuardFailed):
                 await backend.swap([(self.boards[name], present[name]) for name in names])
                 break
@@ -72,11 +78,15 @@ class Staging:
             await backend.define(name)
 
 
-def refuse_taken(target: Session, taken: list[str]) -> None:
+def refuse_taken(target: Session, taken: list[str], installed: Sequence[str] = ()) -> None:
+    def some(names: Sequence[str]) -> str:
+        return ", ".join(map(repr, sorted(names)[:5])) + " and more" * (len(names) > 5)
+
     if taken:
+        written = f"only {some(installed)}" if installed else "nothing"
         raise InvalidInput(
-            f"{target.backend} already has {', '.join(map(repr, sorted(taken)[:5]))}"
-            f"{' and more' if taken[5:] else ''}; nothing was written. Overwrite to replace"
+            f"{target.backend} already has {some(taken)}; {written} was written. "
+            "Overwrite to replace"
         )
 
 

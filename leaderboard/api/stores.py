@@ -186,7 +186,8 @@ class AsyncStore:
 
         - O(1), a few round trips: `update`, `token_ttl`, `history`, `min_score`, `max_score`,
           `opens`, `closes`, `attempts`, `settles`, `keep`, `window`, `size`, `promote`, `demote`,
-          more `tiers`, and what the next item leaves out.
+          more `tiers`, and what the next item leaves out. A longer `keep`, `window` or `history`
+          first deletes what has expired, and `history=None` then deletes the history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
           from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
           end, and a rolling board's `update`.

@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-NEVER = 2**30
+SPACED = 1001  # Middle collections between two full ones. Python's own number is ten.
 
 _put_off = False
 _jobs: set[object] = set()
-_usual_threshold = gc.get_threshold()[1]
+_usual_spacing = gc.get_threshold()[2]
 
 
 @contextmanager
@@ -22,45 +22,42 @@ def collections_put_off() -> Iterator[None]:
         _put_off = True
         gc.disable()
         yield
-    finally:
-        _resume()
-
-
-def _resume() -> None:
-    global _put_off
-    if _put_off:
+    finally:  # No call of a Python function comes first, where Ctrl-C could strike.
         _put_off = False
         gc.enable()
 
 
 @contextmanager
-def only_young_collections() -> Iterator[None]:
-    """For a long job, whose pages would otherwise grow old and set off a full one every second."""
-    global _usual_threshold
+def full_collections_spaced() -> Iterator[None]:
+    """For a long job, whose pages grow old enough to set one off every second."""
+    global _usual_spacing
     job = object()
     try:
         _jobs.add(job)
-        young, middle, _ = gc.get_threshold()
-        if middle != NEVER:
-            _usual_threshold = middle
-            gc.set_threshold(young, NEVER)
+        young, middle, spacing = gc.get_threshold()
+        if 0 < spacing < SPACED:
+            _usual_spacing = spacing
+            gc.set_threshold(young, middle, SPACED)
         yield
     finally:
         _jobs.discard(job)
-        _restore_threshold()
+        _restore_spacing()
 
 
-def _restore_threshold() -> None:
-    young, middle, _ = gc.get_threshold()
-    if middle == NEVER and not _jobs:
-        gc.set_threshold(young, _usual_threshold)
+def _restore_spacing() -> None:
+    young, middle, spacing = gc.get_threshold()
+    if spacing == SPACED and not _jobs:
+        gc.set_threshold(young, middle, _usual_spacing)
 
 
 def _after_fork() -> None:
     """The threads that would resume them are not in the child."""
+    global _put_off
     _jobs.clear()
-    _restore_threshold()
-    _resume()
+    _restore_spacing()
+    if _put_off:
+        _put_off = False
+        gc.enable()
 
 
 if hasattr(os, "register_at_fork"):

@@ -60,7 +60,7 @@ class Definition(NamedTuple):
 
     name: str
     rules: Rules
-    born: int  # Stays the same through an alter.
+    born: int  # Stays the same through an alter, or a replacement that one could have made.
     handle: Any = None  # The back end's own.
 
 
@@ -141,16 +141,27 @@ class Fetched(NamedTuple):
     records: list[Record]
 
 
+class Defined(NamedTuple):
+    """A board was created empty, is gone, or else was altered or replaced."""
+
+    name: str
+    created: Definition | None = None
+    gone: bool = False
+
+
+News = Defined | tuple[Definition, str, Edit]  # An edit comes with its board and period.
+
+
 class Watch(Protocol):
-    """The changes to one family since the watch began. Both calls may raise WatchLost."""
+    """The changes to one family since the watch began. Awaited calls may raise WatchLost."""
+
+    def follow(self, board: Definition) -> None:
+        """Have `read` give this board's edits, as it does those of each that it says is created."""
 
     async def backlog(self) -> int:
         """How many changes are unread. A watch that is not asked for a minute may be lost."""
 
-    async def read(
-        self, count: int, boards: Sequence[Definition]
-    ) -> list[tuple[Definition, str, Edit]]:
-        """Of the next `count` changes, those to these boards, each with its period."""
+    async def read(self, count: int) -> list[News]: ...
 
 
 DECLINED: Any = object()

@@ -278,16 +278,25 @@ class Rules:
     def altered(self, changes: Mapping[str, object]) -> "Rules":
         """These rules with the changes, unless one would give stored values another meaning."""
         checked = check_rules(changes)
-        for name, value in checked.items():
-            fixed, present = RULES[name].fixed, getattr(self, name)
-            if fixed and fixed.part(value) != fixed.part(present):
-                raise InvalidInput(
-                    f"{name} cannot change from {_plain(present)!r} to {_plain(value)!r}: "
-                    f"what is stored depends on {fixed.meaning}"
-                )
+        for name, fixed in self._fixed_but_changed(checked):
+            raise InvalidInput(
+                f"{name} cannot change from {_plain(getattr(self, name))!r} to "
+                f"{_plain(checked[name])!r}: what is stored depends on {fixed.meaning}"
+            )
         if lost := set(self.tiers) - set(checked.get("tiers", self.tiers)):
             raise InvalidInput(f"tiers cannot lose {min(lost)!r}: players may be in it")
         return _shared(self._values() | checked)
+
+    def means_as(self, other: "Rules") -> bool:
+        """Whether the two agree in all that can never change."""
+        return not self._fixed_but_changed(other._values())
+
+    def _fixed_but_changed(self, checked: Mapping[str, Any]) -> list[tuple[str, Fixed]]:
+        return [
+            (name, fixed)
+            for name, value in checked.items()
+            if (fixed := RULES[name].fixed) and fixed.part(value) != fixed.part(getattr(self, name))
+        ]
 
     @property
     def kind(self) -> Kind:

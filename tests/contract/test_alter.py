@@ -8,9 +8,10 @@ from itertools import cycle, islice
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, RulesMismatch, StoreError, UnknownBoard
-from leaderboard.api import copying
+from leaderboard.api import altering, copying
 from leaderboard.api.altering import Rebuild
 from leaderboard.api.pacing import Pace
+from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging
 from leaderboard.backends.operations import PutRows
 from tests.support import ledger
@@ -360,12 +361,116 @@ def test_a_record_that_a_rebuild_read_before_it_changed_does_not_return(store, m
 @blocking
 def test_no_collection_runs_while_writers_wait_for_an_alter(store, monkeypatch):
     store.board("b").submit("a", 1)
-    trim, collecting = Rebuild._trim, []
+    swap, collecting = Rebuild._swap, []
 
-    async def trim_and_look(rebuild):
+    async def look_and_swap(*arguments):
         collecting.append(gc.isenabled())
-        await trim(rebuild)
+        return await swap(*arguments)
 
-    monkeypatch.setattr(Rebuild, "_trim", trim_and_look)
+    monkeypatch.setattr(Rebuild, "_swap", look_and_swap)
     store.alter("b", order="low")
-    assert [*collecting, gc.isenabled()] == [True, False, True]
+    assert [*collecting, gc.isenabled()] == [False, True]
+
+
+@blocking
+def test_a_rebuild_ends_though_a_large_batch_comes_in_every_gap(store, monkeypatch):
+    monkeypatch.setattr(altering, "OUTRUN", 1000)
+    board, batches = store.board("b", update="add"), []
+    players = [f"p{n}" for n in range(6000)]
+    board.submit_many(dict.fromkeys(players, 1))
+    turns = cycle(players)
+
+    async def play(*_):
+        batches.append(board.submit_many((key, 1) for key in islice(turns, 2500)))
+        assert len(batches) < 25
+
+    monkeypatch.setattr(Pace, "rest", play)
+    monkeypatch.setattr(Session, "sleep", play)
+    store.alter("b", order="low")
+    assert sum(score for _, score in scores(board)) == len(players) + sum(batches)
+
+
+def before_the_first_pause(monkeypatch, act):
+    """Act when the new board is built but for the last changes."""
+    pause, acts = Session.pause, [act]
+
+    async def act_and_pause(*arguments):
+        if acts:
+            acts.pop()()
+        return await pause(*arguments)
+
+    monkeypatch.setattr(Session, "pause", act_and_pause)
+
+
+LEAVING = {
+    "remove": lambda store, board, key: board.remove(key),
+    "hide": lambda store, board, key: board.hide(key),
+    "erase": lambda store, board, key: store.erase(key),
+    "worse": lambda store, board, key: board.set_score(key, -1),
+}
+
+
+@blocking
+@pytest.mark.parametrize("leaving", LEAVING)
+@pytest.mark.parametrize(("leaders", "days"), [(3, 0), (12, 0), (3, 1)])
+def test_leaders_who_leave_while_a_cap_is_lowered_make_room_for_the_next(
+    store, clock, monkeypatch, leaving, leaders, days
+):
+    monkeypatch.setattr(altering, "SPARE", 5)
+    daily = store.periodic("b", cycle="daily")
+    board = daily.current()
+    board.submit_many({f"p{n}": 100 - n for n in range(40)})
+    clock.advance(days=days)
+    daily.submit("last", 0)
+
+    def leave():
+        for n in range(leaders):
+            LEAVING[leaving](store, board, f"p{n}")
+
+    before_the_first_pause(monkeypatch, leave)
+    store.alter("b", cap=10)
+    assert keys(board) == [f"p{n}" for n in range(leaders, leaders + 10)]
+    assert board.score("p0") == (100 if leaving == "hide" else None)
+
+
+@blocking
+def test_a_player_who_is_hidden_while_a_cap_is_lowered_keeps_their_score(store, clock, monkeypatch):
+    monkeypatch.setattr(altering, "SPARE", 1)
+    board = store.board("b")
+    board.submit_many({f"p{n}": 100 - n for n in range(40)})
+    before_the_first_pause(monkeypatch, lambda: board.hide("p30"))
+    store.alter("b", cap=2)
+    assert (keys(board), board.score("p30")) == (["p0", "p1"], 70)
+
+
+@blocking
+def test_lowering_a_cap_takes_no_step_that_grows_with_the_board(store, monkeypatch):
+    board = store.board("b")
+    board.submit_many({f"p{n}": n for n in range(6000)})
+    write, removed = type(store._core._backend).write, [0]
+
+    def count_and_write(backend, batch, *rest):
+        removed[-1] += sum(len(getattr(each, "removed", ())) for _, each in batch)
+        return write(backend, batch, *rest)
+
+    async def rest(*_):
+        removed.append(0)
+
+    monkeypatch.setattr(type(store._core._backend), "write", count_and_write)
+    monkeypatch.setattr(Pace, "rest", rest)
+    assert keys(store.alter("b", cap=2, order="low")) == ["p0", "p1"]
+    assert (max(removed), sum(removed)) == (1000, 5998)
+
+
+@blocking
+def test_a_period_that_expires_during_a_rebuild_does_not_come_back(store, clock, monkeypatch):
+    board = store.periodic("d", cycle="daily", keep=1)
+    board.submit("a", 1)
+    days = [1]
+
+    async def pass_midnight(*_):
+        clock.advance(days=days.pop() if days else 0)
+
+    monkeypatch.setattr(Pace, "rest", pass_midnight)
+    store.alter("d", keep=5, order="low")
+    assert (days, board.keys(), list(board.previous())) == ([], [], [])

@@ -68,6 +68,8 @@ def sweep_with_other_calls(target, write):
             seen.append(scores(board.top()))
         with suppress(LeaderboardError):
             added.append(board.submit("handler", 1))
+        with suppress(LeaderboardError):
+            connect(target, sync=False).close()
 
     signal.signal(signal.SIGTERM, handle)
     for point in range(5000):

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
-from leaderboard.backends.collecting import only_young_collections
+from leaderboard.backends.collecting import full_collections_spaced
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -17,9 +17,11 @@ from leaderboard.backends.contract import (
     Batch,
     Between,
     ClockMoved,
+    Defined,
     Definition,
     FastPath,
     Fetched,
+    News,
     Scope,
     Segment,
     Slice,
@@ -31,7 +33,7 @@ from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.engine import Engine, Plan
 from leaderboard.backends.memory.fast import MemoryFastPath
 from leaderboard.backends.memory.state import Family, Watcher
-from leaderboard.backends.operations import Edit, Erase, Submit
+from leaderboard.backends.operations import Erase, Submit
 from leaderboard.backends.records import Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.calendars import FUNCTION
@@ -173,7 +175,7 @@ class MemoryBackend:
             watch = MemoryWatch(self, watchers)
             watchers.append(watch.changes)
         try:
-            with only_young_collections():
+            with full_collections_spaced():
                 yield watch
         finally:
             with engine.changing:
@@ -231,6 +233,10 @@ class MemoryWatch:
         self.changes: Watcher = deque()
         self._backend = backend
         self._watchers = watchers
+        self._followed: dict[int, Definition] = {}
+
+    def follow(self, board: Definition) -> None:
+        self._followed[board.handle] = board
 
     async def backlog(self) -> int:
         engine = self._backend.engine
@@ -240,11 +246,14 @@ class MemoryWatch:
             raise WatchLost
         return count
 
-    async def read(
-        self, count: int, boards: Sequence[Definition]
-    ) -> list[tuple[Definition, str, Edit]]:
-        wanted = {board.handle: board for board in boards}
-        changes = [self.changes.popleft() for _ in range(count)]
-        return [
-            (wanted[number], period, edit) for number, period, edit in changes if number in wanted
-        ]
+    async def read(self, count: int) -> list[News]:
+        found: list[News] = []
+        for _ in range(count):
+            news = self.changes.popleft()
+            if isinstance(news, Defined):
+                found.append(news)
+                if news.created:
+                    self.follow(news.created)
+            elif board := self._followed.get(news[0]):
+                found.append((board, news[1], news[2]))
+        return found

@@ -207,7 +207,7 @@ def swap(
         if pause and (present is None or present.record(PAUSE) != pause):
             raise GuardFailed
         drop(draft, name)
-        born = old.born if pause and old else staged.born
+        born = old.born if old and old.rules.means_as(staged.rules) else staged.born
         draft.first.append(SetBoard(new.number, name, staged.rules.text, born))
         draft.of(new).noticeable = True
         if not pause:

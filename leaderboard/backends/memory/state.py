@@ -9,6 +9,7 @@ from leaderboard.backends.contract import (
     FOREVER,
     STAGED,
     STORE,
+    Defined,
     Definition,
     Scope,
     listed_under,
@@ -34,10 +35,10 @@ from leaderboard.backends.records import FROZEN, HIDDEN, PAUSE, PERIOD, TOKEN, R
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import Key
 
-Watcher = deque[tuple[int, str, Edit]]
+Watcher = deque[Defined | tuple[int, str, Edit]]
 
 FREED_AT_ONCE = 8000  # Python frees rows holding the GIL: ten million in one go take seconds.
-FREED_FOR_EACH = 8  # More for each item written, or large batches would discard more than is freed.
+FREED_FOR_EACH = 20  # More for each item written: what one in all segments takes to free.
 
 
 class Family:
@@ -97,6 +98,10 @@ class Board:
             ]
         for watcher in self.watchers:
             watcher.extend([(self.number, period, each) for each in edits])
+
+    def announce(self, news: Defined) -> None:
+        for watcher in self.watchers:
+            watcher.append(news)
 
 
 class SetTable(NamedTuple):
@@ -200,6 +205,7 @@ class State:
                 self.set_records(board, [each.absent() for each in board.records_of(change.key)])
                 board.tell_watchers("", Erase(change.key))  # Its copy must lose every trace too.
             elif type(change) is DropBoard:
+                board.announce(Defined(board.definition.name, gone=True))
                 self._unlist(board)
                 for period in list(board.tables):
                     self._set_table(board, period, None)
@@ -213,6 +219,7 @@ class State:
     def _set_board(self, board: Board | None, change: SetBoard) -> None:
         number, name, text, born = change
         definition = Definition(name, Rules.from_text(text), born, number)
+        news = Defined(name, None if board else definition)
         if board is None:
             board = self.numbered[number] = Board(number, definition)
         self.next_number = max(self.next_number, number + 1)
@@ -223,6 +230,7 @@ class State:
         family = self.families.setdefault(listed_under(name), Family())
         self.boards[name] = family.boards[name] = board
         board.watchers = [] if STAGED in name else family.watchers
+        board.announce(news)
 
     def _unlist(self, board: Board) -> None:
         name = board.definition.name

@@ -11,27 +11,25 @@ from leaderboard.backends.contract import (
     NO_FAST_PATH,
     STAGED,
     STORE,
+    Defined,
     Definition,
     FastPath,
     GuardFailed,
     Scope,
     Segment,
-    WatchLost,
     final_name,
     listed_under,
 )
 from leaderboard.backends.operations import (
-    Edit,
     PutRecords,
-    PutRows,
-    RemoveRange,
     RequireRecord,
 )
-from leaderboard.backends.records import HIDDEN, PERIOD, Record
+from leaderboard.backends.records import HIDDEN, Record
 from leaderboard.backends.redis import codec, scripts
-from leaderboard.backends.redis.keyspace import Damaged, Handle, Keyspace
+from leaderboard.backends.redis.keyspace import Damaged, Handle
 from leaderboard.backends.redis.link import Argument
 from leaderboard.backends.redis.tables import RedisTables
+from leaderboard.backends.redis.watching import RedisWatch, announcement
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.ruleset import Rules
@@ -73,7 +71,8 @@ class RedisBackend(RedisTables):
     ) -> Definition | None:
         if rules and old:
             arguments = (codec.FORMAT, rules.text.encode(), new_id := os.urandom(8), old.handle.id)
-            board, _ = await self._define(scripts.ALTER, name, b"alter", *arguments)
+            news = announcement(Defined(name))
+            board, _ = await self._define(scripts.ALTER, name, b"alter", *arguments, news)
             if not board or board.handle.id != new_id:
                 raise GuardFailed
             return board
@@ -82,8 +81,10 @@ class RedisBackend(RedisTables):
         if rules and not board:
             if STAGED in name:  # First, so that nothing which a crash leaves is unknown.
                 await self._list(listing(name))
-            arguments = (codec.FORMAT, rules.text.encode(), os.urandom(8), _random_name())
-            board, new = await self._define(scripts.CREATE, name, b"create", *arguments)
+            handle = Handle(os.urandom(8), _random_name().decode())
+            arguments = (codec.FORMAT, rules.text.encode(), handle.id, handle.space.encode())
+            news = announcement(Defined(name, Definition(name, rules, 0, handle)))
+            board, new = await self._define(scripts.CREATE, name, b"create", *arguments, news)
         if board and new and STAGED not in name and not self._space.readonly:
             # The store's records may lie on another shard. Listing the board before reading them,
             # while store.hide writes its own before it reads the list, leaves no gap.
@@ -99,7 +100,8 @@ class RedisBackend(RedisTables):
         self, script: scripts.Script, name: str, *arguments: Argument
     ) -> tuple[Definition | None, bool]:
         space = self._space
-        now, *found = await space.link.run(script, space.board_keys(name), (b"", *arguments))
+        keys = space.board_keys(name) + [space.key(name, "changes")] * script.writes
+        now, *found = await space.link.run(script, keys, (b"", *arguments))
         space.server_clock.correct(now)
         if found == [b"damaged"]:
             raise space.damaged(name)
@@ -138,8 +140,9 @@ class RedisBackend(RedisTables):
         space = self._space
         with suppress(Damaged):  # This checks its format, and lists what a swap has left unlisted.
             await self.define(final_name(name))
-        keys = space.board_keys(name)
-        found = left = await space.link.run(scripts.DROP, keys, (b"", b"?"))
+        keys, changes = space.board_keys(name), space.key(name, "changes")
+        news = announcement(Defined(name, gone=True))
+        found = left = await space.link.run(scripts.DROP, [*keys, changes], (b"", b"?", b""))
         while left:
             # A board without periods has one table, which goes even if its record is lost.
             table_space, members = left[0], [b"@P" + bytes(8), *left[1:]]
@@ -148,7 +151,8 @@ class RedisBackend(RedisTables):
                 for member in members
                 for key in space.table_keys(name, table_space.decode(), member[9:-1].decode())
             ]
-            left = await space.link.run(scripts.DROP, keys + tables, (b"", table_space, *members))
+            arguments = (b"", table_space, news, *members)
+            left = await space.link.run(scripts.DROP, [*keys, *tables, changes], arguments)
         await self._list(listing(name).absent())
         if (await self._define(scripts.FIND, name, b"find"))[0]:  # Created again meanwhile.
             await self._list(listing(name))
@@ -159,16 +163,19 @@ class RedisBackend(RedisTables):
     ) -> None:
         space = self._space
         keys = [space.key(boards[0][0].name, "spare")]
-        ids: list[bytes] = []
+        ids: list[Argument] = []
         for staged, old in boards:
             keys += space.board_keys(staged.name) + space.board_keys(final_name(staged.name))
-            ids += staged.handle.id, old.handle.id if old else b""
+            born = old.born if old and old.rules.means_as(staged.rules) else staged.born
+            ids += staged.handle.id, old.handle.id if old else b"", born
             if not pause:
                 await self.write(
                     [(Scope(staged, as_stored=True), PutRecords(await self._banned(staged)))]
                 )
         guard = codec.record_bytes(STORE.rules.layout, pause) if pause else b""
-        if not await space.link.run(scripts.SWAP, keys, (b"", guard, *ids)):
+        keys.append(space.key(boards[0][0].name, "changes"))
+        news = announcement(*(Defined(final_name(staged.name)) for staged, _ in boards))
+        if not await space.link.run(scripts.SWAP, keys, (b"", guard, news, *ids)):
             raise GuardFailed
 
     @asynccontextmanager
@@ -184,66 +191,11 @@ class RedisBackend(RedisTables):
                 with suppress(StoreError):  # Hanging up releases it too, a moment later.
                     await link.run(scripts.HOLD, [key], (b"", b"release", channel))
 
-    def watch(self, family: str, watcher: str) -> "RedisWatch":
+    def watch(self, family: str, watcher: str) -> RedisWatch:
         return RedisWatch(self._space, family, watcher)
 
     async def close(self) -> None:
         await self._space.link.close()
-
-
-class RedisWatch:
-    def __init__(self, space: Keyspace, family: str, watcher: str) -> None:
-        self.position = 0
-        self._link = space.link
-        self._tail: tuple[Argument, Argument] = (0, b"")
-        self._keys = [space.key(family, "changes")]
-        self._name = watcher.encode()
-        self._server: object = None
-
-    async def __aenter__(self) -> Self:
-        self.position, _ = await self.run(b"begin")
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        with suppress(StoreError, WatchLost):
-            await self.run(b"end")
-
-    async def run(self, action: bytes, *indexes: int) -> tuple[int, list[bytes]]:
-        arguments = (*self._tail, *indexes)
-        reply = await self._link.run(
-            scripts.WATCH, self._keys, (b"", action, self._name, *arguments)
-        )
-        # What was read from a former primary may hold writes that its successor never got.
-        before, self._server = self._server, self._link.server_of(self._keys[0])
-        if not reply or before not in (None, self._server):
-            raise WatchLost
-        self._tail = reply[0] - 1, reply[1]
-        return reply[0], reply[2]
-
-    async def backlog(self) -> int:
-        return (await self.run(b"read", 1, 0))[0] - self.position
-
-    async def read(
-        self, count: int, boards: Sequence[Definition]
-    ) -> list[tuple[Definition, str, Edit]]:
-        by_id = {board.handle.id: board for board in boards}
-        _, texts = await self.run(b"read", self.position, self.position + count - 1)
-        self.position += count
-        return [_read_change(board, text) for text in texts if (board := by_id.get(text[1:9]))]
-
-
-def _read_change(board: Definition, text: bytes) -> tuple[Definition, str, Edit]:
-    period, start = codec.read_sized(text, 9)
-    name, start = codec.read_sized(text, start)
-    layout, value = board.rules.layout, text[start:]
-    if text.startswith(b"e"):
-        record = codec.read_record(layout, name, value)
-        return board, record.item if record.kind == PERIOD else "", PutRecords([record])
-    if text.startswith(b"x"):
-        return board, period.decode(), RemoveRange()
-    key = codec.read_key(name)
-    edit = PutRows([codec.read_row(layout, key, value)]) if value else PutRows((), [key])
-    return board, period.decode(), edit
 
 
 def _random_name() -> bytes:

@@ -33,9 +33,10 @@ from leaderboard.backends.records import (
     profile_records,
 )
 from leaderboard.backends.redis import codec, scripts
-from leaderboard.backends.redis.backend import LISTED, NEW, RedisBackend, RedisWatch, listing
+from leaderboard.backends.redis.backend import LISTED, NEW, RedisBackend, listing
 from leaderboard.backends.redis.keyspace import Handle
 from leaderboard.backends.redis.link import Argument
+from leaderboard.backends.redis.watching import RedisWatch
 from leaderboard.rules.errors import StoreError
 from leaderboard.rules.rows import Layout
 from leaderboard.rules.ruleset import Rules

@@ -1,14 +1,16 @@
--- uses: fields
+-- uses: fields announce
 -- KEYS: meta, lists, then the rows and order of some periods. ARGV[3]: the board's space, so that a
--- resend cannot drop its successor, or '?' to ask for it. Then the member of each of those periods.
+-- resend cannot drop its successor, or '?' to ask for it. ARGV[4]: what to announce. Then the member
+-- of each of those periods.
 -- Returns the space and up to 200 members that remain, or nothing once the board is gone.
 -- Damage is no obstacle.
 local meta, lists = KEYS[1], KEYS[2]
 if call('EXISTS', meta, lists) == 0 then return {} end
 local space = call('HGET', meta, 'space') or (call('ZRANGEBYLEX', lists, '[#', '($')[1] or ''):sub(2)
 if ARGV[3] ~= '?' and ARGV[3] ~= space then return {} end
-for i = 4, #ARGV do
-  call('UNLINK', KEYS[2 * i - 5], KEYS[2 * i - 4])
+announce(ARGV[4])
+for i = 5, #ARGV do
+  call('UNLINK', KEYS[2 * i - 7], KEYS[2 * i - 6])
   call('HDEL', meta, field_of(ARGV[i]))
   call('ZREM', lists, ARGV[i], field_of(ARGV[i]))
 end
