@@ -11,7 +11,7 @@ from leaderboard.api.changes import Changes, backlog_of
 from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
-from leaderboard.api.trimming import SPARE, TooFewSpare, Trimming
+from leaderboard.api.trimming import Trimming
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends import history
 from leaderboard.backends.collecting import collections_put_off
@@ -39,7 +39,6 @@ OUTRUN = 4 * CHUNK  # A backlog at which writers have to wait for the new board.
 
 async def alter(session: Session, name: str, changes: Mapping[str, object]) -> None:
     backend = session.backend
-    shortfalls = 0
     for _ in range(copying.ATTEMPTS):
         if (old := await backend.define(name)) is None:
             raise unknown_board(name)
@@ -57,11 +56,7 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                     backend.watch(family(name), stage.builder) as watch,
                 ):
                     await stage.begin(name, rules)
-                    try:
-                        await Rebuild(session, old, stage, watch).run(shortfalls)
-                    except TooFewSpare:
-                        shortfalls += 1
-                        continue
+                    await Rebuild(session, old, stage, watch).run()
             if old.rules.history and not rules.history:
                 await _forget_history(session, name)
             return
@@ -101,32 +96,29 @@ class Rebuild:
         self._stage = stage
         self._watch = watch
         self._scope = Scope(old, as_stored=True)
+        self._pages = [copying.pages(session, old)]
         self._changes = Changes()
         self._trimming: Trimming | None = None
         self._last_pause = 0.0  # seconds
         watch.follow(old)
 
-    async def run(self, shortfalls: int) -> None:
+    async def run(self) -> None:
         session, old, new = self._session, self._old, self._new
         if (new.rules.cap or inf) < (old.rules.cap or inf):
             periods = sorted(await session.records(self._scope, PERIOD), key=attrgetter("time"))
-            past = set() if shortfalls else {period.item for period in periods[:-1]}
-            self._trimming = Trimming(session.backend, new, SPARE * 4**shortfalls, past)
+            self._trimming = Trimming(session.backend, new, (each.item for each in periods[:-1]))
         pace = Pace(session, commits=bool(session.backend.file))
-        # Changes come after all pages, as a page may have been read long before it is put.
-        async for period, edit in copying.pages(session, old):
-            await self._put(period, edit, is_change=False)
-            await pace.rest(await self._catch_up() > 0, self._watch)
-        while True:  # Each round replays more than has come, however busy the writers are.
+        while True:  # After the pages, each round puts more than has come, however much that is.
             backlog = await self._catch_up()
-            if backlog <= OUTRUN and await self._replay(backlog + max(CHUNK, backlog // 2)):
+            step = 1 if self._pages else backlog + max(CHUNK, backlog // 2)
+            if backlog <= OUTRUN and await self._build(step):
                 await pace.rest(backlog > 0, self._watch)
                 continue
             await _delete_expired(session, old, new.rules)
             for _ in range(0, backlog + CHUNK, OUTRUN):
                 async with self._paused() as pause:
                     # So a wait follows the writers' own batches, and not the board.
-                    left = await self._replay(await self._catch_up() + OUTRUN)
+                    left = await self._build(1.5 * await self._catch_up() + OUTRUN)
                     if not left and await self._swap(pause):
                         return
                 await session.sleep(0.003)  # No writer waits through more than one pause.
@@ -136,9 +128,10 @@ class Rebuild:
         await copying.move_window(self._session, self._old)
         note = await _window_note(self._session, self._old, self._new.rules)
         await self._catch_up()
-        await self._replay(inf)
-        if self._trimming:
-            await self._trimming.finish()
+        await self._build(inf)
+        if self._trimming and (short := await self._trimming.finish()):
+            self._pages = [copying.rows(self._session, self._old, period) for period in short]
+            return False
         if note:
             await self._put("", note)
         await self._put("", PutStamp((await backend.fetch(self._scope)).stamp))
@@ -162,16 +155,26 @@ class Rebuild:
             await self._put("", self._changes.erasures.pop())
         return count
 
-    async def _replay(self, count: float) -> bool:
-        """Put at least this many of the changes, and say whether there were so many."""
-        while count > 0 and (change := self._changes.pop()):
-            period, edit = change
-            await self._put(period, edit)
+    async def _build(self, count: float) -> bool:
+        """Put at least this many rows or records, and say whether there were so many.
+
+        Changes come after all pages, as a page may have been read long before it is put.
+        """
+        while count > 0 and (part := await self._next_page() or self._changes.pop()):
+            period, edit = part
+            await self._put(period, edit, is_change=not self._pages)
             if type(edit) is PutRows:
                 count -= len(edit.rows) + len(edit.removed)
             else:
                 count -= len(edit.records) if type(edit) is PutRecords else 1
         return count <= 0
+
+    async def _next_page(self) -> tuple[str, Edit] | None:
+        while self._pages:
+            if page := await anext(self._pages[-1], None):
+                return page
+            self._pages.pop()
+        return None
 
     async def _put(self, period: str, edit: Edit, is_change: bool = True) -> None:
         old, new = self._old.rules, self._new.rules

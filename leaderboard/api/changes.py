@@ -20,8 +20,10 @@ def travels(record: Record, now: int) -> bool:
 async def backlog_of(watch: Watch) -> AsyncIterator[list[News]]:
     """All that is unread at one instant, in pages."""
     count = await watch.backlog()
-    for start in range(0, count, CHUNK):
-        yield await watch.read(min(CHUNK, count - start))
+    # On Redis each busy writer gets a batch in between two reads, so these must be the larger.
+    size = min(max(CHUNK, count // 4), 20 * CHUNK)
+    for start in range(0, count, size):
+        yield await watch.read(min(size, count - start))
 
 
 class Changes:

@@ -5,9 +5,10 @@ that were made meanwhile, up to one instant. A board that is altered or replaced
 """
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
 from typing import Protocol
 
 from leaderboard.api.changes import Changes, backlog_of, travels
@@ -19,6 +20,7 @@ from leaderboard.backends.contract import (
     Defined,
     Definition,
     Scope,
+    Segment,
     Span,
     Watch,
     WatchLost,
@@ -28,11 +30,12 @@ from leaderboard.backends.contract import (
 from leaderboard.backends.operations import Edit, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import PERIOD, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
-from leaderboard.rules.rows import Range, after_row
+from leaderboard.rules.rows import Range, Row, after_row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import family
 
 ATTEMPTS = 10
+ROUNDS = 1000  # Of reading the boards that were altered or replaced during the one before.
 
 
 class Sink(Protocol):
@@ -71,14 +74,29 @@ async def pages(
         )
     for period in sorted(periods, key=lambda each: (each.time, each.item)):
         yield period.item, PutRecords([period])
-        scope = Scope(board, period.item, as_stored=True)
         for segment in (None, HIDDEN_PLAYERS):
-            span = Span(CHUNK)
-            while rows := (await backend.slice(scope, segment, span)).rows:
-                yield period.item, PutRows(rows)
-                if len(rows) < CHUNK:
-                    break
-                span = Span(CHUNK, Range(after_row(rows[-1])))
+            async for part in rows(session, board, period.item, segment):
+                yield part
+
+
+async def rows(
+    session: Session, board: Definition, period: str, segment: Segment = None
+) -> AsyncIterator[tuple[str, Edit]]:
+    """Writers can keep putting rows ahead of the scan, so after as many as there were, it runs."""
+    scope, span, held = Scope(board, period, as_stored=True), Span(CHUNK), deque[Row]()
+    found = await session.backend.slice(scope, segment, span)
+    expected = found.total
+    while len(found.rows) == span.limit:
+        expected -= CHUNK
+        if expected >= 0:
+            yield period, PutRows(found.rows)
+        else:
+            held += found.rows
+        span = Span(span.limit + CHUNK * (expected < 0), Range(after_row(found.rows[-1])))
+        found = await session.backend.slice(scope, segment, span)
+    held += found.rows
+    while held:
+        yield period, PutRows([held.popleft() for _ in range(min(CHUNK, len(held)))])
 
 
 async def send_boards(
@@ -108,23 +126,35 @@ async def send_boards(
     return sorted(sent) if names is None else list(names)
 
 
+@dataclass(slots=True)
+class _Member:
+    """What a copy knows of one name in its family."""
+
+    is_known: bool = False
+    board: Definition | None = None
+    changes: Changes | None = None
+    is_new: bool = False  # Its changes are all that there is to it.
+    reads: int = 0
+    is_begun: bool = False  # In the sink.
+    unwatched: object = None  # Its state, if there is no watch.
+
+    def become(self, board: Definition | None, is_known: bool, is_new: bool = False) -> None:
+        self.board, self.changes, self.is_known, self.is_new = board, None, is_known, is_new
+
+
 class _FamilyCopy:
     def __init__(
         self, source: Session, name: str, wanted: Sequence[str] | None, sink: Sink, only: str | None
     ) -> None:
         self._source = source
         self._name = name
-        self._wanted = dict.fromkeys(wanted or ())
+        self._is_whole = not wanted
         self._sink = sink
         self._only = only
         self._pace = Pace(source)
         self._watch: Watch | None = None
-        self._boards: dict[str, tuple[Definition, Changes]] = {}
-        self._created: set[str] = set()  # Their changes are all that there is to them.
-        self._is_known: dict[str, bool] = {}  # Also of those that are absent.
-        self._reads: Counter[str] = Counter()
-        self._begun: set[str] = set()
-        self._unwatched: dict[str, object] = {}
+        self._members = defaultdict(_Member, {name: _Member() for name in wanted or ()})
+        self._unknown = dict.fromkeys(self._members)
 
     async def send(self) -> list[str]:
         backend, sink = self._source.backend, self._sink
@@ -132,49 +162,59 @@ class _FamilyCopy:
             with suppress(WritesRefused):  # As by a replica. Then nothing may change meanwhile.
                 watching = backend.watch(self._name, os.urandom(8).hex())
                 self._watch = await stack.enter_async_context(watching)
-            while unknown := await self._unknown():
-                for name in unknown:
-                    if not self._is_known.get(name):
-                        await self._read(name)
-        for name, state in self._unwatched.items():
-            if await self._state_of(name) != state:
+            await self._read_all()
+        for name, member in () if self._watch else self._members.items():
+            if await self._state_of(name) != member.unwatched:
                 raise WatchLost
-        await self.take_back(kept=self._boards)
-        for name, (board, changes) in self._boards.items():
-            if name in self._created:
+        for name, member in self._members.items():
+            if not (board := member.board):
+                if member.is_begun:
+                    await sink.begin(name, None)
+                continue
+            if member.is_new:
                 await sink.begin(name, board.rules)
-            while change := changes.pop():
+            while change := member.changes and member.changes.pop():
                 await sink.put(name, *change)
                 await self._pace.rest(True)
             stamp = backend.now()
             with suppress(RulesMismatch, UnknownBoard):
                 stamp = (await backend.fetch(Scope(board, as_stored=True))).stamp
             await sink.put(name, "", PutStamp(stamp))
-        return list(self._boards)
+        return [name for name, member in self._members.items() if member.board]
 
-    async def take_back(self, kept: Iterable[str] = ()) -> None:
-        for name in sorted(self._begun.difference(kept)):
-            await self._sink.begin(name, None)
+    async def take_back(self) -> None:
+        for name, member in self._members.items():
+            if member.is_begun:
+                await self._sink.begin(name, None)
 
-    async def _unknown(self) -> list[str]:
-        """The boards that are left to read. If none is, the copy is of this moment."""
-        names = self._wanted or await self._source.backend.names(self._name)
-        await self._catch_up()
-        return [name for name in (*names, *self._is_known) if not self._is_known.get(name)]
+    async def _read_all(self) -> None:
+        """The copy is of the moment of the last catching up, after which nothing was unknown."""
+        for turn in range(ROUNDS):
+            # Redis lists a board a little after it is created.
+            if self._is_whole and (turn < 2 or not self._watch):
+                self._unknown |= dict.fromkeys(await self._source.backend.names(self._name))
+            await self._catch_up()
+            unknown = [name for name in self._unknown if not self._members[name].is_known]
+            if not unknown:
+                return
+            self._unknown = {}
+            for name in unknown:
+                if not self._members[name].is_known:
+                    await self._read(name, self._members[name])
+        raise _kept_changing(f"the boards of {self._name!r}")
 
-    async def _read(self, name: str) -> None:
-        self._reads[name] += 1
-        if self._reads[name] > ATTEMPTS + 1:
-            raise StoreError(f"board {name!r} could not be copied: it kept being altered")
+    async def _read(self, name: str, member: _Member) -> None:
+        member.reads += 1
+        if member.reads > ATTEMPTS + 1:
+            raise _kept_changing(f"board {name!r}")
         if not self._watch:
-            self._unwatched[name] = await self._state_of(name)
-        self._forget(name, is_known=True)
-        if not (board := await self._source.backend.define(name)):
+            member.unwatched = await self._state_of(name)
+        member.become(board := await self._source.backend.define(name), is_known=True)
+        if not board:
             return
-        self._boards[name] = board, Changes()
         if self._watch:
             self._watch.follow(board)
-        self._begun.add(name)
+        member.is_begun = True
         await self._sink.begin(name, board.rules)
         try:
             async for period, edit in pages(self._source, board, self._only):
@@ -182,7 +222,11 @@ class _FamilyCopy:
                 # Left in the watch, a busy writer's changes would soon outweigh the boards.
                 await self._pace.rest(await self._catch_up(), self._watch)
         except (RulesMismatch, UnknownBoard):
-            self._forget(name, is_known=False)
+            self._read_again(name)
+
+    def _read_again(self, name: str) -> None:
+        self._members[name].become(None, is_known=False)
+        self._unknown[name] = None
 
     async def _catch_up(self) -> bool:
         """Says whether anything had changed."""
@@ -193,23 +237,20 @@ class _FamilyCopy:
             changed = True
             for news in page:
                 if isinstance(news, Defined):
-                    self._note(news)
-                elif (held := self._boards.get(news[0].name)) and held[0] is news[0]:
-                    held[1].add(news[1], news[2])
+                    if self._is_whole or news.name in self._members:
+                        self._note(news, self._members[news.name])
+                elif (member := self._members.get(news[0].name)) and member.board is news[0]:
+                    member.changes = member.changes or Changes()
+                    member.changes.add(news[1], news[2])
         return changed
 
-    def _note(self, news: Defined) -> None:
-        name, created, gone = news
-        if name in self._wanted or not self._wanted:
-            self._forget(name, is_known=bool(created or gone))
-            if created:
-                self._boards[name] = created, Changes()
-                self._created.add(name)
-
-    def _forget(self, name: str, is_known: bool) -> None:
-        self._boards.pop(name, None)
-        self._created.discard(name)
-        self._is_known[name] = is_known
+    def _note(self, news: Defined, member: _Member) -> None:
+        if news.how in ("created", "dropped"):
+            member.become(news.board, is_known=True, is_new=bool(news.board))
+        elif news.how == "altered" and member.is_new:
+            member.board = news.board
+        else:
+            self._read_again(news.name)
 
     async def _state_of(self, name: str) -> object:
         backend = self._source.backend
@@ -217,3 +258,7 @@ class _FamilyCopy:
             if board := await backend.define(name):
                 return board, await backend.fetch(Scope(board, as_stored=True))
         return None
+
+
+def _kept_changing(what: str) -> StoreError:
+    return StoreError(f"{what} kept being altered or replaced, and could not be copied")

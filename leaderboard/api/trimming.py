@@ -4,7 +4,8 @@ Until the swap, writers may take leaders off the old board, whose places then go
 So spare rows are kept, and the last step checks that none of the rows that were cut is needed.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Iterable
 
 from leaderboard.backends.contract import CHUNK, Backend, Definition, Scope, Span
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, RemoveRange
@@ -14,29 +15,21 @@ from leaderboard.rules.rows import KEY, Edge, before_row
 SPARE = CHUNK
 
 
-class TooFewSpare(Exception):
-    """The board has to be built again, with more."""
-
-
 class Trimming:
-    def __init__(
-        self, backend: Backend, board: Definition, spare: int, past: Collection[str]
-    ) -> None:
-        """The `past` periods get no spare rows, which writers would wait for at the end."""
+    def __init__(self, backend: Backend, board: Definition, past: Iterable[str]) -> None:
+        """The `past` periods start without spare rows, which writers would wait for at the end."""
         self._backend = backend
         self._board = board
         self._cap = board.rules.cap or 0
-        self._spare = spare
-        self._past = past
+        self._spare = defaultdict(lambda: SPARE, dict.fromkeys(past, 0))
         self._best_cut: dict[str, Edge] = {}
         self._unchecked: set[str] = set()
 
     async def after(self, period: str, edit: Edit, is_change: bool) -> None:
         """Follow an edit of the board, which is a page of the old one or a change to that."""
         if type(edit) is PutRows:
-            spare = 0 if period in self._past else self._spare
-            await self._cut(period, self._cap + spare)
-            if spare or is_change:
+            await self._cut(period, self._cap + self._spare[period])
+            if self._spare[period] or is_change:
                 self._unchecked.add(period)
         elif type(edit) is Erase:
             self._unchecked.update(self._best_cut)
@@ -47,15 +40,19 @@ class Trimming:
         ):
             self._best_cut.pop(period, None)
 
-    async def finish(self) -> None:
-        while self._unchecked:
-            period = self._unchecked.pop()
-            if best_cut := self._best_cut.get(period):
-                last = Span(1, offset=self._cap - 1)
-                rows = (await self._backend.slice(Scope(self._board, period), None, last)).rows
-                if not rows or before_row(rows[0]) > best_cut:
-                    raise TooFewSpare
-            await self._cut(period, self._cap)
+    async def finish(self) -> list[str]:
+        """Cut the spare rows too, or else give the periods whose rows have to be put again."""
+        short = []
+        for period in self._unchecked.intersection(self._best_cut):
+            last = Span(1, offset=self._cap - 1)
+            rows = (await self._backend.slice(Scope(self._board, period), None, last)).rows
+            if not rows or before_row(rows[0]) > self._best_cut[period]:
+                short.append(period)
+                self._spare[period] = 4 * self._spare[period] + 16
+                del self._best_cut[period]
+        while self._unchecked and not short:
+            await self._cut(self._unchecked.pop(), self._cap)
+        return short
 
     async def _cut(self, period: str, kept: int) -> None:
         scope = Scope(self._board, period)

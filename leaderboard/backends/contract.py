@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from leaderboard.backends.operations import Edit, Operation
 from leaderboard.backends.records import Record
@@ -60,7 +60,7 @@ class Definition(NamedTuple):
 
     name: str
     rules: Rules
-    born: int  # Stays the same through an alter, or a replacement that one could have made.
+    born: int  # Stays the same through an alter, or a replacement with the same fixed rules.
     handle: Any = None  # The back end's own.
 
 
@@ -142,11 +142,11 @@ class Fetched(NamedTuple):
 
 
 class Defined(NamedTuple):
-    """A board was created empty, is gone, or else was altered or replaced."""
+    """A board is created empty, altered in place, replaced by another, or dropped."""
 
     name: str
-    created: Definition | None = None
-    gone: bool = False
+    how: Literal["created", "altered", "replaced", "dropped"]
+    board: Definition | None = None  # For the first two.
 
 
 News = Defined | tuple[Definition, str, Edit]  # An edit comes with its board and period.
@@ -156,7 +156,7 @@ class Watch(Protocol):
     """The changes to one family since the watch began. Awaited calls may raise WatchLost."""
 
     def follow(self, board: Definition) -> None:
-        """Have `read` give this board's edits, as it does those of each that it says is created."""
+        """Have `read` give this board's edits, as it does those of each that a Defined has."""
 
     async def backlog(self) -> int:
         """How many changes are unread. A watch that is not asked for a minute may be lost."""

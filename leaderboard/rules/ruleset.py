@@ -278,7 +278,8 @@ class Rules:
     def altered(self, changes: Mapping[str, object]) -> "Rules":
         """These rules with the changes, unless one would give stored values another meaning."""
         checked = check_rules(changes)
-        for name, fixed in self._fixed_but_changed(checked):
+        if changed := self._fixed_but_changed(checked):
+            name, fixed = changed[0]
             raise InvalidInput(
                 f"{name} cannot change from {_plain(getattr(self, name))!r} to "
                 f"{_plain(checked[name])!r}: what is stored depends on {fixed.meaning}"

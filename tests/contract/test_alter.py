@@ -1,6 +1,7 @@
 """A board's rules change while it is in use, and it keeps everything."""
 
 import gc
+import io
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import cycle, islice
@@ -8,7 +9,7 @@ from itertools import cycle, islice
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, RulesMismatch, StoreError, UnknownBoard
-from leaderboard.api import altering, copying
+from leaderboard.api import altering, copying, trimming
 from leaderboard.api.altering import Rebuild
 from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
@@ -416,7 +417,7 @@ LEAVING = {
 def test_leaders_who_leave_while_a_cap_is_lowered_make_room_for_the_next(
     store, clock, monkeypatch, leaving, leaders, days
 ):
-    monkeypatch.setattr(altering, "SPARE", 5)
+    monkeypatch.setattr(trimming, "SPARE", 5)
     daily = store.periodic("b", cycle="daily")
     board = daily.current()
     board.submit_many({f"p{n}": 100 - n for n in range(40)})
@@ -434,8 +435,44 @@ def test_leaders_who_leave_while_a_cap_is_lowered_make_room_for_the_next(
 
 
 @blocking
+def test_only_the_period_that_falls_short_of_a_lower_cap_is_read_again(store, clock, monkeypatch):
+    board, rows, read = store.periodic("b", cycle="daily"), copying.rows, []
+    for day in range(4):
+        clock.advance(days=1)
+        board.submit_many({f"d{day}p{n}": 100 - n for n in range(5)})
+
+    def count_and_read(session, definition, period, segment=None):
+        read.extend([period] * (segment is None))
+        return rows(session, definition, period, segment)
+
+    monkeypatch.setattr(copying, "rows", count_and_read)
+    before_the_first_pause(monkeypatch, lambda: store.hide("d1p0"))
+    store.alter("b", cap=2)
+    periods = board.keys()
+    assert read == [*periods, periods[1]]
+    assert [keys(board.period(key))[-1] for key in periods] == ["d0p1", "d1p2", "d2p1", "d3p1"]
+
+
+@blocking
+@pytest.mark.parametrize("job", ["alter", "dump"])
+def test_rows_that_keep_moving_ahead_of_the_scan_do_not_hold_it(store, monkeypatch, job):
+    board, rounds = store.board("b", order="low", update="add"), []
+    players = {f"p{n}": 1 for n in range(2500)}
+    board.submit_many({**players, "far behind": 10**9})
+
+    async def play(*_):
+        if len(rounds) < 20:
+            rounds.append(board.submit_many(players))
+
+    monkeypatch.setattr(Pace, "rest", play)
+    store.alter("b", ties="key") if job == "alter" else store.dump(io.BytesIO())
+    assert len(rounds) < 20
+    assert {score for _, score in scores(board)} == {1 + len(rounds), 10**9}
+
+
+@blocking
 def test_a_player_who_is_hidden_while_a_cap_is_lowered_keeps_their_score(store, clock, monkeypatch):
-    monkeypatch.setattr(altering, "SPARE", 1)
+    monkeypatch.setattr(trimming, "SPARE", 1)
     board = store.board("b")
     board.submit_many({f"p{n}": 100 - n for n in range(40)})
     before_the_first_pause(monkeypatch, lambda: board.hide("p30"))

@@ -12,6 +12,7 @@ import pytest
 
 import leaderboard
 from leaderboard import InvalidInput, LeaderboardError, StoreError
+from leaderboard.backends.redis.backend import RedisBackend
 from tests.support import ledger
 from tests.support.faults import FAULTS, attempt, count_keys, under_fault
 from tests.support.fixtures import blocking, local, on_redis, shared
@@ -374,6 +375,7 @@ def test_boards_come_and_go_at_every_step_of_a_copy(place, tmp_path, how, seed):
             act(rng.choice(names))
         store.drop(f"g:match{turn - 2}")
         store.board(f"g:match{turn}").submit("a", turn)
+        store.alter(f"g:match{turn}", max_score=turn)
         store["g:m"].submit("latest", turn)
         moments.append(contents(store))
         assert turn < 60, "the copy does not end"
@@ -393,6 +395,24 @@ def test_a_board_that_is_dropped_before_its_turn_and_created_again_is_in_the_cop
     store.dump(tmp_path / "dump", progress=lambda _: steps and in_another_thread(steps.pop(0)))
     assert contents(loaded(tmp_path / "dump")) == contents(store)
     assert keys(store["g:b"]) == ["new"]
+
+
+@on_redis
+def test_a_copy_has_no_new_board_that_lacks_the_stores_hidden_players(place, monkeypatch):
+    store, target = place.open(), memory()
+    store.hide("cheat")
+    store.board("g:a").submit("ana", 1)
+
+    async def die(*_):
+        raise KeyboardInterrupt
+
+    def create_half_way(_):
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(RedisBackend, "_banned", die)
+            store.board("g:new")
+
+    store.copy_to(target, progress=create_half_way)
+    assert target.board("g:new").submit("cheat", 1).rank is None
 
 
 @pytest.mark.parametrize("change", [{"max_score": 1000}, {"order": "low"}], ids=min)

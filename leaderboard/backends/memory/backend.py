@@ -252,8 +252,8 @@ class MemoryWatch:
             news = self.changes.popleft()
             if isinstance(news, Defined):
                 found.append(news)
-                if news.created:
-                    self.follow(news.created)
+                if news.board:
+                    self.follow(news.board)
             elif board := self._followed.get(news[0]):
                 found.append((board, news[1], news[2]))
         return found

@@ -205,7 +205,7 @@ class State:
                 self.set_records(board, [each.absent() for each in board.records_of(change.key)])
                 board.tell_watchers("", Erase(change.key))  # Its copy must lose every trace too.
             elif type(change) is DropBoard:
-                board.announce(Defined(board.definition.name, gone=True))
+                board.announce(Defined(board.definition.name, "dropped"))
                 self._unlist(board)
                 for period in list(board.tables):
                     self._set_table(board, period, None)
@@ -219,7 +219,9 @@ class State:
     def _set_board(self, board: Board | None, change: SetBoard) -> None:
         number, name, text, born = change
         definition = Definition(name, Rules.from_text(text), born, number)
-        news = Defined(name, None if board else definition)
+        news = Defined(name, "altered" if board else "created", definition)
+        if board and board.definition.name != name:
+            news = Defined(name, "replaced")
         if board is None:
             board = self.numbered[number] = Board(number, definition)
         self.next_number = max(self.next_number, number + 1)

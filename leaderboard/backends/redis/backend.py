@@ -71,7 +71,8 @@ class RedisBackend(RedisTables):
     ) -> Definition | None:
         if rules and old:
             arguments = (codec.FORMAT, rules.text.encode(), new_id := os.urandom(8), old.handle.id)
-            news = announcement(Defined(name))
+            altered = old._replace(rules=rules, handle=old.handle._replace(id=new_id))
+            news = announcement(Defined(name, "altered", altered))
             board, _ = await self._define(scripts.ALTER, name, b"alter", *arguments, news)
             if not board or board.handle.id != new_id:
                 raise GuardFailed
@@ -83,7 +84,7 @@ class RedisBackend(RedisTables):
                 await self._list(listing(name))
             handle = Handle(os.urandom(8), _random_name().decode())
             arguments = (codec.FORMAT, rules.text.encode(), handle.id, handle.space.encode())
-            news = announcement(Defined(name, Definition(name, rules, 0, handle)))
+            news = announcement(Defined(name, "created", Definition(name, rules, 0, handle)))
             board, new = await self._define(scripts.CREATE, name, b"create", *arguments, news)
         if board and new and STAGED not in name and not self._space.readonly:
             # The store's records may lie on another shard. Listing the board before reading them,
@@ -141,7 +142,7 @@ class RedisBackend(RedisTables):
         with suppress(Damaged):  # This checks its format, and lists what a swap has left unlisted.
             await self.define(final_name(name))
         keys, changes = space.board_keys(name), space.key(name, "changes")
-        news = announcement(Defined(name, gone=True))
+        news = announcement(Defined(name, "dropped"))
         found = left = await space.link.run(scripts.DROP, [*keys, changes], (b"", b"?", b""))
         while left:
             # A board without periods has one table, which goes even if its record is lost.
@@ -174,7 +175,7 @@ class RedisBackend(RedisTables):
                 )
         guard = codec.record_bytes(STORE.rules.layout, pause) if pause else b""
         keys.append(space.key(boards[0][0].name, "changes"))
-        news = announcement(*(Defined(final_name(staged.name)) for staged, _ in boards))
+        news = announcement(*(Defined(final_name(new.name), "replaced") for new, _ in boards))
         if not await space.link.run(scripts.SWAP, keys, (b"", guard, news, *ids)):
             raise GuardFailed
 

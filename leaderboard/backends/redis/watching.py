@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from leaderboard.backends.contract import STAGED, Defined, Definition, News, WatchLost
 from leaderboard.backends.operations import PutRecords, PutRows, RemoveRange
@@ -18,8 +18,8 @@ from leaderboard.rules.values import to_json
 def announcement(*news: Defined) -> bytes:
     """One item of the list, or nothing for boards that are out of sight."""
     told = [
-        (name, gone, new and (new.rules.text, new.handle.id.hex(), new.handle.space))
-        for name, new, gone in news
+        (name, how, new and (new.rules.text, new.handle.id.hex(), new.handle.space))
+        for name, how, new in news
         if STAGED not in name
     ]
     return to_json(told).encode() if told else b""
@@ -34,6 +34,7 @@ class RedisWatch:
         self._name = watcher.encode()
         self._server: object = None
         self._followed: dict[bytes, Definition] = {}
+        self._unfinished: dict[bytes, Definition] = {}
 
     async def __aenter__(self) -> Self:
         self.position, _ = await self.run(b"begin")
@@ -67,13 +68,25 @@ class RedisWatch:
         found: list[News] = []
         for text in texts:
             if text.startswith(b"["):
-                for name, gone, new in json.loads(text):
-                    if created := new and _read_definition(name, *new):
-                        self.follow(created)
-                    found.append(Defined(name, created, gone))
-            elif board := self._followed.get(text[1:9]):
+                found += (self._defined(*each) for each in json.loads(text))
+                continue
+            if board := self._unfinished.pop(text[1:9], None):
+                self.follow(board)
+                found.append(Defined(board.name, "created", board))
+            if board := self._followed.get(text[1:9]):
                 found.append(_read_change(board, text))
         return found
+
+    def _defined(self, name: str, how: Any, stored: tuple[str, str, str] | None) -> Defined:
+        if not stored:
+            return Defined(name, how)
+        rules, board_id, space = stored
+        board = Definition(name, Rules.from_text(rules), 0, Handle(bytes.fromhex(board_id), space))
+        if how == "created":  # It counts from its first write, which hides whom the store hides.
+            self._unfinished[board.handle.id] = board
+            return Defined(name, "dropped")
+        self.follow(board)
+        return Defined(name, how, board)
 
 
 def _read_change(board: Definition, text: bytes) -> News:
@@ -88,7 +101,3 @@ def _read_change(board: Definition, text: bytes) -> News:
     key = codec.read_key(name)
     edit = PutRows([codec.read_row(layout, key, value)]) if value else PutRows((), [key])
     return board, period.decode(), edit
-
-
-def _read_definition(name: str, rules: str, board_id: str, space: str) -> Definition:
-    return Definition(name, Rules.from_text(rules), 0, Handle(bytes.fromhex(board_id), space))
