@@ -99,6 +99,7 @@ def measure(address, size, apart, folder):
             "backup": lambda: store.backup(folder / f"backup-{size}.db"),
             "dump": lambda: store.dump(folder / f"dump-{size}.jsonl"),
             "alter of order": lambda: store.alter("b", order="low"),
+            "alter of cap": lambda: store.alter("b", cap=1000),
         }
         with writer(store, size, apart and address) as beside:
             return {
