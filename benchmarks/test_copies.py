@@ -20,6 +20,7 @@ spawning = multiprocessing.get_context("spawn")  # A forked writer would inherit
 class Run(NamedTuple):
     rate: float
     worst_ms: float
+    worst_uncollected_ms: float  # Of the waits that no garbage collection fell in.
     seconds: float
 
 
@@ -42,15 +43,20 @@ def play(store, size, running, pipe):
     # A score that the player already has would write nothing.
     writes = ((key, score + laps) for laps in count() for key, score in lap)
     gc.collect()  # Or the one that loading has made due would fall to the first job.
+    collections = []
+    gc.callbacks.append(lambda *_: collections.append(1))
     pipe.send("ready")
     while pipe.recv():
-        done, worst = 0, 0
+        done, worst = 0, {False: 0, True: 0}
         began = last = time.perf_counter()
         while running.value and last < began + LONGEST_JOB:
             board.submit(*next(writes))
-            now = time.perf_counter()
-            done, worst, last = done + 1, max(worst, now - last), now
-        pipe.send(Run(done / (last - began), worst * 1000, last - began))
+            now, collected = time.perf_counter(), bool(collections)
+            collections.clear()
+            done, worst[collected], last = done + 1, max(worst[collected], now - last), now
+        waits = max(worst.values()) * 1000, worst[False] * 1000
+        pipe.send(Run(done / (last - began), *waits, last - began))
+    gc.callbacks.pop()
 
 
 def connect_and_play(target, options, *arguments):
@@ -102,9 +108,11 @@ def measure(address, size, apart, folder):
             "alter of cap": lambda: store.alter("b", cap=1000),
         }
         with writer(store, size, apart and address) as beside:
-            return {
-                name: (beside(lambda: time.sleep(1)), beside(job)) for name, job in jobs.items()
-            }
+            runs = {}
+            for name, job in jobs.items():
+                beside(lambda: time.sleep(3))  # The board that the last job replaced is freed.
+                runs[name] = beside(lambda: time.sleep(1)), beside(job)
+            return runs
 
 
 @pytest.mark.parametrize(
@@ -125,6 +133,10 @@ def test_submits_meanwhile(target, tmp_path, name, address, apart):
         target(label, during.rate, alone.rate, "a second", at_least=0.333, note=note)
         label, note = f"{name}: worst wait in {job}, 1M / 100k", f"{alone.worst_ms:.1f} ms without"
         target(label, during.worst_ms, small[job][1].worst_ms, "ms", at_most=3, note=note)
+        waits = (run.worst_uncollected_ms for run in (during, small[job][1]))
+        target(
+            f"{name}: worst wait in {job}, collections aside, 1M / 100k", *waits, "ms", at_most=3
+        )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from leaderboard.api.staging import Staging, staging
 from leaderboard.api.trimming import Trimming
 from leaderboard.api.upkeep import Upkeep
 from leaderboard.backends import history
-from leaderboard.backends.collecting import collections_put_off
+from leaderboard.backends.collecting import collections_put_off, collections_spaced
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -56,7 +56,8 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                     backend.watch(family(name), stage.builder) as watch,
                 ):
                     await stage.begin(name, rules)
-                    await Rebuild(session, old, stage, watch).run()
+                    with collections_spaced():
+                        await Rebuild(session, old, stage, watch).run()
             if old.rules.history and not rules.history:
                 await _forget_history(session, name)
             return

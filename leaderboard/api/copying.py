@@ -14,6 +14,7 @@ from typing import Protocol
 from leaderboard.api.changes import Changes, backlog_of, travels
 from leaderboard.api.pacing import Pace
 from leaderboard.api.session import Session
+from leaderboard.backends.collecting import collections_spaced
 from leaderboard.backends.contract import (
     CHUNK,
     HIDDEN_PLAYERS,
@@ -111,7 +112,8 @@ async def send_boards(
         for attempts_left in range(ATTEMPTS, -1, -1):
             copy = _FamilyCopy(source, family_name, names and members, sink, only)
             try:
-                sent.update(await copy.send())
+                with collections_spaced():
+                    sent.update(await copy.send())
                 break
             except WatchLost as error:
                 await copy.take_back()

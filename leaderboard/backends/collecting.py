@@ -28,25 +28,24 @@ def collections_put_off() -> Iterator[None]:
 
 
 @contextmanager
-def full_collections_spaced() -> Iterator[None]:
-    """For a long job, whose pages grow old enough to set one off every second."""
-    global _usual_spacing
+def collections_spaced() -> Iterator[None]:
+    """For a long job, whose pages grow old enough to set off a full collection every second."""
     job = object()
     try:
-        _jobs.add(job)
-        young, middle, spacing = gc.get_threshold()
-        if 0 < spacing < SPACED:
-            _usual_spacing = spacing
-            gc.set_threshold(young, middle, SPACED)
+        space_collections(job, True)
         yield
     finally:
-        _jobs.discard(job)
-        _restore_spacing()
+        space_collections(job, False)
 
 
-def _restore_spacing() -> None:
+def space_collections(job: object, is_running: bool) -> None:
+    global _usual_spacing
+    (_jobs.add if is_running else _jobs.discard)(job)
     young, middle, spacing = gc.get_threshold()
-    if spacing == SPACED and not _jobs:
+    if _jobs and 0 < spacing < SPACED:
+        _usual_spacing = spacing
+        gc.set_threshold(young, middle, SPACED)
+    elif not _jobs and spacing == SPACED:
         gc.set_threshold(young, middle, _usual_spacing)
 
 
@@ -54,7 +53,7 @@ def _after_fork() -> None:
     """The threads that would resume them are not in the child."""
     global _put_off
     _jobs.clear()
-    _restore_spacing()
+    space_collections(None, False)
     if _put_off:
         _put_off = False
         gc.enable()

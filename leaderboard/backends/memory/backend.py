@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
-from leaderboard.backends.collecting import full_collections_spaced
 from leaderboard.backends.contract import (
     CHUNK,
     FOREVER,
@@ -175,8 +174,7 @@ class MemoryBackend:
             watch = MemoryWatch(self, watchers)
             watchers.append(watch.changes)
         try:
-            with full_collections_spaced():
-                yield watch
+            yield watch
         finally:
             with engine.changing:
                 watchers[:] = [each for each in watchers if each is not watch.changes]
