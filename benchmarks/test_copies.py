@@ -128,9 +128,10 @@ def measure(address, size, apart, folder):
 )
 def test_submits_meanwhile(target, tmp_path, name, address, apart):
     small, large = (measure(address(size), size, apart, tmp_path) for size in (100_000, MILLION))
+    usual = max(alone.rate for alone, _ in large.values())  # A file may compact in one of them.
     for job, (alone, during) in large.items():
         label, note = f"{name}: submits during {job} / without", f"it took {during.seconds:.1f} s"
-        target(label, during.rate, alone.rate, "a second", at_least=0.333, note=note)
+        target(label, during.rate, usual, "a second", at_least=0.333, note=note)
         label, note = f"{name}: worst wait in {job}, 1M / 100k", f"{alone.worst_ms:.1f} ms without"
         target(label, during.worst_ms, small[job][1].worst_ms, "ms", at_most=3, note=note)
         waits = (run.worst_uncollected_ms for run in (during, small[job][1]))
