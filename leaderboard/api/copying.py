@@ -191,9 +191,8 @@ class _FamilyCopy:
 
     async def _read_all(self) -> None:
         """The copy is of the moment of the last catching up, after which nothing was unknown."""
-        for turn in range(ROUNDS):
-            # Redis lists a board a little after it is created.
-            if self._is_whole and (turn < 2 or not self._watch):
+        for _ in range(ROUNDS):
+            if self._is_whole:  # Each time, as Redis may list a board long after creating it.
                 self._unknown |= dict.fromkeys(await self._source.backend.names(self._name))
             await self._catch_up()
             unknown = [name for name in self._unknown if not self._members[name].is_known]

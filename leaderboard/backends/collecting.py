@@ -30,22 +30,23 @@ def collections_put_off() -> Iterator[None]:
 @contextmanager
 def collections_spaced() -> Iterator[None]:
     """For a long job, whose pages grow old enough to set off a full collection every second."""
+    global _usual_spacing
     job = object()
     try:
-        space_collections(job, True)
+        _jobs.add(job)
+        young, middle, spacing = gc.get_threshold()
+        if 0 < spacing < SPACED:
+            _usual_spacing = spacing
+            gc.set_threshold(young, middle, SPACED)
         yield
     finally:
-        space_collections(job, False)
+        _jobs.discard(job)
+        _restore_spacing()
 
 
-def space_collections(job: object, is_running: bool) -> None:
-    global _usual_spacing
-    (_jobs.add if is_running else _jobs.discard)(job)
+def _restore_spacing() -> None:
     young, middle, spacing = gc.get_threshold()
-    if _jobs and 0 < spacing < SPACED:
-        _usual_spacing = spacing
-        gc.set_threshold(young, middle, SPACED)
-    elif not _jobs and spacing == SPACED:
+    if spacing == SPACED and not _jobs:
         gc.set_threshold(young, middle, _usual_spacing)
 
 
@@ -53,7 +54,7 @@ def _after_fork() -> None:
     """The threads that would resume them are not in the child."""
     global _put_off
     _jobs.clear()
-    space_collections(None, False)
+    _restore_spacing()
     if _put_off:
         _put_off = False
         gc.enable()

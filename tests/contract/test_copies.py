@@ -415,6 +415,22 @@ def test_a_copy_has_no_new_board_that_lacks_the_stores_hidden_players(place, mon
     assert target.board("g:new").submit("cheat", 1).rank is None
 
 
+@on_redis
+def test_a_board_that_is_listed_late_in_a_copy_is_in_it(place, monkeypatch):
+    store, target = place.open(), memory()
+    store.board("g:a").submit("ana", 1)
+
+    async def die(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(RedisBackend, "_list", die)
+        store.board("g:late")
+    steps = [lambda: store.alter("g:a", max_score=9), lambda: store["g:late"].submit("bo", 1)]
+    store.copy_to(target, progress=lambda _: steps and steps.pop(0)())
+    assert (steps, keys(target["g:late"])) == ([], ["bo"])
+
+
 @pytest.mark.parametrize("change", [{"max_score": 1000}, {"order": "low"}], ids=min)
 def test_handles_follow_a_restore_of_what_was_there_before_an_alter(store, tmp_path, change):
     board = store.board("b")

@@ -56,19 +56,3 @@ def test_ctrl_c_in_a_write_never_leaves_the_collector_off(tmp_path):
             if not came:
                 break
     assert point > 50
-
-
-def test_they_are_also_spaced_while_another_process_builds_a_board(tmp_path, spawn):
-    usual = gc.get_threshold()
-    with connect(tmp_path / "scores.db") as store:
-        store.board("b").submit("a", 1)
-        store.dump(tmp_path / "dump")
-        builder = spawn().connect(tmp_path / "scores.db")
-        code = "store.load(dump, overwrite=True, progress=lambda _: (say(0), time.sleep(60)))"
-        builder.send(f"import time\n{code}", dump=tmp_path / "dump")
-        builder.answer()
-        assert store.boards() == ["b"]
-        assert gc.get_threshold()[2] > usual[2] or not usual[2]
-        builder.kill()
-        spawn().connect(tmp_path / "scores.db")  # Clears what was half built.
-        assert (store.boards(), gc.get_threshold()) == (["b"], usual)

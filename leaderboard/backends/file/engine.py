@@ -10,15 +10,14 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from hashlib import blake2b
 from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
-from leaderboard.backends.collecting import collections_put_off, space_collections
-from leaderboard.backends.contract import STAGED
+from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import entries, locks, log, opening
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import ANNOUNCED, TRUST_SECONDS, reporting
@@ -133,11 +132,6 @@ class FileEngine(Engine):
                 self.state, self.epoch, changes = state, self.epoch + 1, []
         self.apply(changes)
         self._place = place
-
-    def apply(self, changes: Sequence[Change]) -> None:
-        super().apply(changes)
-        # A board that any process builds grows in this one too.
-        space_collections(id(self), STAGED in self.state.families and not self.closed)
 
     def _start_over(self) -> None:
         """After another program deleted the -wal, with which the last commits may have gone."""
@@ -312,7 +306,6 @@ class FileEngine(Engine):
 
     def close(self) -> None:
         super().close()
-        space_collections(id(self), False)
         if self.interrupts():
             return  # The interrupted call comes back here.
         try:
