@@ -335,13 +335,13 @@ def test_a_step_that_expires_while_a_wider_window_is_built_stays_expired(store, 
     board.submit("a", 1)
     clock.advance(hours=1)
     board.submit_many([("a", 2), Submission("a", 9999, token="cheat")])
-    trim, hours = Rebuild._trim, [1]
+    swap, hours = Rebuild._swap, [1]
 
-    async def trim_an_hour_later(rebuild):
+    async def swap_an_hour_later(*arguments):
         clock.advance(hours=hours.pop() if hours else 0)
-        await trim(rebuild)
+        return await swap(*arguments)
 
-    monkeypatch.setattr(Rebuild, "_trim", trim_an_hour_later)
+    monkeypatch.setattr(Rebuild, "_swap", swap_an_hour_later)
     store.alter("r", ranks="dense", window=9 * HOUR)
     assert board.void("a", token="cheat").score == 2
 
