@@ -13,35 +13,11 @@ from pathlib import Path
 import pytest
 
 from leaderboard import InvalidInput, LeaderboardError, StoreError, Submission, connect
-from tests.support.files import files_with
+from tests.support.files import files_with, start_reading, stored
 from tests.support.helpers import scores
 from tests.support.remote import command_line
 from tests.support.sample import fill, observe
 from tests.support.work import at_each_call
-
-
-@pytest.fixture
-def game(spawn, path):
-    remote = spawn().connect(path, sync=False)
-    remote("board = store.board('b', update='add')\nboard.submit('a', 1)")
-    return remote
-
-
-def stored(path):
-    with connect(path) as store:
-        return dict(scores(store["b"]))
-
-
-def start_reading(remote, path):
-    """Hold a read transaction, as a backup program or a database browser does."""
-    code = """
-        import sqlite3
-        db = sqlite3.connect(path, isolation_level=None)
-        db.execute("BEGIN")
-        db.execute("SELECT count(*) FROM sqlite_master").fetchall()
-    """
-    remote(code, path=path)
-    return remote
 
 
 @pytest.mark.parametrize("files", ["scores.db", "scores.db*"])
@@ -64,48 +40,6 @@ def test_a_writer_that_copied_its_file_survives_another_writer_coming_and_going(
     game("for n in range(100): board.submit('a', 1)")
     game.kill()
     assert stored(path) == {"a": 111}
-
-
-@pytest.mark.parametrize("readonly", [False, True])
-def test_a_backup_copied_over_a_crashed_store_opens_whole(game, path, tmp_path, readonly):
-    backup = tmp_path / "backup.db"
-    game("board.submit_many({f'p{n}': n for n in range(3000)}), store.backup(to)", to=backup)
-    game("board.remove_between(100, 2800)\nfor n in range(50): board.submit(f'later{n}', n)")
-    game.kill()
-    assert Path(f"{path}-wal").stat().st_size
-    shutil.copy(backup, path)
-    with connect(path, readonly=readonly) as store:
-        found = dict(scores(store["b"]))
-    assert found == {"a": 1, **{f"p{n}": n for n in range(3000)}}
-    with connect(path) as store:
-        store["b"].submit("a", 1)
-    assert stored(path) == found | {"a": 2}
-
-
-def test_a_copy_that_a_crashed_stores_wal_damages_is_refused_and_left_whole(game, path, tmp_path):
-    spare = tmp_path / "spare.db"
-    game("board.submit_many({f'p{n}': n for n in range(3000)}), store.backup(to)", to=spare)
-    expected = stored(spare)  # Now it cannot be told from the store's own file.
-    game("for n in range(1500): board.submit(f'later{n}', n)")
-    game.kill()
-    spare.replace(path)
-    with pytest.raises(StoreError, match=r"remove that one's .*scores.db-wal"):
-        connect(path)
-    os.unlink(f"{path}-wal")
-    assert stored(path) == expected
-
-
-@pytest.mark.parametrize("later", [1, 60, 1500])
-def test_a_crashed_store_that_is_put_back_with_its_wal_keeps_all(game, spawn, path, later):
-    game("for n in range(later): board.submit('a', 1)", later=later)
-    game.kill()
-    saved = {file: file.read_bytes() for file in (path, Path(f"{path}-wal"))}
-    successor = spawn().connect(path)
-    successor("store['b'].submit('a', 1000)")
-    successor.kill()
-    for file, contents in saved.items():
-        file.write_bytes(contents)
-    assert stored(path) == {"a": later + 1}
 
 
 @pytest.mark.parametrize("files", ["scores.db", "scores.db*"])

@@ -1,9 +1,9 @@
 """One process's connections to a store's file, kept sound through forks and other programs' acts.
 
 SQLite's locks are lost when this process opens and closes the file by other means, as a copy does.
-The next process to close it then takes itself for the last, and deletes the -wal. So ours close in
-a way that deletes nothing unless they know that they were alone, and each commit checks that the
--wal is still there.
+The next process to close it then takes itself for the last, and deletes the -wal. So ours first
+give notice, after which no commit begins until they are done. For other programs, each commit
+checks that the -wal is still there.
 """
 
 import mmap
@@ -17,12 +17,14 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 from zlib import crc32
 
-from leaderboard.backends.file import locks
+from leaderboard.backends.file import locks, modes
 from leaderboard.backends.file.locks import identity
 from leaderboard.rules.errors import StoreError
 
 TRUST_SECONDS = 0.1  # For how long a reader relies on the -lock file being the one that it mapped.
-ANNOUNCED, LAST_OPENER, OWN_NAME = range(3)  # The numbers in the -lock file.
+CLOSING_SECONDS = 10  # To wait for others to open or close. One of them is then the last.
+ANNOUNCED, LAST_OPENER, OWN_NAME, LAST_CLOSER = range(4)  # The numbers in the -lock file.
+NOTICES_SIZE = 32
 
 _SETTINGS = ("secure_delete = ON", "journal_size_limit = 4194304", "fullfsync = ON")
 
@@ -55,18 +57,13 @@ def already_open(path: str) -> "Database | None":
 
 
 def is_live(path: str) -> bool:
-    """Whether a -wal beside the file can be its own. A backup is never in WAL mode."""
-    if already_open(path):  # Reading the header would drop its locks.
-        return True
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        return file.read(20)[18:] == b"\2\2"
-    return False
+    return bool(already_open(path)) or not modes.is_at_rest(path)
 
 
 def is_own_name(path: str) -> bool:
     """Whether the store was last opened by this name."""
     with suppress(FileNotFoundError), open(f"{path}-lock", "rb") as file:
-        numbers = memoryview(file.read(24)).cast("q")
+        numbers = memoryview(file.read(NOTICES_SIZE)).cast("q")
         return not numbers or numbers[OWN_NAME] == crc32(os.fsencode(path))
     return False
 
@@ -80,7 +77,7 @@ def reading_once(path: str) -> Iterator[sqlite3.Connection]:
         if not os.path.exists(f"{path}-wal"):
             query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
         else:
-            query = "mode=ro" if is_live(path) else "immutable=1"
+            query = "immutable=1" if not database and modes.has_foreign_wal(path) else "mode=ro"
         db = stack.enter_context(closing(connect(path, query)))
         try:
             db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
@@ -104,8 +101,7 @@ class Database:
         self._wal_path = f"{path}-wal"
         self._wal: locks.Identity = None
         self._sync: bool | None = None
-        self._alone = False
-        self._opener_id = self._checked_opener = 0
+        self._checked_opener = self._awaited_closer = 0
         self._connected = False
         self._map_notices()
         self._connect()
@@ -114,9 +110,9 @@ class Database:
     def _map_notices(self) -> None:
         path = f"{self.path}-lock"
         with open(path, "a+b") as file:
-            if created := file.tell() < 24:
-                file.truncate(24)
-            self.notices = memoryview(mmap.mmap(file.fileno(), 24)).cast("q")
+            if created := file.tell() < NOTICES_SIZE:
+                file.truncate(NOTICES_SIZE)
+            self.notices = memoryview(mmap.mmap(file.fileno(), NOTICES_SIZE)).cast("q")
             status = os.fstat(file.fileno())
         self.notices[OWN_NAME] = crc32(os.fsencode(self.path))
         self._notices_file = status.st_ino, status.st_dev
@@ -124,23 +120,27 @@ class Database:
             time.sleep(TRUST_SECONDS * 1.5)  # Others may still watch one that was deleted.
 
     def _connect(self) -> None:
+        """The caller holds the gate."""
         self._require_same_file()
-        others = self.notices[LAST_OPENER] != self._opener_id
-        self._alone = not os.path.exists(self._wal_path) or (self._alone and not others)
-        self.notices[LAST_OPENER] = self._opener_id = int.from_bytes(os.urandom(7))
+        self.notices[LAST_OPENER] = int.from_bytes(os.urandom(7))
+        self._awaited_closer = self.notices[LAST_CLOSER]
         self.writer = connect(self.path, "mode=rw")
-        self.reader = connect(self.path, "mode=ro")
-        for setting in (*_SETTINGS, "journal_mode = WAL", "schema_version", "busy_timeout = 0"):
-            self.writer.execute(f"PRAGMA {setting}").fetchall()
-        self.reader.execute("PRAGMA schema_version").fetchall()
         self.cursor = self.writer.cursor()
+        self.reader = connect(self.path, "mode=ro")
+        for setting in _SETTINGS:
+            self.writer.execute(f"PRAGMA {setting}").fetchall()
+        modes.enter_wal(self.writer, self.path)
+        self.writer.execute("PRAGMA busy_timeout = 0").fetchall()
+        self.reader.execute("PRAGMA schema_version").fetchall()
         self._wal, self._sync, self._connected = identity(self._wal_path), None, True
 
-    def _disconnect(self, tidy: bool = False) -> None:
+    def _disconnect(self) -> None:
         """A read-only connection that closes last leaves the -wal as it is."""
         self._connected = False
-        for db in (self.reader, self.writer) if tidy else (self.writer, self.reader):
-            db.close()
+        with suppress(sqlite3.ProgrammingError):  # If it is closed already.
+            self.cursor.close()  # On Python 3.11, one whose statement was busy keeps the file open.
+        self.writer.close()
+        self.reader.close()
 
     def _require_same_file(self) -> None:
         if identity(self.path) != self.file:
@@ -180,7 +180,16 @@ class Database:
             if not self.is_sound():
                 self.reconnections += self._connected
                 self._disconnect()
-                self._connect()
+                with locks.gate(self.path):
+                    self._connect()
+
+    def await_closer(self) -> None:
+        """Wait for a process that has given notice. The caller holds `writing`."""
+        if self.notices[LAST_CLOSER] != self._awaited_closer:
+            with locks.gate(self.path):
+                closer = self.notices[LAST_CLOSER]
+            self.mend()
+            self._awaited_closer = closer
 
     def try_begin(self, sync: bool) -> bool:
         """Take the one write lock of all processes. The caller holds `writing`."""
@@ -195,28 +204,56 @@ class Database:
             if locks.is_busy(error):
                 return False
             raise
+        if self.notices[LAST_CLOSER] != self._awaited_closer:
+            self.writer.rollback()
+            return False
         return True
 
     def try_empty_wal(self) -> bool:
         with self.writing:
             self.mend()
-            return not self.cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+            return self._checkpoint()
+
+    def try_vacuum(self) -> bool:
+        # It begins its own transaction, so a closer's notice would not hold it back.
+        with locks.gate(self.path), locks.unless_busy():
+            return self.is_sound() and bool(self.writer.execute("VACUUM"))
+        return False
+
+    def _checkpoint(self) -> bool:
+        return not self.cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
 
     def release(self, empty_wal: bool = True) -> None:
         with opening, self.writing, self.reading:
-            if empty_wal and self.users == 1 and self.is_sound():
-                with suppress(sqlite3.Error, OSError):
-                    self.try_empty_wal()
             self.users -= 1
             if not self.users:
                 if _open.get(self.path) is self:
                     del _open[self.path]
-                self.__del__()
+                self._close(empty_wal)
 
-    def __del__(self) -> None:
-        if getattr(self, "_connected", False):
-            alone = self._alone and self.notices[LAST_OPENER] == self._opener_id
-            self._disconnect(tidy=alone and self.is_sound())
+    def _close(self, empty_wal: bool = True) -> None:
+        if not getattr(self, "_connected", False):
+            return
+        try:
+            with suppress(sqlite3.Error, OSError, StoreError):  # Every commit is safe in the -wal.
+                if self.is_sound() and (empty_wal or not os.path.getsize(self._wal_path)):
+                    self._put_to_rest()
+        finally:
+            self._disconnect()
+
+    __del__ = _close
+
+    def _put_to_rest(self) -> None:
+        if identity(f"{self.path}-lock") != self._notices_file:
+            self._map_notices()
+        with locks.gate(self.path, CLOSING_SECONDS):
+            try:
+                self.notices[LAST_CLOSER] = int.from_bytes(os.urandom(7))
+                if self.is_sound() and self._checkpoint():
+                    self.reader.close()
+                    modes.leave_wal(self.writer)
+            finally:
+                self._disconnect()  # Before the next one looks whether it is the last.
 
 
 def _before_fork() -> None:
@@ -245,7 +282,6 @@ def _after_fork_in_child() -> None:
     shared = [opening]
     while _forking:
         database = _forking.pop()
-        database._alone = False
         shared += database.reading, database.writing
     for lock in shared:
         lock._at_fork_reinit()  # type: ignore[attr-defined]

@@ -105,7 +105,7 @@ class FileEngine(Engine):
     def _follow(self) -> None:
         """Apply what other processes have committed."""
         with self._releasing():
-            if (now := time.monotonic()) > self._trusted_until:
+            if (now := time.monotonic()) > self._trusted_until or not self._db.seems_sound():
                 self._db.mend()
                 if self._reconnections != self._db.reconnections:
                     self._start_over()
@@ -164,6 +164,9 @@ class FileEngine(Engine):
         db = self._db
         try:
             for _ in locks.attempts():
+                db.await_closer()
+                if not db.seems_sound() or self._reconnections != db.reconnections:
+                    self._trusted_until = 0
                 # Catching up first keeps it out of the time in which others wait for the lock.
                 for _ in range(CATCH_UP_ROUNDS if following and self.is_behind() else 0):
                     self._follow()
@@ -212,8 +215,6 @@ class FileEngine(Engine):
 
     def _commit_plans(self, tickets: list[Ticket[Any]], compact: float) -> None:
         db = self._db
-        if not db.seems_sound() or self._reconnections != db.reconnections:
-            self._trusted_until = 0
         # Other processes would wait for a collection too.
         with self._transaction(following=True), collections_put_off():
             with self.changing:
@@ -330,14 +331,7 @@ class FileEngine(Engine):
     def _vacuum(self) -> None:
         db = self._db
         if db.is_sound() and (head := log.read_head(db.writer)).vacuum:
-            for _ in locks.attempts(ERASE_SECONDS):
-                try:
-                    db.writer.execute("VACUUM")
-                    break
-                except sqlite3.OperationalError as error:
-                    if not locks.is_busy(error):
-                        raise
-            else:
+            if not any(db.try_vacuum() for _ in locks.attempts(ERASE_SECONDS)):
                 return
             with self._transaction():
                 if (present := log.read_head(db.writer)).secret == head.secret:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from random import SystemRandom
 
+from leaderboard.rules.errors import StoreError
+
 PATIENCE = 120  # Seconds to wait for another process, which may be importing millions of rows.
 LONGEST_POLL = 0.002  # In the first second of such a wait.
 
@@ -26,6 +28,15 @@ def identity(path: str) -> Identity:
 
 def is_busy(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+@contextmanager
+def unless_busy() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if not is_busy(error):
+            raise
 
 
 def attempts(seconds: float = PATIENCE) -> Iterator[None]:
@@ -69,6 +80,17 @@ def try_lock(path: str) -> Iterator[bool]:
                 return
             finally:
                 _held.discard(db)
+
+
+@contextmanager
+def gate(path: str, seconds: float = PATIENCE) -> Iterator[None]:
+    """Processes open and close a store one at a time."""
+    for _ in attempts(seconds):
+        with try_lock(f"{path}-opening") as held:
+            if held:
+                yield
+                return
+    raise StoreError(f"{path}: another process has been opening or closing it for too long")
 
 
 def forget_locks() -> None:

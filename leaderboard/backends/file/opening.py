@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 
 from leaderboard.backends.collecting import collections_put_off
-from leaderboard.backends.file import database, format1, locks, log
+from leaderboard.backends.file import database, format1, locks, log, modes
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
 from leaderboard.backends.memory.state import State
@@ -96,26 +96,25 @@ def open_to_write(path: str) -> Database:
 
 
 def _open_first(path: str) -> Database:
-    for _ in locks.attempts():
-        with locks.try_lock(f"{path}-opening") as held:
-            if not held:
-                continue
-            version = 0
-            if os.path.exists(path):
-                with _existing(path, writing=True) as db:
-                    version = stored_format(db, path)
-            if not database.is_live(path):  # SQLite would replay another file's -wal onto it.
-                for suffix in ("-wal", "-shm"):
-                    Path(path + suffix).unlink(missing_ok=True)
-            if version < log.FORMAT:
-                _make_current(path, version)
-            return Database(path)
-    raise StoreError(f"{path}: another process has been opening it for too long")
+    with locks.gate(path):
+        version = 0
+        if os.path.exists(path):
+            with _existing(path, writing=True) as db:
+                version = stored_format(db, path)
+                if version == 1 and os.path.exists(f"{path}-wal"):
+                    load(db, path)  # If that is another's, an upgrade would write it into the file.
+        if modes.is_at_rest(path):
+            for suffix in ("-wal", "-shm"):
+                Path(path + suffix).unlink(missing_ok=True)
+        if version < log.FORMAT:
+            _make_current(path, version)
+        return Database(path)
 
 
 def _make_current(path: str, version: int) -> None:
     """Create or upgrade, in one transaction."""
     with closing(database.connect(path, "mode=rwc", 2)) as db:
+        modes.enter_wal(db, path)
         # This is granted only if no other process has the file open, even at rest.
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
         try:
