@@ -37,7 +37,7 @@ async def connect(target: Target, **options: Unpack[StoreOptions]) -> AsyncStore
     - `prefix`: what every Redis key starts with; "leaderboard:".
     - `timeout`: how long to wait for each reply from Redis; 5 seconds.
     - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
-      under Sentinel all that it could promote, and otherwise none.
+      under Sentinel and in a Cluster all that are in step, and otherwise none.
 
     Connect once in each process: a file is loaded whole, in O(N log N) for N entries. Redis takes a
     few round trips.

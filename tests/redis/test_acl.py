@@ -45,6 +45,14 @@ def admit(nodes, user, *more, url=None):
     return (url or nodes[0].url).replace("://", f"://{user}:{user}-password@")
 
 
+def admit_to_cluster(nodes):
+    waiting = extra("Sentinel") + extra("counting")
+    return (
+        admit(nodes, "writer", *extra("Cluster"), *waiting, url=nodes.url),
+        admit(nodes, "reader", *extra("Cluster"), url=nodes.url),
+    )
+
+
 def denials(nodes):
     """What was refused, even if the library hid it. redis-py's greeting is free to fail."""
     found = {entry["object"] for node in nodes for entry in node.client.acl_log(128)}
@@ -56,7 +64,7 @@ def site(request, tmp_path):
     """Servers of the test's own, and the URLs of the writer and of the reader."""
     if request.param == "Cluster":
         with servers.cluster(tmp_path) as nodes:
-            yield nodes, *(admit(nodes, user, *extra("Cluster"), url=nodes.url) for user in USERS)
+            yield nodes, *admit_to_cluster(nodes)
     else:
         with RedisServer(tmp_path) as server:
             yield [server], *(admit([server], user) for user in USERS)
@@ -201,7 +209,7 @@ def test_another_database(own_server):
 
 def test_a_slot_on_the_move(tmp_path):
     with servers.cluster(tmp_path) as nodes:
-        writer, reader = (admit(nodes, user, *extra("Cluster"), url=nodes.url) for user in USERS)
+        writer, reader = admit_to_cluster(nodes)
         with leaderboard.connect(writer) as store:
             store.board("b").submit("ana", 1)
             slot, source = nodes.owner("{b}")
@@ -214,6 +222,16 @@ def test_a_slot_on_the_move(tmp_path):
                 assert store["b"].rank("ana") == limited["b"].rank("ana") == 1
         assert target.calls("asking")
         assert not denials(nodes)
+
+
+def test_a_writer_that_may_not_count_a_clusters_replicas_writes_nothing(tmp_path):
+    with servers.cluster(tmp_path) as nodes:
+        writer = admit(nodes, "writer", *extra("Cluster"), url=nodes.url)
+        with leaderboard.connect(writer, replicas=0) as store:
+            board = store.board("b")
+            with leaderboard.connect(writer) as careful, pytest.raises(StoreError, match="'info'"):
+                careful["b"].submit("ana", 1)
+            assert len(board) == 0
 
 
 def test_sentinel(tmp_path):
@@ -254,13 +272,16 @@ def test_format_1(own_server, clock):
 
 
 def test_the_writer_has_just_the_commands_that_the_code_names():
-    lua = "".join(path.read_text("utf-8") for path in [*SOURCE.glob("lua/*"), SOURCE / "link.py"])
+    link, topology = (
+        "".join((SOURCE / name).read_text("utf-8") for name in names)
+        for names in (["link.py", "replicas.py"], ["topology.py"])
+    )
+    lua = link + "".join(path.read_text("utf-8") for path in SOURCE.glob("lua/*"))
     scripted = re.findall(r"call\('([A-Z]+)'(?:, '([A-Z]+)')?", lua)
-    link, topology = ((SOURCE / name).read_text("utf-8") for name in ("link.py", "topology.py"))
     named = {"|".join(filter(None, words)) for words in scripted}
     named |= set(re.findall(r'b"([A-Z_]+)"', link))
     named |= set(map("|".join, re.findall(r'b"(CLUSTER)", b"([A-Z]+)"', topology)))
-    given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel"))
+    given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel") + extra("counting"))
     assert given == {name.lower() for name in named}
 
 

@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -125,15 +126,98 @@ def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tm
 
 
 def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
-    with servers.cluster(tmp_path) as nodes:
+    with (
+        replicated_shard(tmp_path) as (url, primary, replica),
+        connect(url) as store,
+        writers(store),
+    ):
+        replica.run("CLUSTER", "FAILOVER")
+        wait_for(lambda: primary.client.info()["role"] == "slave")
+
+
+@contextmanager
+def replicated_shard(folder, *config):
+    """A cluster's URL, and the primary and the replica that have the board "b"."""
+    with servers.cluster(folder, *config) as nodes:
         primary = nodes.owner("{b}")[1]
-        with (
-            servers.cluster_replica(tmp_path, nodes, primary) as replica,
-            connect(nodes.url) as store,
-            writers(store),
-        ):
-            replica.run("CLUSTER", "FAILOVER")
-            wait_for(lambda: primary.client.info()["role"] == "slave")
+        with servers.cluster_replica(folder, nodes, primary) as replica:
+            with leaderboard.connect(nodes.url, replicas=0) as store:
+                store.board("b", update="add")
+            wait_for(lambda: primary.client.info()["slave0"]["offset"] > 0)
+            yield nodes.url, primary, replica
+
+
+def test_a_cluster_primary_that_dies_loses_nothing(connect, tmp_path):
+    with (
+        replicated_shard(tmp_path) as (url, primary, replica),
+        connect(url) as store,
+        writers(store),
+    ):
+        with replica.silent():
+            primary.client.client_kill_filter(_type="replica")  # So it falls behind.
+            time.sleep(0.3)
+            primary.kill()
+        replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
+
+
+def test_a_takeover_from_a_running_cluster_primary_loses_nothing(connect, tmp_path):
+    with (
+        replicated_shard(tmp_path) as (url, primary, replica),
+        connect(url) as store,
+        writers(store),
+    ):
+        replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
+        wait_for(lambda: primary.client.info()["role"] == "slave")
+
+
+def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(connect, tmp_path):
+    with replicated_shard(tmp_path) as (url, primary, replica), connect(url) as store:
+
+        def waits():
+            before = primary.calls("wait")
+            store["b"].submit("z", 1)
+            return primary.calls("wait") > before
+
+        assert waits()
+        with replica.silent():
+            wait_for(lambda: not waits())
+        wait_for(waits)
+        replica.kill()
+        assert waits()
+        assert not waits()
+
+
+def test_a_cluster_primary_without_replicas_is_seldom_asked_and_never_waited_on(connect, tmp_path):
+    with servers.cluster(tmp_path) as nodes, connect(nodes.url) as store:
+        board, primary = store.board("b", update="add"), nodes.owner("{b}")[1]
+        asked = primary.calls("info")
+        for _ in range(100):
+            board.submit("a", 1)
+        assert primary.calls("info") - asked < 20
+        assert primary.calls("wait") == 0
+
+
+def test_a_cluster_that_has_no_wait_takes_writes(connect, tmp_path):
+    with replicated_shard(tmp_path, 'rename-command WAIT ""') as (url, _, _), connect(url) as store:
+        assert [store["b"].submit("a", 1).score for _ in range(3)] == [1, 2, 3]
+
+
+def test_a_replica_that_is_loading_its_first_copy_is_not_waited_for(connect, tmp_path):
+    with replicated_shard(tmp_path) as (url, primary, replica):
+        primary.client.mset({f"{{b}}{n}": os.urandom(2000) for n in range(300)})
+        for setting in ("key-load-delay", 100_000), ("loading-process-events-interval-bytes", 1024):
+            replica.client.config_set(*setting)
+        replica.run("CLUSTER", "RESET")
+        wait_for(lambda: "slave0" not in primary.client.info())
+        bus = primary.client.config_get("cluster-port")["cluster-port"]
+        replica.run("CLUSTER", "MEET", "127.0.0.1", primary.port, bus)
+        wait_for(lambda: replica.run("CLUSTER", "REPLICATE", primary.run("CLUSTER", "MYID")))
+        wait_for(lambda: replica.client.info()["loading"])
+        wait_for(lambda: primary.client.info()["slave0"]["state"] == "online")
+        with connect(url) as store:
+            assert store["b"].submit("a", 1).score == 1
+        assert primary.calls("wait") == 0
+        assert replica.client.info()["loading"]
 
 
 def test_a_cluster_replica_takes_over_from_the_only_node_in_the_url(connect, tmp_path):

@@ -111,12 +111,12 @@ class Cluster(list):
 
 
 @contextmanager
-def cluster(folder):
+def cluster(folder, *config):
     with ExitStack() as stack:
         nodes = Cluster()
         for number in range(3):
             bus = free_port()
-            node = RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}")
+            node = RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}", *config)
             nodes.append(stack.enter_context(node))
             first, stop = number * 16384 // 3, (number + 1) * 16384 // 3
             node.run("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)

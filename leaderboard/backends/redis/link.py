@@ -20,8 +20,9 @@ from redis import exceptions
 from leaderboard.backends.contract import WritesRefused
 from leaderboard.backends.redis import clients
 from leaderboard.backends.redis.listening import Heartbeat, kept_subscription
+from leaderboard.backends.redis.replicas import Replicas
 from leaderboard.backends.redis.scripts import Script
-from leaderboard.backends.redis.topology import Address, Cluster, Sentinels, Topology
+from leaderboard.backends.redis.topology import Address, Cluster, Topology
 from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
 from leaderboard.backends.urls import redacted
 from leaderboard.backends.waiting import finish
@@ -44,7 +45,6 @@ _REFUSING = (
 _PASSING = ("READONLY", "LOADING", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "ERR max number of")
 _TIMEOUTS = (exceptions.TimeoutError, TimeoutError)
 _UNREACHABLE = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
-_REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
 
 
 class Refusal(Exception):
@@ -106,8 +106,7 @@ class Link:
         self.server_of = topology.last_known
         self._topology = topology
         self._callers = callers
-        self._replicas = replicas
-        self._waits = isinstance(topology, Sentinels) if replicas is None else replicas > 0
+        self._replicas = Replicas(topology, replicas, timeout, label)
         self._closed = False
         self.new_callers()
         _links.add(self)
@@ -175,7 +174,8 @@ class Link:
     ) -> Any:
         """Run a script until it is answered. Without one, subscribe, and say where."""
         topology, attempt, cause = self._topology, 0, ""
-        may_have_run = False
+        may_have_run, replicas = False, self._replicas
+        confirming = replicas.are_awaited and script and script.awaits_replicas
         address, asking, met_replica = topology.known(key), False, False
         while not self._closed:
             try:
@@ -183,6 +183,8 @@ class Link:
                 wire = caller.wires.get(address)
                 if not (wire and wire.ready):
                     wire = await self._connect(caller, address, deadline)
+                if confirming and replicas.need_counting(address):
+                    await replicas.count(wire, address, deadline)  # If refused, nothing is written.
                 if asking:
                     await wire.ask((b"ASKING",), self._left(deadline))
                 if script is None:
@@ -198,8 +200,8 @@ class Link:
                         await wire.ask((b"ASKING",), self._left(deadline))
                     verb = b"EVAL" if script.writes else b"EVAL_RO"
                     reply = await wire.ask((verb, script.source, *call), self._left(deadline))
-                if self._waits and script.awaits_replicas:
-                    await self._await_replicas(wire, address, key, attempt > 0, deadline)
+                if confirming:
+                    await replicas.confirm(wire, address, key, may_have_run, asking, deadline)
                 return reply
             except FAILURES as error:
                 text = str(error) if isinstance(error, ErrorReply) else ""
@@ -239,37 +241,6 @@ class Link:
             await caller.hang_up()  # Any other address is a former primary's.
         caller.wires[address] = wire = await self._topology.dial(address, self._left(deadline))
         return wire
-
-    async def _await_replicas(
-        self, wire: Wire, address: Address, key: bytes, resent: bool, deadline: float
-    ) -> None:
-        sentinels = self._topology if isinstance(self._topology, Sentinels) else None
-        limit = min(deadline, monotonic() + self.timeout / 2) if self._replicas else deadline
-        while True:
-            primary, promotable = sentinels.view if sentinels else (address, 0)
-            if primary != address:
-                raise ConnectionError("the primary changed before the write was confirmed")
-            if not (wanted := self._replicas or promotable):
-                return
-            try:
-                if resent:  # It may have changed nothing, and WAIT covers only this connection's.
-                    real_write = (b"EVAL", _REAL_WRITE, b"1", key + b":wait")
-                    await wire.ask(real_write, self._left(deadline))
-                    resent = False
-                # An idle server ends the 50 ms only at its next tick, up to 100 ms later.
-                wait = (b"WAIT", b"%d" % wanted, b"50")
-                reached = await wire.ask(wait, max(self._left(deadline), 0.2))
-            except ErrorReply as error:
-                # The script has run, so this is neither a refusal nor a redirection to follow.
-                if str(error).startswith(("NOPERM", "ERR unknown")):
-                    raise StoreError(f"{self.label}: the write is unconfirmed: {error}") from error
-                raise ConnectionError(error) from error
-            if reached >= wanted:
-                return
-            if monotonic() >= limit:
-                raise StoreError(f"{self.label}: the write reached {reached} of {wanted} replicas")
-            if sentinels:
-                await sentinels.find(key, deadline, urgent=True)
 
     def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:
         return kept_subscription(self, channel, heartbeat, self.on_loop)
