@@ -1,4 +1,4 @@
-"""A full garbage collection walks every row, so a copy must not keep setting them off."""
+"""Only a full garbage collection walks every row, and a copy must not keep setting them off."""
 
 import gc
 import io
@@ -44,6 +44,19 @@ def test_during_a_copy_all_collections_but_full_ones_go_on(generations, fails):
         store.dump(io.BytesIO(), progress=progress)
     assert pages == [(2000, {0, 1})] * 5
     assert gc.get_threshold() == before
+
+
+def test_after_a_freeze_writes_do_not_bring_a_large_board_back_to_the_collector():
+    board = connect("memory://").board("b")
+    board.submit_many((f"p{n}", n) for n in range(50_000))
+    gc.collect()
+    gc.freeze()
+    try:
+        for n in range(1000):
+            board.submit(f"p{n}", n + 1)
+        assert len(gc.get_referents(*gc.get_objects())) < 20_000
+    finally:
+        gc.unfreeze()
 
 
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")

@@ -15,6 +15,13 @@ SPREAD_AT = 16_384
 SHARDS = 251  # A prime: each dict places its keys by the low bits of the same hash.
 
 
+class Shard(dict[K, V]):
+    """The garbage collector stops tracking a plain dict of rows, and takes it for new at the next
+    write. Young collections would then walk it, and `gc.freeze` would miss it."""
+
+    __slots__ = ()
+
+
 class KeyMap(Generic[K, V]):
     __slots__ = ("shards",)
 
@@ -52,7 +59,7 @@ class KeyMap(Generic[K, V]):
 
     def copy(self) -> "KeyMap[K, V]":
         twin: KeyMap[K, V] = KeyMap()
-        twin.shards = list(map(dict.copy, self.shards))
+        twin.shards = list(map(Shard, self.shards))
         return twin
 
     def values(self) -> Iterator[V]:
@@ -62,7 +69,7 @@ class KeyMap(Generic[K, V]):
         return sum(map(len, self.shards))
 
     def _spread(self, items: Iterable[tuple[K, V]]) -> None:
-        shards: list[dict[K, V]] = [{} for _ in range(SHARDS)]
+        shards: list[dict[K, V]] = [Shard() for _ in range(SHARDS)]
         for key, value in items:
             shards[hash(key) % SHARDS][key] = value
         self.shards = shards
