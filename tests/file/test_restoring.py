@@ -1,4 +1,4 @@
-"""A file at rest, and copies of it that are put in place of a store that crashed."""
+"""Copies of a store that are put in place of a store that crashed."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from leaderboard import StoreError, connect
-from tests.support.files import start_reading, stored
+from tests.support.files import stored
 from tests.support.helpers import ROOT, scores
 
 
@@ -119,55 +119,3 @@ def test_a_crashed_store_that_is_put_back_with_its_wal_keeps_all(game, spawn, pa
     for file, contents in saved.items():
         file.write_bytes(contents)
     assert stored(path) == {"a": later + 1}
-
-
-def test_an_opener_waits_for_a_reader_of_the_file_at_rest(game, spawn, path):
-    game("store.close()")
-    reader = start_reading(spawn(), path)
-    game.send("say('opening')\nleaderboard.connect(path)['b'].submit('a', 1).score", path=path)
-    assert game.answer() == "opening"
-    reader("import time\ntime.sleep(0.3)\ndb.close()")
-    assert game.answer() == 2
-
-
-def test_a_writer_that_has_lost_its_locks_loses_nothing_to_closers(game, spawn, path):
-    """Each closer takes itself for the last. The writer is killed before it could mend a loss."""
-    game.send(
-        """
-        while True:
-            open(path).close()
-            say(board.submit("a", 1).score)
-        """,
-        path=path,
-    )
-    for _ in range(60):
-        with connect(path, sync=False) as store:
-            store["b"].submit("closer", 1)
-    acknowledged = game.kill()
-    assert acknowledged == list(range(2, 2 + len(acknowledged)))
-    found = stored(path)
-    assert (found["a"] - acknowledged[-1], found["closer"]) in ((0, 60), (1, 60))
-
-
-def test_a_reader_that_has_lost_its_locks_sees_the_next_writers_at_once(game, path):
-    for total in range(2, 12):
-        game("open(path).close()", path=path)
-        connect(path).close()
-        with connect(path, sync=False) as store:
-            store["b"].submit("a", 1)
-            assert game("board.score('a')") == total
-
-
-def test_a_forked_child_goes_on_after_its_parent_has_put_the_file_to_rest(game, path):
-    game("""
-        import os
-        go, tell = os.pipe()
-        if not (child := os.fork()):
-            os.read(go, 1)
-            board.submit("a", 1)
-            os._exit(0)
-        store.close()
-    """)
-    assert not Path(f"{path}-wal").exists()
-    game("os.write(tell, b'.'), os.waitpid(child, 0)")
-    assert stored(path) == {"a": 2}

@@ -9,6 +9,7 @@ checks that the -wal is still there.
 import mmap
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ TRUST_SECONDS = 0.1  # For how long a reader relies on the -lock file being the 
 CLOSING_SECONDS = 10  # To wait for others to open or close. One of them is then the last.
 ANNOUNCED, LAST_OPENER, OWN_NAME, LAST_CLOSER = range(4)  # The numbers in the -lock file.
 NOTICES_SIZE = 32
+UNDER_WAY = 1  # The lowest bit of LAST_CLOSER.
 
 _SETTINGS = ("secure_delete = ON", "journal_size_limit = 4194304", "fullfsync = ON")
 
@@ -74,6 +76,7 @@ def reading_once(path: str) -> Iterator[sqlite3.Connection]:
     with opening, ExitStack() as stack:
         if database := already_open(path):
             database.mend()
+            reconnections = database.reconnections
         if not os.path.exists(f"{path}-wal"):
             query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
         else:
@@ -86,6 +89,8 @@ def reading_once(path: str) -> Iterator[sqlite3.Connection]:
                 raise
             db = stack.enter_context(closing(connect(path, "immutable=1")))  # A read-only folder.
         yield db
+        if database and not (database.is_sound() and database.reconnections == reconnections):
+            raise StoreError(f"{path}: its -wal was deleted while it was being read; try again")
 
 
 class Database:
@@ -99,7 +104,7 @@ class Database:
         self.users = 0
         self.reconnections = 0  # After which commits may be missing.
         self._wal_path = f"{path}-wal"
-        self._wal: locks.Identity = None
+        self._beside: tuple[locks.Identity, ...] = ()
         self._sync: bool | None = None
         self._checked_opener = self._awaited_closer = 0
         self._connected = False
@@ -123,8 +128,9 @@ class Database:
         """The caller holds the gate."""
         self._require_same_file()
         self.notices[LAST_OPENER] = int.from_bytes(os.urandom(7))
-        self._awaited_closer = self.notices[LAST_CLOSER]
-        self.writer = connect(self.path, "mode=rw")
+        self._awaited_closer = self._end_notice()
+        # While SQLite waits for a reader, it holds up other readers and Ctrl-C.
+        self.writer = connect(self.path, "mode=rw", timeout=0.1)
         self.cursor = self.writer.cursor()
         self.reader = connect(self.path, "mode=ro")
         for setting in _SETTINGS:
@@ -132,7 +138,7 @@ class Database:
         modes.enter_wal(self.writer, self.path)
         self.writer.execute("PRAGMA busy_timeout = 0").fetchall()
         self.reader.execute("PRAGMA schema_version").fetchall()
-        self._wal, self._sync, self._connected = identity(self._wal_path), None, True
+        self._beside, self._sync, self._connected = self._files_beside(), None, True
 
     def _disconnect(self) -> None:
         """A read-only connection that closes last leaves the -wal as it is."""
@@ -142,6 +148,9 @@ class Database:
         self.writer.close()
         self.reader.close()
 
+    def _files_beside(self) -> tuple[locks.Identity, ...]:
+        return identity(self._wal_path), identity(f"{self.path}-shm")
+
     def _require_same_file(self) -> None:
         if identity(self.path) != self.file:
             raise StoreError(f"{self.path} was deleted, moved or replaced while it was open")
@@ -149,7 +158,7 @@ class Database:
     def is_sound(self) -> bool:
         return (
             self._connected
-            and identity(self._wal_path) == self._wal
+            and self._files_beside() == self._beside
             and identity(self.path) == self.file
         )
 
@@ -166,7 +175,7 @@ class Database:
             and identity(self.path) == self.file
         )
 
-    def mend(self) -> None:
+    def mend(self, patience: float = locks.PATIENCE) -> None:
         """Connect again after a fork, or after one of the files beside the store was deleted."""
         if self.is_sound() and identity(f"{self.path}-lock") == self._notices_file:
             return
@@ -180,16 +189,25 @@ class Database:
             if not self.is_sound():
                 self.reconnections += self._connected
                 self._disconnect()
-                with locks.gate(self.path):
+                with locks.gate(self.path, patience):
                     self._connect()
 
     def await_closer(self) -> None:
         """Wait for a process that has given notice. The caller holds `writing`."""
-        if self.notices[LAST_CLOSER] != self._awaited_closer:
-            with locks.gate(self.path):
-                closer = self.notices[LAST_CLOSER]
-            self.mend()
-            self._awaited_closer = closer
+        if self.notices[LAST_CLOSER] == self._awaited_closer:
+            return
+        for _ in locks.attempts(1):  # Without the gate, which takes the right to make a file.
+            if not (closer := self.notices[LAST_CLOSER]) & UNDER_WAY:
+                break
+        else:
+            with locks.gate(self.path):  # It may have been killed.
+                closer = self._end_notice()
+        self.mend()
+        self._awaited_closer = closer
+
+    def _end_notice(self) -> int:
+        self.notices[LAST_CLOSER] &= ~UNDER_WAY
+        return self.notices[LAST_CLOSER]
 
     def try_begin(self, sync: bool) -> bool:
         """Take the one write lock of all processes. The caller holds `writing`."""
@@ -231,29 +249,31 @@ class Database:
                     del _open[self.path]
                 self._close(empty_wal)
 
-    def _close(self, empty_wal: bool = True) -> None:
+    def __del__(self) -> None:
+        self._close(True, CLOSING_SECONDS if sys.is_finalizing() else 0)  # It may be on a loop.
+
+    def _close(self, empty_wal: bool, patience: float = CLOSING_SECONDS) -> None:
         if not getattr(self, "_connected", False):
             return
         try:
             with suppress(sqlite3.Error, OSError, StoreError):  # Every commit is safe in the -wal.
                 if self.is_sound() and (empty_wal or not os.path.getsize(self._wal_path)):
-                    self._put_to_rest()
+                    self._put_to_rest(patience)
         finally:
             self._disconnect()
 
-    __del__ = _close
-
-    def _put_to_rest(self) -> None:
+    def _put_to_rest(self, patience: float) -> None:
         if identity(f"{self.path}-lock") != self._notices_file:
             self._map_notices()
-        with locks.gate(self.path, CLOSING_SECONDS):
+        with locks.gate(self.path, patience):
             try:
-                self.notices[LAST_CLOSER] = int.from_bytes(os.urandom(7))
+                self.notices[LAST_CLOSER] = int.from_bytes(os.urandom(7)) | UNDER_WAY
                 if self.is_sound() and self._checkpoint():
                     self.reader.close()
                     modes.leave_wal(self.writer)
             finally:
                 self._disconnect()  # Before the next one looks whether it is the last.
+                self._end_notice()
 
 
 def _before_fork() -> None:
@@ -270,8 +290,8 @@ def _before_fork() -> None:
 def _after_fork_in_parent() -> None:
     while _forking:
         database = _forking.pop()
-        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call reports it.
-            database.mend()
+        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call tries again.
+            database.mend(patience=0)
         database.reading.release()
         database.writing.release()
     opening.release()

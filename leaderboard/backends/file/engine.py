@@ -97,7 +97,7 @@ class FileEngine(Engine):
     async def catch_up(self, on_loop: bool) -> None:
         if self.is_behind():
             self.refuse_if_interrupting()
-            if on_loop and self._is_far_behind():
+            if on_loop and (self._is_far_behind() or not self._db.seems_sound()):
                 await asyncio.to_thread(self._follow)
             else:
                 self._follow()

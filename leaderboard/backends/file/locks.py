@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,6 +16,7 @@ LONGEST_POLL = 0.002  # In the first second of such a wait.
 Identity = tuple[int, int] | None
 
 _held: set[sqlite3.Connection] = set()
+_gatekeepers: set[tuple[str, int]] = set()
 _random = SystemRandom()
 
 
@@ -53,7 +55,9 @@ def try_lock(path: str) -> Iterator[bool]:
     """Lock an empty file, which is there only while it is held, or after its holder was killed."""
     while True:
         expected = identity(path)
-        db = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(
+            path, timeout=LONGEST_POLL, isolation_level=None, check_same_thread=False
+        )
         with closing(db):
             if not expected:
                 continue
@@ -61,7 +65,7 @@ def try_lock(path: str) -> Iterator[bool]:
                 _held.add(db)
                 try:
                     db.execute("PRAGMA journal_mode = OFF")
-                    db.execute("BEGIN IMMEDIATE")
+                    db.execute("BEGIN EXCLUSIVE")  # Any less would let in users who may only read.
                 except sqlite3.OperationalError as error:
                     if is_busy(error):
                         yield False
@@ -85,15 +89,22 @@ def try_lock(path: str) -> Iterator[bool]:
 @contextmanager
 def gate(path: str, seconds: float = PATIENCE) -> Iterator[None]:
     """Processes open and close a store one at a time."""
-    for _ in attempts(seconds):
-        with try_lock(f"{path}-opening") as held:
-            if held:
-                yield
-                return
+    if (keeper := (path, threading.get_ident())) in _gatekeepers:
+        raise StoreError(f"{path} is being opened or closed by a call that this one interrupts")
+    try:
+        _gatekeepers.add(keeper)
+        for _ in attempts(seconds):
+            with try_lock(f"{path}-opening") as held:
+                if held:
+                    yield
+                    return
+    finally:
+        _gatekeepers.discard(keeper)
     raise StoreError(f"{path}: another process has been opening or closing it for too long")
 
 
 def forget_locks() -> None:
     """In a forked child, whose SQLite would otherwise believe that it holds its parent's locks."""
+    _gatekeepers.clear()
     for db in list(_held):
         db.close()

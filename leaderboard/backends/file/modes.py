@@ -15,9 +15,9 @@ _NO_JOURNAL = "PRAGMA journal_mode = MEMORY"
 
 
 def enter_wal(db: sqlite3.Connection, path: str) -> None:
-    db.execute("PRAGMA synchronous = FULL")  # The mode must be on disk before any commit is.
     for _ in locks.attempts():
         with locks.unless_busy():
+            db.execute("PRAGMA synchronous = FULL")  # The mode must be on disk before a commit is.
             if db.execute("PRAGMA journal_mode").fetchall() != [("wal",)]:
                 db.execute(_NO_JOURNAL).fetchall()
             if db.execute("PRAGMA journal_mode = WAL").fetchall() != [("wal",)]:

@@ -1,0 +1,135 @@
+"""Putting a file to rest and waking it, beside processes that use it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from leaderboard import StoreError, connect
+from leaderboard.backends.file import database, locks, modes
+from tests.support.files import start_reading, stored
+
+
+def test_an_opener_waits_for_a_reader_of_the_file_at_rest(game, spawn, path):
+    game("store.close()")
+    reader = start_reading(spawn(), path)
+    game.send("say('opening')\nleaderboard.connect(path)['b'].submit('a', 1).score", path=path)
+    assert game.answer() == "opening"
+    reader("import time\ntime.sleep(0.3)\ndb.close()")
+    assert game.answer() == 2
+
+
+def test_a_writer_that_has_lost_its_locks_loses_nothing_to_closers(game, spawn, path):
+    """Each closer takes itself for the last. The writer is killed before it could mend a loss."""
+    game.send(
+        """
+        while True:
+            open(path).close()
+            say(board.submit("a", 1).score)
+        """,
+        path=path,
+    )
+    for _ in range(60):
+        with connect(path, sync=False) as store:
+            store["b"].submit("closer", 1)
+    acknowledged = game.kill()
+    assert acknowledged == list(range(2, 2 + len(acknowledged)))
+    found = stored(path)
+    assert (found["a"] - acknowledged[-1], found["closer"]) in ((0, 60), (1, 60))
+
+
+def test_a_reader_that_has_lost_its_locks_sees_the_next_writers_at_once(game, path):
+    for total in range(2, 12):
+        game("open(path).close()", path=path)
+        connect(path).close()
+        with connect(path, sync=False) as store:
+            store["b"].submit("a", 1)
+            assert game("board.score('a')") == total
+
+
+def test_a_forked_child_goes_on_after_its_parent_has_put_the_file_to_rest(game, path):
+    game("""
+        import os
+        go, tell = os.pipe()
+        if not (child := os.fork()):
+            os.read(go, 1)
+            board.submit("a", 1)
+            os._exit(0)
+        store.close()
+    """)
+    assert not Path(f"{path}-wal").exists()
+    game("os.write(tell, b'.'), os.waitpid(child, 0)")
+    assert stored(path) == {"a": 2}
+
+
+def test_a_writer_goes_on_after_a_closer_was_killed_between_the_two_files(game, spawn, path):
+    closer = spawn().connect(path)
+    closer("""
+        import os
+        from leaderboard.backends.file import modes
+        modes.leave_wal = lambda db: (os.unlink(f"{target}-shm"), os._exit(0))
+    """)
+    with pytest.raises(EOFError):
+        closer("store.close()")
+    with connect(path) as store:
+        for total in (2, 4, 6):
+            assert game("board.submit('a', 1).score") == total
+            assert store["b"].submit("a", 1).score == total + 1
+        game.kill()
+    assert stored(path) == {"a": 7}
+
+
+def test_a_backup_whose_wal_is_deleted_under_it_is_not_kept(path, tmp_path, monkeypatch):
+    connect_plainly = database.connect
+
+    def connect_and_delete(*args, **options):
+        db = connect_plainly(*args, **options)
+        db.set_trace_callback(lambda sql: "VACUUM" in sql and os.unlink(f"{path}-wal"))
+        return db
+
+    with connect(path) as store:
+        store.board("b").submit("a", 1)
+        monkeypatch.setattr(database, "connect", connect_and_delete)
+        with pytest.raises(StoreError, match="try again"):
+            store.backup(tmp_path / "backup.db")
+        assert not (tmp_path / "backup.db").exists()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="it takes two users")
+def test_a_writer_that_gave_up_its_rights_goes_on_after_another_closes(spawn):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        game = spawn().connect(path := Path(folder, "scores.db"))
+        game("import os\nstore.board('b', update='add').submit_many({'a': 1})\nos.setuid(65534)")
+        connect(path).close()
+        assert game("store['b'].submit('a', 1).score") == 2
+        with locks.gate(str(path)), pytest.raises(StoreError, match="too long"):
+            game("leaderboard.backends.file.locks.gate(str(target), 0).__enter__()")
+
+
+def test_a_connect_that_interrupts_a_close_is_refused_at_once(path, monkeypatch):
+    def interrupt(_):
+        with pytest.raises(StoreError, match="interrupts"):
+            connect(path)
+        refused.append(True)
+
+    refused = []
+    monkeypatch.setattr(modes, "leave_wal", interrupt)
+    connect(path).close()
+    assert refused
+
+
+def test_neither_a_fork_nor_a_forgotten_store_waits_for_the_gate(game, path):
+    with locks.gate(str(path.resolve())):
+        game.send("""
+            import gc, os
+            if not os.fork():
+                os._exit(0)
+        """)
+        game.answer(5)
+    assert game("board.submit('a', 1).score") == 2
+    with locks.gate(str(path.resolve())):
+        game.send("del store, board\ngc.collect()")
+        game.answer(5)
+    assert stored(path) == {"a": 2}
