@@ -229,7 +229,10 @@ def test_a_writer_that_may_not_count_a_clusters_replicas_writes_nothing(tmp_path
         writer = admit(nodes, "writer", *extra("Cluster"), url=nodes.url)
         with leaderboard.connect(writer, replicas=0) as store:
             board = store.board("b")
-            with leaderboard.connect(writer) as careful, pytest.raises(StoreError, match="'info'"):
+            with (
+                leaderboard.connect(writer) as careful,
+                pytest.raises(StoreError, match=r"'info'.*replicas=0"),
+            ):
                 careful["b"].submit("ana", 1)
             assert len(board) == 0
 

@@ -135,6 +135,11 @@ def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
         wait_for(lambda: primary.client.info()["role"] == "slave")
 
 
+def is_caught_up(primary):
+    info = primary.client.info()
+    return info["slave0"]["offset"] == info["master_repl_offset"]
+
+
 @contextmanager
 def replicated_shard(folder, *config):
     """A cluster's URL, and the primary and the replica that have the board "b"."""
@@ -143,7 +148,7 @@ def replicated_shard(folder, *config):
         with servers.cluster_replica(folder, nodes, primary) as replica:
             with leaderboard.connect(nodes.url, replicas=0) as store:
                 store.board("b", update="add")
-            wait_for(lambda: primary.client.info()["slave0"]["offset"] > 0)
+            wait_for(lambda: is_caught_up(primary))
             yield nodes.url, primary, replica
 
 
@@ -170,8 +175,12 @@ def test_a_takeover_from_a_running_cluster_primary_loses_nothing(connect, tmp_pa
         wait_for(lambda: primary.client.info()["role"] == "slave")
 
 
-def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(connect, tmp_path):
-    with replicated_shard(tmp_path) as (url, primary, replica), connect(url) as store:
+@pytest.mark.parametrize("timeout", [0.5, 5])
+def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(tmp_path, timeout):
+    with (
+        replicated_shard(tmp_path) as (url, primary, replica),
+        leaderboard.connect(url, timeout=timeout) as store,
+    ):
 
         def waits():
             before = primary.calls("wait")
@@ -180,11 +189,30 @@ def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(con
 
         assert waits()
         with replica.silent():
-            wait_for(lambda: not waits())
-        wait_for(waits)
-        replica.kill()
+            assert [waits() for _ in range(20)] == [True] + [False] * 19
+        wait_for(lambda: is_caught_up(primary))
+        time.sleep(0.05)
         assert waits()
-        assert not waits()
+        replica.kill()
+        assert [waits(), waits()] == [True, False]
+
+
+def test_a_new_store_gives_a_replica_that_has_just_left_time_to_take_over(tmp_path):
+    with replicated_shard(tmp_path, "cluster-node-timeout 4000") as (_, primary, replica):
+        slots = primary.client.execute_command
+        wait_for(lambda: any(len(each) == 4 for each in slots("CLUSTER", "SLOTS")))
+        with ThreadPoolExecutor(1) as pool:
+            with replica.silent():
+                primary.client.client_kill_filter(_type="replica")
+                store = leaderboard.connect(f"redis+cluster://127.0.0.1:{primary.port}")
+                submit = pool.submit(store["b"].submit, "a", 1)
+                time.sleep(0.3)
+                assert not submit.done()
+            replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
+            with store:
+                assert submit.result().score == 1
+                wait_for(lambda: primary.client.info()["role"] == "slave")
+                assert store["b"].score("a") == 1
 
 
 def test_a_cluster_primary_without_replicas_is_seldom_asked_and_never_waited_on(connect, tmp_path):

@@ -183,8 +183,8 @@ class Link:
                 wire = caller.wires.get(address)
                 if not (wire and wire.ready):
                     wire = await self._connect(caller, address, deadline)
-                if confirming and replicas.need_counting(address):
-                    await replicas.count(wire, address, deadline)  # If refused, nothing is written.
+                if confirming:
+                    await replicas.count(wire, address, self._left(deadline))
                 if asking:
                     await wire.ask((b"ASKING",), self._left(deadline))
                 if script is None:

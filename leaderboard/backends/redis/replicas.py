@@ -1,24 +1,51 @@
 """Holds a write's answer back until the replicas that could take over have it."""
 
 import re
+from collections import defaultdict
+from dataclasses import dataclass
+from math import inf
 from time import monotonic
-from typing import NamedTuple
 
-from leaderboard.backends.redis.topology import GONE_AFTER, Address, Cluster, Sentinels, Topology
+from leaderboard.backends.redis.topology import Address, Cluster, Sentinels, Topology
 from leaderboard.backends.redis.wire import ErrorReply, Wire
 from leaderboard.rules.errors import StoreError
 
-RECOUNT_AFTER = 1.0
-LONGEST_LAG = 2  # A replica reports once a second, so one silent for longer is not in step.
+RECOUNT = 1.0
+RECOUNT_WHILE_SHORT = 0.02
+LONGEST_LAG = 2  # Seconds. A replica reports once a second, and in less a deposed primary hears.
+LONGEST_ROUND = 0.15  # An idle server ends a WAIT of 50 ms at its next tick, up to 100 ms later.
 
 _REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
-_ONLINE = re.compile(rb"state=online,offset=(\d+),lag=(\d+)")
+_FORBIDDEN = ("NOPERM", "ERR unknown")
+_REPLICA = re.compile(rb"state=(\w+),offset=(\d+),lag=(\d+)")
+_OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 
 
-class _Count(NamedTuple):
-    replicas: int = 0
-    fresh_until: float = 0
-    fewer_since: float = 0
+@dataclass(slots=True)
+class _Shard:
+    """Counting only ever adds replicas: one that takes over leaves before its primary knows why."""
+
+    in_step: int = 0
+    recount_at: float = 0
+    mark: float = 1  # A recent offset of the primary's. One that loads its first copy is at 0.
+    remark_at: float = 0
+
+    def count(self, info: bytes, listed: int) -> None:
+        now, end, connected = monotonic(), int(_OFFSET.findall(info)[0]), _REPLICA.findall(info)
+        found = sum(
+            state == b"online" and int(lag) <= LONGEST_LAG and int(offset) >= min(self.mark, end)
+            for state, offset, lag in connected
+        )
+        if not self.recount_at:  # At a first look, one may just have left.
+            found += max(0, listed - len(connected))
+        self.in_step = max(self.in_step, found)
+        if now > self.remark_at:
+            self.mark, self.remark_at = end, now + LONGEST_LAG
+        is_short = self.in_step < max(listed, len(connected))
+        self.recount_at = now + (RECOUNT_WHILE_SHORT if is_short else RECOUNT)
+
+    def go_on_with(self, replicas: int) -> None:
+        self.in_step, self.mark, self.remark_at, self.recount_at = replicas, inf, 0, monotonic()
 
 
 class Replicas:
@@ -26,31 +53,28 @@ class Replicas:
 
     def __init__(self, topology: Topology, exactly: int | None, timeout: float, label: str) -> None:
         self._sentinels = topology if isinstance(topology, Sentinels) else None
-        self._asks_primary = exactly is None and isinstance(topology, Cluster)
+        self._cluster = topology if isinstance(topology, Cluster) and exactly is None else None
         self._exactly = exactly
         self._timeout = timeout
         self._label = label
-        self._counts: dict[Address, _Count] = {}
-        fails_over = isinstance(topology, Cluster | Sentinels)
-        self.are_awaited = fails_over if exactly is None else exactly > 0
+        self._shards = defaultdict[Address, _Shard](_Shard)
+        self.are_awaited = bool(self._cluster or self._sentinels if exactly is None else exactly)
 
-    def need_counting(self, primary: Address) -> bool:
-        return self._asks_primary and monotonic() > self._counts.get(primary, _Count()).fresh_until
-
-    async def count(self, wire: Wire, primary: Address, deadline: float) -> None:
-        info = await wire.ask((b"INFO", b"replication"), self._left(deadline))
-        now, last = monotonic(), self._counts.get(primary, _Count())
-        replicas = in_step(info)
-        # A replica that takes over leaves first, and its primary hears why a moment later.
-        fewer_since = (last.fewer_since or now) if replicas < last.replicas else 0
-        if fewer_since and now < fewer_since + GONE_AFTER:
-            self._counts[primary] = _Count(last.replicas, 0, fewer_since)
-        else:
-            self._counts[primary] = _Count(replicas, now + RECOUNT_AFTER)
+    async def count(self, wire: Wire, primary: Address, timeout: float) -> None:
+        """Before a write, so that a refusal leaves nothing written."""
+        if self._cluster and monotonic() >= (shard := self._shards[primary]).recount_at:
+            try:
+                info = await wire.ask((b"INFO", b"replication"), timeout)
+            except ErrorReply as error:
+                if str(error).startswith(_FORBIDDEN):
+                    hint = "it counts a Cluster's replicas; allow it, or pass replicas=0"
+                    raise ErrorReply(f"{error}: {hint}") from None
+                raise
+            shard.count(info, self._cluster.replicas_beside.get(primary, 0))
 
     def _wanted(self, primary: Address) -> int:
         if not self._sentinels:
-            return self._exactly or self._counts[primary].replicas
+            return self._exactly or self._shards[primary].in_step
         present, promotable = self._sentinels.view
         if present != primary:
             raise ConnectionError("the primary changed before the write was confirmed")
@@ -60,43 +84,33 @@ class Replicas:
         self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
     ) -> None:
         limit = min(deadline, monotonic() + self._timeout / 2) if self._exactly else deadline
+        patience = min(LONGEST_LAG, self._timeout)
         while wanted := self._wanted(primary):
+            began = monotonic()
+            left = max(min(deadline - began, self._timeout), 2 * LONGEST_ROUND)
             try:
                 if resent:  # It may have changed nothing, and WAIT covers only this connection's.
                     if asking:
-                        await wire.ask((b"ASKING",), self._left(deadline))
-                    real_write = (b"EVAL", _REAL_WRITE, b"1", key + b":wait")
-                    await wire.ask(real_write, self._left(deadline))
+                        await wire.ask((b"ASKING",), left)
+                    await wire.ask((b"EVAL", _REAL_WRITE, b"1", key + b":wait"), left)
                     resent = False
-                # An idle server ends the 50 ms only at its next tick, up to 100 ms later.
-                wait = (b"WAIT", b"%d" % wanted, b"50")
-                if (reached := await wire.ask(wait, max(self._left(deadline), 0.2))) >= wanted:
-                    return
-                if monotonic() >= limit:
-                    raise StoreError(
-                        f"{self._label}: the write reached {reached} of {wanted} replicas"
-                    )
-                if self._asks_primary:
-                    await self.count(wire, primary, deadline)
+                reached = await wire.ask((b"WAIT", b"%d" % wanted, b"50"), left)
             except ErrorReply as error:
-                if self._asks_primary and str(error).startswith("ERR unknown"):
+                if self._cluster and str(error).startswith("ERR unknown"):
                     self.are_awaited = False  # A hosted cluster that leaves replicas to its host.
                     return
                 # The script has run, so this is neither a refusal nor a redirection to follow.
-                if str(error).startswith(("NOPERM", "ERR unknown")):
+                if str(error).startswith(_FORBIDDEN):
                     raise StoreError(f"{self._label}: the write is unconfirmed: {error}") from error
                 raise ConnectionError(error) from error
+            if reached >= wanted:
+                return
+            # Time in which the primary stood still does not count: it may have been deposed.
+            patience -= min(monotonic() - began, LONGEST_ROUND)
+            if self._cluster and patience <= 0:
+                self._shards[primary].go_on_with(reached)
+                return
+            if monotonic() >= limit:
+                raise StoreError(f"{self._label}: the write reached {reached} of {wanted} replicas")
             if self._sentinels:
                 await self._sentinels.find(key, deadline, urgent=True)
-
-    def _left(self, deadline: float) -> float:
-        return min(deadline - monotonic(), self._timeout)
-
-
-def in_step(info: bytes) -> int:
-    """A replica that still loads its first copy is online too, at offset 0."""
-    unwritten = b"master_repl_offset:0\r" in info
-    return sum(
-        int(lag) <= LONGEST_LAG and (unwritten or int(offset) > 0)
-        for offset, lag in _ONLINE.findall(info)
-    )

@@ -85,6 +85,7 @@ class Cluster(_Guided):
         super().__init__(dial, dict.fromkeys(nodes, dial), timeout)
         self._remap: Callable[[Address], Address] = remap or (lambda address: address)
         self._owners: list[Address | None] = [None] * REDIS_CLUSTER_HASH_SLOTS
+        self.replicas_beside: dict[Address, int] = {}  # For any node, should it be the primary.
 
     def known(self, key: bytes) -> Address | None:
         return self._owners[key_slot(key)]
@@ -101,6 +102,7 @@ class Cluster(_Guided):
                 nodes = [self._address((s[0] or b"").decode(), s[1], guide) for s in servers]
                 self._owners[first : last + 1] = nodes[:1] * (last + 1 - first)
                 self._guides = self._guides | dict.fromkeys(nodes, self.dial)
+                self.replicas_beside |= dict.fromkeys(nodes, len(nodes) - 1)
             if owner := self.known(key):
                 self.can_fail_over = True
                 return owner
