@@ -1,3 +1,4 @@
+import asyncio
 import os
 import threading
 import time
@@ -9,6 +10,7 @@ import redis
 import redis.asyncio
 
 import leaderboard
+import leaderboard.aio
 from leaderboard import StoreError
 from tests.support import servers
 from tests.support.awaited import connect_awaited
@@ -195,6 +197,21 @@ def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(tmp
         assert waits()
         replica.kill()
         assert [waits(), waits()] == [True, False]
+
+
+def test_a_dead_replica_is_left_out_even_if_every_caller_gives_up_sooner(tmp_path):
+    async def answered(url, replica):
+        async with await leaderboard.aio.connect(url) as store:
+            board = await store["b"]
+            await board.submit("a", 1)
+            replica.kill()
+            for _ in range(10):
+                with suppress(TimeoutError):
+                    return await asyncio.wait_for(board.submit("a", 1), 0.8)
+            return None
+
+    with replicated_shard(tmp_path) as (url, _, replica):
+        assert asyncio.run(answered(url, replica))
 
 
 def test_a_new_store_gives_a_replica_that_has_just_left_time_to_take_over(tmp_path):

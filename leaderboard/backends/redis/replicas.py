@@ -13,7 +13,7 @@ from leaderboard.rules.errors import StoreError
 RECOUNT = 1.0
 RECOUNT_WHILE_SHORT = 0.02
 LONGEST_LAG = 2  # Seconds. A replica reports once a second, and in less a deposed primary hears.
-LONGEST_ROUND = 0.15  # An idle server ends a WAIT of 50 ms at its next tick, up to 100 ms later.
+LONGEST_ROUND = 0.2  # An idle server ends a WAIT of 50 ms at its next tick, up to 100 ms later.
 
 _REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
 _FORBIDDEN = ("NOPERM", "ERR unknown")
@@ -29,6 +29,8 @@ class _Shard:
     recount_at: float = 0
     mark: float = 1  # A recent offset of the primary's. One that loads its first copy is at 0.
     remark_at: float = 0
+    waited: float = 0  # Since the last confirmation, by any calls: each may be cancelled sooner.
+    waited_until: float = 0
 
     def count(self, info: bytes, listed: int) -> None:
         now, end, connected = monotonic(), int(_OFFSET.findall(info)[0]), _REPLICA.findall(info)
@@ -44,8 +46,14 @@ class _Shard:
         is_short = self.in_step < max(listed, len(connected))
         self.recount_at = now + (RECOUNT_WHILE_SHORT if is_short else RECOUNT)
 
-    def go_on_with(self, replicas: int) -> None:
-        self.in_step, self.mark, self.remark_at, self.recount_at = replicas, inf, 0, monotonic()
+    def fell_short(self, reached: int, since: float, patience: float) -> None:
+        now = monotonic()
+        # A long round counts for little: a primary that stood still may have been deposed.
+        self.waited += min(now - max(since, self.waited_until), patience / 4)
+        self.waited_until = now
+        if self.waited >= patience:
+            self.in_step, self.waited, self.recount_at = reached, 0, now
+            self.mark, self.remark_at = inf, 0
 
 
 class Replicas:
@@ -84,10 +92,10 @@ class Replicas:
         self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
     ) -> None:
         limit = min(deadline, monotonic() + self._timeout / 2) if self._exactly else deadline
-        patience = min(LONGEST_LAG, self._timeout)
+        shard = self._cluster and self._shards[primary]
         while wanted := self._wanted(primary):
             began = monotonic()
-            left = max(min(deadline - began, self._timeout), 2 * LONGEST_ROUND)
+            left = max(min(deadline - began, self._timeout), LONGEST_ROUND)
             try:
                 if resent:  # It may have changed nothing, and WAIT covers only this connection's.
                     if asking:
@@ -104,12 +112,11 @@ class Replicas:
                     raise StoreError(f"{self._label}: the write is unconfirmed: {error}") from error
                 raise ConnectionError(error) from error
             if reached >= wanted:
+                if shard:
+                    shard.waited = 0
                 return
-            # Time in which the primary stood still does not count: it may have been deposed.
-            patience -= min(monotonic() - began, LONGEST_ROUND)
-            if self._cluster and patience <= 0:
-                self._shards[primary].go_on_with(reached)
-                return
+            if shard:
+                shard.fell_short(reached, began, min(LONGEST_LAG, self._timeout))
             if monotonic() >= limit:
                 raise StoreError(f"{self._label}: the write reached {reached} of {wanted} replicas")
             if self._sentinels:
