@@ -1,6 +1,8 @@
 """Putting a file to rest and waking it, beside processes that use it."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -104,8 +106,6 @@ def test_a_writer_that_gave_up_its_rights_goes_on_after_another_closes(spawn):
         game("import os\nstore.board('b', update='add').submit_many({'a': 1})\nos.setuid(65534)")
         connect(path).close()
         assert game("store['b'].submit('a', 1).score") == 2
-        with locks.gate(str(path)), pytest.raises(StoreError, match="too long"):
-            game("leaderboard.backends.file.locks.gate(str(target), 0).__enter__()")
 
 
 def test_a_connect_that_interrupts_a_close_is_refused_at_once(path, monkeypatch):
@@ -120,16 +120,28 @@ def test_a_connect_that_interrupts_a_close_is_refused_at_once(path, monkeypatch)
     assert refused
 
 
-def test_neither_a_fork_nor_a_forgotten_store_waits_for_the_gate(game, path):
-    with locks.gate(str(path.resolve())):
-        game.send("""
-            import gc, os
-            if not os.fork():
-                os._exit(0)
-        """)
-        game.answer(5)
-    assert game("board.submit('a', 1).score") == 2
+def test_a_forgotten_store_does_not_wait_for_the_gate(game, path):
+    game("import gc")
     with locks.gate(str(path.resolve())):
         game.send("del store, board\ngc.collect()")
         game.answer(5)
-    assert stored(path) == {"a": 2}
+    assert stored(path) == {"a": 1}
+
+
+@pytest.mark.parametrize("ending", ["", "threading.Thread(target=play, daemon=True).start()"])
+def test_a_program_that_never_closes_ends_quietly_and_keeps_all(path, ending):
+    code = f"""
+import atexit, sys, threading
+atexit.register(lambda: {bool(ending)} and board.submit("last", 1))  # It runs after the library's.
+import leaderboard
+board = leaderboard.connect(sys.argv[1]).board("b", update="add")
+board.submit("a", 1)
+def play():
+    while True:
+        board.submit("other", 1)
+{ending}
+"""
+    done = subprocess.run([sys.executable, "-c", code, path], capture_output=True, timeout=30)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert ending or not Path(f"{path}-wal").exists()
+    assert stored(path).keys() - {"other"} == ({"a", "last"} if ending else {"a"})

@@ -6,6 +6,7 @@ give notice, after which no commit begins until they are done. For other program
 checks that the -wal is still there.
 """
 
+import atexit
 import mmap
 import os
 import sqlite3
@@ -73,24 +74,36 @@ def is_own_name(path: str) -> bool:
 @contextmanager
 def reading_once(path: str) -> Iterator[sqlite3.Connection]:
     """A connection that changes no file and leaves none behind."""
-    with opening, ExitStack() as stack:
+    with opening:
         if database := already_open(path):
             database.mend()
             reconnections = database.reconnections
-        if not os.path.exists(f"{path}-wal"):
-            query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
-        else:
-            query = "immutable=1" if not database and modes.has_foreign_wal(path) else "mode=ro"
-        db = stack.enter_context(closing(connect(path, query)))
-        try:
-            db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
-        except sqlite3.OperationalError as error:
-            if query != "mode=rw" or locks.is_busy(error):
-                raise
-            db = stack.enter_context(closing(connect(path, "immutable=1")))  # A read-only folder.
-        yield db
+        with closing(_connect_to_read(path, is_open=bool(database))) as db:
+            yield db
         if database and not (database.is_sound() and database.reconnections == reconnections):
             raise StoreError(f"{path}: its -wal was deleted while it was being read; try again")
+
+
+def _connect_to_read(path: str, is_open: bool) -> sqlite3.Connection:
+    # For a moment, while a writer opens or closes it, a file is shut to those who may only read.
+    for _ in locks.attempts(0.1):
+        query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
+        if os.path.exists(f"{path}-wal"):
+            query = "immutable=1" if not is_open and modes.has_foreign_wal(path) else "mode=ro"
+        with ExitStack() as stack:
+            db = stack.enter_context(closing(connect(path, query)))
+            try:
+                db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
+            except sqlite3.OperationalError as error:
+                if locks.is_busy(error):
+                    raise
+                failure = error
+                continue
+            stack.pop_all()
+            return db
+    if query != "mode=rw":
+        raise failure
+    return connect(path, "immutable=1")  # A file in WAL mode, in a read-only folder.
 
 
 class Database:
@@ -175,7 +188,7 @@ class Database:
             and identity(self.path) == self.file
         )
 
-    def mend(self, patience: float = locks.PATIENCE) -> None:
+    def mend(self) -> None:
         """Connect again after a fork, or after one of the files beside the store was deleted."""
         if self.is_sound() and identity(f"{self.path}-lock") == self._notices_file:
             return
@@ -189,7 +202,7 @@ class Database:
             if not self.is_sound():
                 self.reconnections += self._connected
                 self._disconnect()
-                with locks.gate(self.path, patience):
+                with locks.gate(self.path):
                     self._connect()
 
     def await_closer(self) -> None:
@@ -250,7 +263,10 @@ class Database:
                 self._close(empty_wal)
 
     def __del__(self) -> None:
-        self._close(True, CLOSING_SECONDS if sys.is_finalizing() else 0)  # It may be on a loop.
+        if not sys.is_finalizing():
+            self._close(True, patience=0)  # It may be on an event loop.
+        elif getattr(self, "_connected", False):
+            self._disconnect()
 
     def _close(self, empty_wal: bool, patience: float = CLOSING_SECONDS) -> None:
         if not getattr(self, "_connected", False):
@@ -276,6 +292,14 @@ class Database:
                 self._end_notice()
 
 
+@atexit.register
+def _close_all() -> None:
+    """A later call connects again."""
+    for database in list(_open.values()):
+        with database.writing, database.reading:
+            database._close(empty_wal=True)
+
+
 def _before_fork() -> None:
     """A connection must not cross a fork, even unused: the child would think it holds the locks."""
     opening.acquire()
@@ -290,15 +314,14 @@ def _before_fork() -> None:
 def _after_fork_in_parent() -> None:
     while _forking:
         database = _forking.pop()
-        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call tries again.
-            database.mend(patience=0)
+        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call reports it.
+            database.mend()
         database.reading.release()
         database.writing.release()
     opening.release()
 
 
 def _after_fork_in_child() -> None:
-    locks.forget_locks()
     shared = [opening]
     while _forking:
         database = _forking.pop()

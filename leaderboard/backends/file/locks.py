@@ -5,8 +5,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from random import SystemRandom
+from weakref import WeakValueDictionary
 
 from leaderboard.rules.errors import StoreError
 
@@ -15,8 +16,8 @@ LONGEST_POLL = 0.002  # In the first second of such a wait.
 
 Identity = tuple[int, int] | None
 
-_held: set[sqlite3.Connection] = set()
-_gatekeepers: set[tuple[str, int]] = set()
+_claims: "WeakValueDictionary[str, _Claim]" = WeakValueDictionary()  # Ctrl-C may orphan one.
+_in_sqlite = threading.RLock()  # A fork waits for it, or the child would find SQLite's mutex taken.
 _random = SystemRandom()
 
 
@@ -50,61 +51,89 @@ def attempts(seconds: float = PATIENCE) -> Iterator[None]:
         yield
 
 
+class _Claim:
+    """One for each lock file in a process, whose locks go with any descriptor that it closes."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.process, self.thread = os.getpid(), threading.get_ident()
+        self._opened = ExitStack()
+
+    def take(self) -> bool:
+        while True:
+            self.let_go()
+            # This proves the right to lock it, and keeps its inode from going to a new file.
+            descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666)
+            self._opened.callback(os.close, descriptor)
+            status = os.fstat(descriptor)
+            expected = status.st_ino, status.st_dev
+            db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
+            self._opened.callback(db.close)
+            try:
+                db.execute("PRAGMA journal_mode = OFF").execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if is_busy(error):
+                    return False
+                if identity(self.path) == expected:
+                    raise
+            if identity(self.path) == expected:  # Or its last holder has removed it.
+                return True
+
+    def let_go(self) -> None:
+        with _in_sqlite:
+            self._opened.close()
+
+
 @contextmanager
 def try_lock(path: str) -> Iterator[bool]:
     """Lock an empty file, which is there only while it is held, or after its holder was killed."""
-    while True:
-        expected = identity(path)
-        db = sqlite3.connect(
-            path, timeout=LONGEST_POLL, isolation_level=None, check_same_thread=False
-        )
-        with closing(db):
-            if not expected:
-                continue
-            try:
-                _held.add(db)
-                try:
-                    db.execute("PRAGMA journal_mode = OFF")
-                    db.execute("BEGIN EXCLUSIVE")  # Any less would let in users who may only read.
-                except sqlite3.OperationalError as error:
-                    if is_busy(error):
-                        yield False
-                        return
-                    if identity(path) == expected:
-                        raise
-                if identity(path) != expected:
-                    continue  # Its last holder has removed the file that was opened.
-                holder = os.getpid()
-                try:
-                    yield True
-                finally:
-                    if os.getpid() == holder:
-                        with suppress(OSError):  # Windows removes no open file.
-                            os.unlink(path)
-                return
-            finally:
-                _held.discard(db)
+    claim, held = _Claim(path), False
+    try:
+        with _in_sqlite:
+            held = _claims.setdefault(path, claim) is claim and claim.take()
+        yield held
+    finally:
+        try:
+            if held and os.getpid() == claim.process:
+                with suppress(OSError):  # Windows removes no open file.
+                    os.unlink(path)
+            claim.let_go()
+        finally:
+            if _claims.get(path) is claim:
+                del _claims[path]
 
 
 @contextmanager
-def gate(path: str, seconds: float = PATIENCE) -> Iterator[None]:
+def gate(store: str, seconds: float = PATIENCE) -> Iterator[None]:
     """Processes open and close a store one at a time."""
-    if (keeper := (path, threading.get_ident())) in _gatekeepers:
-        raise StoreError(f"{path} is being opened or closed by a call that this one interrupts")
-    try:
-        _gatekeepers.add(keeper)
-        for _ in attempts(seconds):
-            with try_lock(f"{path}-opening") as held:
-                if held:
-                    yield
-                    return
-    finally:
-        _gatekeepers.discard(keeper)
-    raise StoreError(f"{path}: another process has been opening or closing it for too long")
+    claim = _claims.get(path := f"{store}-opening")
+    if claim and claim.thread == threading.get_ident():
+        raise StoreError(f"{store} is being opened or closed by a call that this one interrupts")
+    for _ in attempts(seconds):
+        with ExitStack() as stack:
+            try:
+                held = stack.enter_context(try_lock(path))
+            except PermissionError:
+                if not os.access(os.path.dirname(path), os.W_OK):
+                    raise
+                continue  # It is another user's.
+            if held:
+                yield
+                return
+    raise StoreError(f"{path} has been held for too long, or was left behind by another user")
 
 
-def forget_locks() -> None:
-    """In a forked child, whose SQLite would otherwise believe that it holds its parent's locks."""
-    _gatekeepers.clear()
-    for db in list(_held):
-        db.close()
+def _after_fork_in_child() -> None:
+    """Its SQLite would otherwise believe that it holds its parent's locks."""
+    _in_sqlite._at_fork_reinit()  # type: ignore[attr-defined]
+    for claim in list(_claims.values()):
+        claim.let_go()
+    _claims.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_in_sqlite.acquire,
+        after_in_parent=_in_sqlite.release,
+        after_in_child=_after_fork_in_child,
+    )
