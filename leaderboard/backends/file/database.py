@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 from zlib import crc32
@@ -69,41 +69,6 @@ def is_own_name(path: str) -> bool:
         numbers = memoryview(file.read(NOTICES_SIZE)).cast("q")
         return not numbers or numbers[OWN_NAME] == crc32(os.fsencode(path))
     return False
-
-
-@contextmanager
-def reading_once(path: str) -> Iterator[sqlite3.Connection]:
-    """A connection that changes no file and leaves none behind."""
-    with opening:
-        if database := already_open(path):
-            database.mend()
-            reconnections = database.reconnections
-        with closing(_connect_to_read(path, is_open=bool(database))) as db:
-            yield db
-        if database and not (database.is_sound() and database.reconnections == reconnections):
-            raise StoreError(f"{path}: its -wal was deleted while it was being read; try again")
-
-
-def _connect_to_read(path: str, is_open: bool) -> sqlite3.Connection:
-    # For a moment, while a writer opens or closes it, a file is shut to those who may only read.
-    for _ in locks.attempts(0.1):
-        query = "mode=rw"  # Only that removes the -wal and -shm that it makes.
-        if os.path.exists(f"{path}-wal"):
-            query = "immutable=1" if not is_open and modes.has_foreign_wal(path) else "mode=ro"
-        with ExitStack() as stack:
-            db = stack.enter_context(closing(connect(path, query)))
-            try:
-                db.execute("PRAGMA query_only = ON").execute("PRAGMA schema_version").fetchall()
-            except sqlite3.OperationalError as error:
-                if locks.is_busy(error):
-                    raise
-                failure = error
-                continue
-            stack.pop_all()
-            return db
-    if query != "mode=rw":
-        raise failure
-    return connect(path, "immutable=1")  # A file in WAL mode, in a read-only folder.
 
 
 class Database:

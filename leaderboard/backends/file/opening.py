@@ -11,6 +11,7 @@ from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import database, format1, locks, log, modes
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
+from leaderboard.backends.file.reading import reading_once
 from leaderboard.backends.memory.state import State
 from leaderboard.backends.whole_files import written_whole
 from leaderboard.rules.errors import StoreError
@@ -51,7 +52,7 @@ def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
                     f"{path} is a hard link; open the store by its first name, or copy it"
                 )
     try:
-        with database.reading_once(path) as db:
+        with reading_once(path) as db:
             yield db
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
