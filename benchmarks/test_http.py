@@ -20,7 +20,7 @@ from tests.server.running import SECRET, Server, bearer, ok, serve
 from tests.support.servers import require
 
 PLAYERS = 1_000_000
-ROUNDS, SECONDS = 3, 3
+ROUNDS, SECONDS = 11, 2  # One round may differ from the next by a third.
 PLAYERS_SCRIPT = Path(__file__).with_name("http_players.lua")
 TOKENS_SCRIPT = Path(__file__).with_name("http_tokens.lua")
 SIGNED_IN = 5000  # Enough that none of them meets the rate limit.
