@@ -199,15 +199,16 @@ def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(tmp
         assert [waits(), waits()] == [True, False]
 
 
-def test_a_dead_replica_is_left_out_even_if_every_caller_gives_up_sooner(tmp_path):
+@pytest.mark.parametrize("seconds", [0.04, 0.8])
+def test_a_dead_replica_is_left_out_even_if_every_caller_gives_up_sooner(tmp_path, seconds):
     async def answered(url, replica):
         async with await leaderboard.aio.connect(url) as store:
             board = await store["b"]
             await board.submit("a", 1)
             replica.kill()
-            for _ in range(10):
+            for _ in range(int(8 / seconds)):
                 with suppress(TimeoutError):
-                    return await asyncio.wait_for(board.submit("a", 1), 0.8)
+                    return await asyncio.wait_for(board.submit("a", 1), seconds)
             return None
 
     with replicated_shard(tmp_path) as (url, _, replica):

@@ -1,6 +1,7 @@
 """Holds a write's answer back until the replicas that could take over have it."""
 
 import re
+from asyncio import CancelledError
 from collections import defaultdict
 from dataclasses import dataclass
 from math import inf
@@ -92,7 +93,7 @@ class Replicas:
         self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
     ) -> None:
         limit = min(deadline, monotonic() + self._timeout / 2) if self._exactly else deadline
-        shard = self._cluster and self._shards[primary]
+        shard, patience = self._cluster and self._shards[primary], min(LONGEST_LAG, self._timeout)
         while wanted := self._wanted(primary):
             began = monotonic()
             left = max(min(deadline - began, self._timeout), LONGEST_ROUND)
@@ -103,6 +104,10 @@ class Replicas:
                     await wire.ask((b"EVAL", _REAL_WRITE, b"1", key + b":wait"), left)
                     resent = False
                 reached = await wire.ask((b"WAIT", b"%d" % wanted, b"50"), left)
+            except CancelledError:
+                if shard:  # Or callers that never last a round would keep a dead replica in.
+                    shard.fell_short(0, began, patience)
+                raise
             except ErrorReply as error:
                 if self._cluster and str(error).startswith("ERR unknown"):
                     self.are_awaited = False  # A hosted cluster that leaves replicas to its host.
@@ -116,7 +121,7 @@ class Replicas:
                     shard.waited = 0
                 return
             if shard:
-                shard.fell_short(reached, began, min(LONGEST_LAG, self._timeout))
+                shard.fell_short(reached, began, patience)
             if monotonic() >= limit:
                 raise StoreError(f"{self._label}: the write reached {reached} of {wanted} replicas")
             if self._sentinels:
