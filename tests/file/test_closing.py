@@ -132,7 +132,7 @@ def test_a_forgotten_store_does_not_wait_for_the_gate(game, path):
 def test_a_program_that_never_closes_ends_quietly_and_keeps_all(path, ending):
     code = f"""
 import atexit, sys, threading
-atexit.register(lambda: {bool(ending)} and board.submit("last", 1))  # It runs after the library's.
+atexit.register(lambda: board.submit("last", 1))
 import leaderboard
 board = leaderboard.connect(sys.argv[1]).board("b", update="add")
 board.submit("a", 1)
@@ -144,4 +144,4 @@ def play():
     done = subprocess.run([sys.executable, "-c", code, path], capture_output=True, timeout=30)
     assert (done.returncode, done.stderr) == (0, b"")
     assert ending or not Path(f"{path}-wal").exists()
-    assert stored(path).keys() - {"other"} == ({"a", "last"} if ending else {"a"})
+    assert stored(path).keys() - {"other"} == {"a", "last"}

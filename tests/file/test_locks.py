@@ -33,12 +33,13 @@ def test_contenders_never_overlap_though_its_file_comes_and_goes(spawn, tmp_path
     assert sum(worker.answer() for worker in workers) > 100
 
 
-def test_a_refused_try_in_the_holders_process_does_not_drop_its_lock(spawn, tmp_path):
+def test_neither_a_second_try_nor_a_copy_by_its_holder_drops_a_lock(spawn, tmp_path):
     other, lock = spawn(), str(tmp_path / "lock")
     other(IMPORTS)
     with locks.try_lock(lock) as held:
         with locks.try_lock(lock) as again:
             assert (held, again) == (True, False)
+        Path(lock).read_bytes()
         other("with locks.try_lock(lock) as held: assert not held", lock=lock)
     other("with locks.try_lock(lock) as held: assert held")
 

@@ -6,7 +6,6 @@ give notice, after which no commit begins until they are done. For other program
 checks that the -wal is still there.
 """
 
-import atexit
 import mmap
 import os
 import sqlite3
@@ -228,8 +227,10 @@ class Database:
                 self._close(empty_wal)
 
     def __del__(self) -> None:
-        if not sys.is_finalizing():
-            self._close(True, patience=0)  # It may be on an event loop.
+        # Unless the program is ending, this may be on an event loop.
+        patience = CLOSING_SECONDS if sys.is_finalizing() else 0
+        if locks.can_be_taken():
+            self._close(True, patience)
         elif getattr(self, "_connected", False):
             self._disconnect()
 
@@ -257,14 +258,6 @@ class Database:
                 self._end_notice()
 
 
-@atexit.register
-def _close_all() -> None:
-    """A later call connects again."""
-    for database in list(_open.values()):
-        with database.writing, database.reading:
-            database._close(empty_wal=True)
-
-
 def _before_fork() -> None:
     """A connection must not cross a fork, even unused: the child would think it holds the locks."""
     opening.acquire()
@@ -277,13 +270,16 @@ def _before_fork() -> None:
 
 
 def _after_fork_in_parent() -> None:
-    while _forking:
-        database = _forking.pop()
-        with suppress(sqlite3.Error, OSError, StoreError):  # Its next call reports it.
-            database.mend()
-        database.reading.release()
-        database.writing.release()
-    opening.release()
+    try:
+        for database in _forking:
+            with suppress(sqlite3.Error, OSError, StoreError):  # Its next call reports it.
+                database.mend()
+    finally:
+        while _forking:
+            database = _forking.pop()
+            database.reading.release()
+            database.writing.release()
+        opening.release()
 
 
 def _after_fork_in_child() -> None:

@@ -1,4 +1,4 @@
-"""Locks between processes, borrowed from SQLite, which has them on every system."""
+"""Locks between processes: `flock`, which a copy of the file does not drop, or else SQLite's."""
 
 import os
 import sqlite3
@@ -11,13 +11,18 @@ from weakref import WeakValueDictionary
 
 from leaderboard.rules.errors import StoreError
 
+try:
+    import fcntl
+except ImportError:
+    fcntl = None  # type: ignore[assignment]
+
 PATIENCE = 120  # Seconds to wait for another process, which may be importing millions of rows.
 LONGEST_POLL = 0.002  # In the first second of such a wait.
 
 Identity = tuple[int, int] | None
 
 _claims: "WeakValueDictionary[str, _Claim]" = WeakValueDictionary()  # Ctrl-C may orphan one.
-_in_sqlite = threading.RLock()  # A fork waits for it, or the child would find SQLite's mutex taken.
+_taking = threading.RLock()  # A fork waits for it, or the child would keep a lock unawares.
 _random = SystemRandom()
 
 
@@ -52,7 +57,7 @@ def attempts(seconds: float = PATIENCE) -> Iterator[None]:
 
 
 class _Claim:
-    """One for each lock file in a process, whose locks go with any descriptor that it closes."""
+    """A process has one at a time for each lock file."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -67,20 +72,28 @@ class _Claim:
             self._opened.callback(os.close, descriptor)
             status = os.fstat(descriptor)
             expected = status.st_ino, status.st_dev
-            db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
-            self._opened.callback(db.close)
             try:
-                db.execute("PRAGMA journal_mode = OFF").execute("BEGIN IMMEDIATE")
-            except sqlite3.OperationalError as error:
-                if is_busy(error):
+                if not self._lock(descriptor):
                     return False
+            except sqlite3.OperationalError:
                 if identity(self.path) == expected:
                     raise
             if identity(self.path) == expected:  # Or its last holder has removed it.
                 return True
 
+    def _lock(self, descriptor: int) -> bool:
+        with suppress(BlockingIOError), unless_busy():
+            if fcntl:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            else:
+                db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
+                self._opened.callback(db.close)
+                db.execute("PRAGMA journal_mode = OFF").execute("BEGIN IMMEDIATE")
+            return True
+        return False
+
     def let_go(self) -> None:
-        with _in_sqlite:
+        with _taking:
             self._opened.close()
 
 
@@ -89,7 +102,7 @@ def try_lock(path: str) -> Iterator[bool]:
     """Lock an empty file, which is there only while it is held, or after its holder was killed."""
     claim, held = _Claim(path), False
     try:
-        with _in_sqlite:
+        with _taking:
             held = _claims.setdefault(path, claim) is claim and claim.take()
         yield held
     finally:
@@ -123,9 +136,16 @@ def gate(store: str, seconds: float = PATIENCE) -> Iterator[None]:
     raise StoreError(f"{path} has been held for too long, or was left behind by another user")
 
 
+def can_be_taken() -> bool:
+    """At exit, a daemon thread may have been stopped for good while it took a lock."""
+    if free := _taking.acquire(blocking=False):
+        _taking.release()
+    return free
+
+
 def _after_fork_in_child() -> None:
-    """Its SQLite would otherwise believe that it holds its parent's locks."""
-    _in_sqlite._at_fork_reinit()  # type: ignore[attr-defined]
+    """It would otherwise share its parent's locks, and keep them should the parent die."""
+    _taking._at_fork_reinit()  # type: ignore[attr-defined]
     for claim in list(_claims.values()):
         claim.let_go()
     _claims.clear()
@@ -133,7 +153,7 @@ def _after_fork_in_child() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_in_sqlite.acquire,
-        after_in_parent=_in_sqlite.release,
+        before=_taking.acquire,
+        after_in_parent=_taking.release,
         after_in_child=_after_fork_in_child,
     )
