@@ -33,6 +33,8 @@ _SETTINGS = ("secure_delete = ON", "journal_size_limit = 4194304", "fullfsync = 
 opening = threading.RLock()  # Held while there are connections that no Database knows of.
 _open: "WeakValueDictionary[str, Database]" = WeakValueDictionary()
 _forking: list["Database"] = []
+# From Python 3.12 on, the collector could otherwise close these before their Database is freed.
+_connections: set[sqlite3.Connection] = set()
 
 
 @contextmanager
@@ -115,6 +117,7 @@ class Database:
         modes.enter_wal(self.writer, self.path)
         self.writer.execute("PRAGMA busy_timeout = 0").fetchall()
         self.reader.execute("PRAGMA schema_version").fetchall()
+        _connections.update((self.writer, self.reader))
         self._beside, self._sync, self._connected = self._files_beside(), None, True
 
     def _disconnect(self) -> None:
@@ -122,8 +125,9 @@ class Database:
         self._connected = False
         with suppress(sqlite3.ProgrammingError):  # If it is closed already.
             self.cursor.close()  # On Python 3.11, one whose statement was busy keeps the file open.
-        self.writer.close()
-        self.reader.close()
+        for db in (self.writer, self.reader):
+            db.close()
+            _connections.discard(db)
 
     def _files_beside(self) -> tuple[locks.Identity, ...]:
         return identity(self._wal_path), identity(f"{self.path}-shm")
