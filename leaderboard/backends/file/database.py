@@ -20,6 +20,7 @@ from zlib import crc32
 
 from leaderboard.backends.file import locks, modes
 from leaderboard.backends.file.locks import identity
+from leaderboard.backends.memory.index import HAS_GIL
 from leaderboard.rules.errors import StoreError
 
 TRUST_SECONDS = 0.1  # For how long a reader relies on the -lock file being the one that it mapped.
@@ -51,7 +52,14 @@ def reporting(path: object) -> Iterator[None]:
 def connect(path: str, query: str, timeout: float = 30) -> sqlite3.Connection:
     uri = f"{Path(path).as_uri()}?{query}"
     return sqlite3.connect(
-        uri, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False
+        uri,
+        timeout=timeout,
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
+        # Without the GIL, the thread that made a cached statement frees it, and so closes the file,
+        # at some later time: perhaps during a fork.
+        cached_statements=128 if HAS_GIL else 0,
     )
 
 
