@@ -13,6 +13,7 @@ from leaderboard import StoreError
 from leaderboard.cli.app import main
 from tests.support import ledger, servers
 from tests.support.helpers import ROOT, scores
+from tests.support.replication import replicated_shard
 from tests.support.sample import fill, fill_live_game, observe, observe_live_game
 from tests.support.servers import RedisServer, wait_for
 
@@ -237,6 +238,19 @@ def test_a_writer_that_may_not_count_a_clusters_replicas_writes_nothing(tmp_path
             assert len(board) == 0
 
 
+def test_a_cluster_goes_on_without_its_replica_only_if_the_writer_may_ask_witnesses(tmp_path):
+    with replicated_shard(tmp_path) as (nodes, _, replica):
+        writer, _ = admit_to_cluster(nodes)
+        with leaderboard.connect(writer, timeout=0.5) as store:
+            store["b"].submit("ana", 1)
+            replica.kill()
+            assert store["b"].submit("ana", 1).score == 2
+            assert not denials(nodes)
+            admit(nodes, "writer", *extra("Cluster"), *extra("Sentinel"), "+info")
+            with pytest.raises(StoreError, match=r"unconfirmed.*'subscribe'"):
+                wait_for(lambda: not store["b"].submit("ana", 1), seconds=1.5)
+
+
 def test_sentinel(tmp_path):
     with servers.sentinel_set(tmp_path) as group:
         nodes, (sentinel,) = [group.primary, *group.replicas], group.sentinels
@@ -275,15 +289,13 @@ def test_format_1(own_server, clock):
 
 
 def test_the_writer_has_just_the_commands_that_the_code_names():
-    link, topology = (
-        "".join((SOURCE / name).read_text("utf-8") for name in names)
-        for names in (["link.py", "replicas.py"], ["topology.py"])
+    link = "".join(
+        (SOURCE / n).read_text("utf-8") for n in ("link.py", "replicas.py", "cluster.py")
     )
     lua = link + "".join(path.read_text("utf-8") for path in SOURCE.glob("lua/*"))
     scripted = re.findall(r"call\('([A-Z]+)'(?:, '([A-Z]+)')?", lua)
     named = {"|".join(filter(None, words)) for words in scripted}
-    named |= set(re.findall(r'b"([A-Z_]+)"', link))
-    named |= set(map("|".join, re.findall(r'b"(CLUSTER)", b"([A-Z]+)"', topology)))
+    named |= set(re.findall(r'b"([A-Z_|]+)"', link.replace('"CLUSTER", b"', '"CLUSTER|')))
     given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel") + extra("counting"))
     assert given == {name.lower() for name in named}
 

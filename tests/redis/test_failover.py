@@ -3,7 +3,7 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 import redis
@@ -16,34 +16,8 @@ from tests.support import servers
 from tests.support.awaited import connect_awaited
 from tests.support.helpers import keys, scores
 from tests.support.proxy import Proxy
+from tests.support.replication import is_caught_up, replicated_shard, writers
 from tests.support.servers import RedisServer, wait_for
-
-
-@contextmanager
-def writers(store, count=3):
-    """Each adds to its own player all along, and no call may fail, be lost or count twice."""
-    board, stop, done = store.board("b", update="add"), threading.Event(), [0] * count
-
-    def play(player):
-        while not stop.is_set():
-            assert board.submit(str(player), 1).score == done[player] + 1
-            done[player] += 1
-
-    def progress():
-        goals = [each + 20 for each in done]
-        wait_for(lambda: all(p.done() or done[n] >= goals[n] for n, p in enumerate(players)))
-
-    with ThreadPoolExecutor(count) as pool:
-        players = [pool.submit(play, player) for player in range(count)]
-        try:
-            progress()
-            yield
-            progress()
-        finally:
-            stop.set()
-        for player in players:
-            player.result()
-    assert dict(scores(board)) == {str(player): total for player, total in enumerate(done)}
 
 
 def fail_over(group):
@@ -129,35 +103,18 @@ def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tm
 
 def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
     with (
-        replicated_shard(tmp_path) as (url, primary, replica),
-        connect(url) as store,
+        replicated_shard(tmp_path) as (nodes, primary, replica),
+        connect(nodes.url) as store,
         writers(store),
     ):
         replica.run("CLUSTER", "FAILOVER")
         wait_for(lambda: primary.client.info()["role"] == "slave")
 
 
-def is_caught_up(primary):
-    info = primary.client.info()
-    return info["slave0"]["offset"] == info["master_repl_offset"]
-
-
-@contextmanager
-def replicated_shard(folder, *config):
-    """A cluster's URL, and the primary and the replica that have the board "b"."""
-    with servers.cluster(folder, *config) as nodes:
-        primary = nodes.owner("{b}")[1]
-        with servers.cluster_replica(folder, nodes, primary) as replica:
-            with leaderboard.connect(nodes.url, replicas=0) as store:
-                store.board("b", update="add")
-            wait_for(lambda: is_caught_up(primary))
-            yield nodes.url, primary, replica
-
-
 def test_a_cluster_primary_that_dies_loses_nothing(connect, tmp_path):
     with (
-        replicated_shard(tmp_path) as (url, primary, replica),
-        connect(url) as store,
+        replicated_shard(tmp_path) as (nodes, primary, replica),
+        connect(nodes.url) as store,
         writers(store),
     ):
         with replica.silent():
@@ -169,8 +126,8 @@ def test_a_cluster_primary_that_dies_loses_nothing(connect, tmp_path):
 
 def test_a_takeover_from_a_running_cluster_primary_loses_nothing(connect, tmp_path):
     with (
-        replicated_shard(tmp_path) as (url, primary, replica),
-        connect(url) as store,
+        replicated_shard(tmp_path) as (nodes, primary, replica),
+        connect(nodes.url) as store,
         writers(store),
     ):
         replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
@@ -180,8 +137,8 @@ def test_a_takeover_from_a_running_cluster_primary_loses_nothing(connect, tmp_pa
 @pytest.mark.parametrize("timeout", [0.5, 5])
 def test_a_cluster_goes_on_without_a_replica_and_waits_again_when_it_is_back(tmp_path, timeout):
     with (
-        replicated_shard(tmp_path) as (url, primary, replica),
-        leaderboard.connect(url, timeout=timeout) as store,
+        replicated_shard(tmp_path) as (nodes, primary, replica),
+        leaderboard.connect(nodes.url, timeout=timeout) as store,
     ):
 
         def waits():
@@ -211,8 +168,8 @@ def test_a_dead_replica_is_left_out_even_if_every_caller_gives_up_sooner(tmp_pat
                     return await asyncio.wait_for(board.submit("a", 1), seconds)
             return None
 
-    with replicated_shard(tmp_path) as (url, _, replica):
-        assert asyncio.run(answered(url, replica))
+    with replicated_shard(tmp_path) as (nodes, _, replica):
+        assert asyncio.run(answered(nodes.url, replica))
 
 
 def test_a_new_store_gives_a_replica_that_has_just_left_time_to_take_over(tmp_path):
@@ -244,12 +201,15 @@ def test_a_cluster_primary_without_replicas_is_seldom_asked_and_never_waited_on(
 
 
 def test_a_cluster_that_has_no_wait_takes_writes(connect, tmp_path):
-    with replicated_shard(tmp_path, 'rename-command WAIT ""') as (url, _, _), connect(url) as store:
+    with (
+        replicated_shard(tmp_path, 'rename-command WAIT ""') as (nodes, _, _),
+        connect(nodes.url) as store,
+    ):
         assert [store["b"].submit("a", 1).score for _ in range(3)] == [1, 2, 3]
 
 
 def test_a_replica_that_is_loading_its_first_copy_is_not_waited_for(connect, tmp_path):
-    with replicated_shard(tmp_path) as (url, primary, replica):
+    with replicated_shard(tmp_path) as (nodes, primary, replica):
         primary.client.mset({f"{{b}}{n}": os.urandom(2000) for n in range(300)})
         for setting in ("key-load-delay", 100_000), ("loading-process-events-interval-bytes", 1024):
             replica.client.config_set(*setting)
@@ -260,7 +220,7 @@ def test_a_replica_that_is_loading_its_first_copy_is_not_waited_for(connect, tmp
         wait_for(lambda: replica.run("CLUSTER", "REPLICATE", primary.run("CLUSTER", "MYID")))
         wait_for(lambda: replica.client.info()["loading"])
         wait_for(lambda: primary.client.info()["slave0"]["state"] == "online")
-        with connect(url) as store:
+        with connect(nodes.url) as store:
             assert store["b"].submit("a", 1).score == 1
         assert primary.calls("wait") == 0
         assert replica.client.info()["loading"]

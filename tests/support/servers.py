@@ -111,14 +111,14 @@ class Cluster(list):
 
 
 @contextmanager
-def cluster(folder, *config):
+def cluster(folder, *config, size=3):
     with ExitStack() as stack:
         nodes = Cluster()
-        for number in range(3):
+        for number in range(size):
             bus = free_port()
             node = RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}", *config)
             nodes.append(stack.enter_context(node))
-            first, stop = number * 16384 // 3, (number + 1) * 16384 // 3
+            first, stop = number * 16384 // size, (number + 1) * 16384 // size
             node.run("CLUSTER", "ADDSLOTSRANGE", first, stop - 1)
             node.run("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
             if number:
@@ -128,9 +128,9 @@ def cluster(folder, *config):
 
 
 @contextmanager
-def cluster_replica(folder, nodes, primary):
+def cluster_replica(folder, nodes, primary, *config):
     bus, primary_id = free_port(), primary.run("CLUSTER", "MYID")
-    with RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}") as replica:
+    with RedisServer(folder, "cluster-enabled yes", f"cluster-port {bus}", *config) as replica:
         for node in nodes:
             node.run("CLUSTER", "MEET", "127.0.0.1", replica.port, bus)
         wait_for(lambda: replica.run("CLUSTER", "REPLICATE", primary_id))

@@ -9,14 +9,9 @@ from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.retry import Retry
 
-from leaderboard.backends.redis.topology import (
-    AS_CONFIGURED,
-    Address,
-    Cluster,
-    Dial,
-    Sentinels,
-    Topology,
-)
+from leaderboard.backends.redis.cluster import Cluster
+from leaderboard.backends.redis.sentinels import Sentinels
+from leaderboard.backends.redis.topology import AS_CONFIGURED, Address, Dial, Topology
 from leaderboard.backends.redis.wire import Wire
 from leaderboard.backends.urls import redacted
 from leaderboard.rules.errors import InvalidInput

@@ -19,10 +19,11 @@ from redis import exceptions
 
 from leaderboard.backends.contract import WritesRefused
 from leaderboard.backends.redis import clients
+from leaderboard.backends.redis.cluster import Cluster
 from leaderboard.backends.redis.listening import Heartbeat, kept_subscription
 from leaderboard.backends.redis.replicas import Replicas
 from leaderboard.backends.redis.scripts import Script
-from leaderboard.backends.redis.topology import Address, Cluster, Topology
+from leaderboard.backends.redis.topology import Address, Topology
 from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
 from leaderboard.backends.urls import redacted
 from leaderboard.backends.waiting import finish

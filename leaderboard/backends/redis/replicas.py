@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
-from leaderboard.backends.redis.topology import Address, Cluster, Sentinels, Topology
+from leaderboard.backends.redis.cluster import FORBIDDEN, Cluster
+from leaderboard.backends.redis.sentinels import Sentinels
+from leaderboard.backends.redis.topology import Address, Topology
 from leaderboard.backends.redis.wire import ErrorReply, Wire
 from leaderboard.rules.errors import StoreError
 
 RECOUNT = 1.0
 RECOUNT_WHILE_SHORT = 0.02
 LONGEST_LAG = 2  # Seconds. A replica reports once a second, and in less a deposed primary hears.
+VOUCHED_FOR = 1.0
 LONGEST_ROUND = 0.2  # An idle server ends a WAIT of 50 ms at its next tick, up to 100 ms later.
 
 _REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
-_FORBIDDEN = ("NOPERM", "ERR unknown")
 _REPLICA = re.compile(rb"state=(\w+),offset=(\d+),lag=(\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 
@@ -27,11 +29,15 @@ class _Shard:
     """Counting only ever adds replicas: one that takes over leaves before its primary knows why."""
 
     in_step: int = 0
+    candidates: int = 0  # Replicas that could be promoted, in step or not.
     recount_at: float = 0
     mark: float = 1  # A recent offset of the primary's. One that loads its first copy is at 0.
     remark_at: float = 0
     waited: float = 0  # Since the last confirmation, by any calls: each may be cancelled sooner.
     waited_until: float = 0
+    lowered_at: float = 0
+    vouched_at: float = 0  # When other nodes were last asked and heard the primary.
+    vouch_again_at: float = 0
 
     def count(self, info: bytes, listed: int) -> None:
         now, end, connected = monotonic(), int(_OFFSET.findall(info)[0]), _REPLICA.findall(info)
@@ -42,6 +48,9 @@ class _Shard:
         if not self.recount_at:  # At a first look, one may just have left.
             found += max(0, listed - len(connected))
         self.in_step = max(self.in_step, found)
+        # One may have come and gone while nobody counted.
+        unseen = now > self.recount_at + RECOUNT and b"repl_backlog_active:1" in info
+        self.candidates = max(self.candidates, listed, len(connected), unseen)
         if now > self.remark_at:
             self.mark, self.remark_at = end, now + LONGEST_LAG
         is_short = self.in_step < max(listed, len(connected))
@@ -54,7 +63,21 @@ class _Shard:
         self.waited_until = now
         if self.waited >= patience:
             self.in_step, self.waited, self.recount_at = reached, 0, now
-            self.mark, self.remark_at = inf, 0
+            self.mark, self.remark_at, self.lowered_at = inf, 0, now
+
+    def needs_vouching(self, reached: int, now: float) -> bool:
+        if reached >= self.candidates:
+            return False
+        if self.vouched_at <= self.lowered_at or now > self.vouched_at + VOUCHED_FOR:
+            return True
+        is_due = now > self.vouch_again_at
+        if is_due:
+            self.vouch_again_at = inf  # One call asks early, and the others go on meanwhile.
+        return is_due
+
+    def vouched(self, since: float, listed: int) -> None:
+        self.vouched_at, self.vouch_again_at = since, since + VOUCHED_FOR / 2
+        self.candidates = max(listed, self.in_step)
 
 
 class Replicas:
@@ -75,7 +98,7 @@ class Replicas:
             try:
                 info = await wire.ask((b"INFO", b"replication"), timeout)
             except ErrorReply as error:
-                if str(error).startswith(_FORBIDDEN):
+                if str(error).startswith(FORBIDDEN):
                     hint = "it counts a Cluster's replicas; allow it, or pass replicas=0"
                     raise ErrorReply(f"{error}: {hint}") from None
                 raise
@@ -92,6 +115,26 @@ class Replicas:
     async def confirm(
         self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
     ) -> None:
+        reached = await self._wait(wire, primary, key, resent, asking, deadline)
+        if not (self._cluster and self.are_awaited):
+            return
+        if (shard := self._shards[primary]).needs_vouching(reached, now := monotonic()):
+            try:
+                await self._cluster.vouch_for(primary, wire, key, asking, deadline)
+            except ErrorReply as error:
+                raise self._unconfirmed(error) from error
+            shard.vouched(now, self._cluster.replicas_beside.get(primary, 0))
+
+    def _unconfirmed(self, error: ErrorReply) -> Exception:
+        """The script has run, so this is neither a refusal nor a redirection to follow."""
+        if str(error).startswith(FORBIDDEN):
+            return StoreError(f"{self._label}: the write is unconfirmed: {error}")
+        return ConnectionError(error)
+
+    async def _wait(
+        self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
+    ) -> int:
+        """Says how many replicas have the write."""
         limit = min(deadline, monotonic() + self._timeout / 2) if self._exactly else deadline
         shard, patience = self._cluster and self._shards[primary], min(LONGEST_LAG, self._timeout)
         while wanted := self._wanted(primary):
@@ -111,18 +154,19 @@ class Replicas:
             except ErrorReply as error:
                 if self._cluster and str(error).startswith("ERR unknown"):
                     self.are_awaited = False  # A hosted cluster that leaves replicas to its host.
-                    return
-                # The script has run, so this is neither a refusal nor a redirection to follow.
-                if str(error).startswith(_FORBIDDEN):
-                    raise StoreError(f"{self._label}: the write is unconfirmed: {error}") from error
-                raise ConnectionError(error) from error
+                    return 0
+                raise self._unconfirmed(error) from error
             if reached >= wanted:
                 if shard:
                     shard.waited = 0
-                return
+                return int(reached)
             if shard:
                 shard.fell_short(reached, began, patience)
             if monotonic() >= limit:
-                raise StoreError(f"{self._label}: the write reached {reached} of {wanted} replicas")
+                cause = f"the write reached {reached} of {wanted} replicas"
+                if self._sentinels and self._sentinels.is_cut_off:
+                    cause += ", and too few sentinels are known to be in touch with the primary"
+                raise StoreError(f"{self._label}: {cause}")
             if self._sentinels:
                 await self._sentinels.find(key, deadline, urgent=True)
+        return 0

@@ -54,14 +54,17 @@ class Wire:
                 raise asyncio.CancelledError
 
     async def ask(self, command: Any, timeout: float) -> Any:
-        """Only bytes: hiredis crashes if a signal handler raises while it formats an int."""
+        """Only bytes: hiredis crashes if a signal handler raises while it formats an int.
+
+        Without a command it waits for a subscription's next message.
+        """
         self.ready = False
-        reader = self._reader
+        reader, request = self._reader, pack_command(command) if command else b""
         try:
             if timeout <= 0:
                 raise TimeoutError
             if self._on_loop:
-                self._connection._writer.write(pack_command(command))
+                self._connection._writer.write(request)
                 async with asyncio.timeout(timeout):
                     while (reply := reader.gets()) is False:
                         if not (data := await self._connection._reader.read(READ_SIZE)):
@@ -71,7 +74,7 @@ class Wire:
                 if timeout != self._timeout:
                     self._socket.settimeout(timeout)
                     self._timeout = timeout
-                self._socket.sendall(pack_command(command))
+                self._socket.sendall(request)
                 while (reply := reader.gets()) is False:
                     if not (size := self._socket.recv_into(self._buffer)):
                         raise ConnectionError("the server closed the connection")

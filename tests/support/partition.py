@@ -1,0 +1,60 @@
+"""Cuts a test's own primary off from its peers, while clients still reach every server."""
+
+import socket
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+
+from tests.support.servers import wait_for
+
+
+def cut_replication(primary, replica):
+    replica.client.config_set("masterauth", "wrong")
+    primary.client.client_kill_filter(_type="replica")
+
+
+def _bus_ports(node):
+    lines = node.run("CLUSTER", "NODES").splitlines()
+    return {
+        int(line.split()[1].partition(b"@")[2].partition(b",")[0])
+        for line in lines
+        if b" connected" in line
+    }
+
+
+@contextmanager
+def cluster_bus(nodes):
+    """Gives a function that sets some nodes apart: they and the rest no longer hear each other."""
+    apart = set()
+
+    def relay(source, target, ends):
+        with suppress(OSError), source, target:
+            while data := source.recv(65536):
+                if len(ends) == 1:
+                    ends.append(data[40:80])  # Each message names its sender here.
+                if (ends[0] in apart) == (ends[1] in apart):
+                    target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)
+
+    def accept(door, name, port):
+        with suppress(OSError):
+            while True:
+                caller, ends = door.accept()[0], [name]
+                try:
+                    callee = socket.create_connection(("127.0.0.1", port))
+                except OSError:
+                    caller.close()
+                    continue
+                for pair in (caller, callee), (callee, caller):
+                    threading.Thread(target=relay, args=(*pair, ends), daemon=True).start()
+
+    with ExitStack() as stack:
+        names, ports = {node: node.run("CLUSTER", "MYID") for node in nodes}, set()
+        for node in nodes:
+            door = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            stack.callback(door.shutdown, socket.SHUT_RDWR)
+            bus = int(node.client.config_get("cluster-port")["cluster-port"])
+            threading.Thread(target=accept, args=(door, names[node], bus), daemon=True).start()
+            node.client.config_set("cluster-announce-bus-port", door.getsockname()[1])
+            ports.add(door.getsockname()[1])
+        wait_for(lambda: all(_bus_ports(node) == ports for node in nodes))
+        yield lambda *side: (apart.clear(), apart.update(names[node] for node in side))
