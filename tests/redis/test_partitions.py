@@ -144,6 +144,7 @@ def test_writers_wait_for_the_successor_of_a_primary_that_the_sentinels_lost(con
         group.primary.client.config_set("requirepass", "unknown to the others")
         group.primary.client.client_kill_filter(user="default")
         wait_for(lambda: replica.client.info()["role"] == "master")
+        wait_for(lambda: replica.calls("evalsha") + replica.calls("eval"))
 
 
 @pytest.mark.parametrize("listed", [1, 3])
