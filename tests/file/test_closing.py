@@ -1,6 +1,7 @@
 """Putting a file to rest and waking it, beside processes that use it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -122,7 +123,7 @@ def test_a_connect_that_interrupts_a_close_is_refused_at_once(path, monkeypatch)
 
 def test_a_forgotten_store_does_not_wait_for_the_gate(game, path):
     game("import gc")
-    with locks.gate(str(path.resolve())):
+    with locks.try_lock(f"{path.resolve()}-opening"):
         game.send("del store, board\ngc.collect()")
         game.answer(5)
     assert stored(path) == {"a": 1}
@@ -145,3 +146,66 @@ def play():
     assert (done.returncode, done.stderr) == (0, b"")
     assert ending or not Path(f"{path}-wal").exists()
     assert stored(path).keys() - {"other"} == {"a", "last"}
+
+
+def test_a_program_that_froze_its_objects_leaves_all_in_the_file_itself(path, tmp_path):
+    code = """
+import gc, sys, leaderboard
+leaderboard.connect(sys.argv[1]).board("b").submit("a", 1)
+gc.freeze()
+"""
+    subprocess.run([sys.executable, "-c", code, path], check=True, timeout=30)
+    assert stored(Path(shutil.copy(path, tmp_path / "copy.db"))) == {"a": 1}
+
+
+@pytest.mark.parametrize("step", ["connect", "close"])
+def test_ctrl_c_anywhere_in_an_open_or_a_close_leaves_no_lock_held(spawn, tmp_path, step):
+    code = """
+        import shutil, sys, leaderboard
+        from leaderboard.backends.file import database, locks
+        from tests.support.work import at_each_call
+
+        def interrupt():
+            calls.append(1)
+            if len(calls) == point:
+                raise KeyboardInterrupt
+
+        sys.unraisablehook = lambda _: None
+        with leaderboard.connect(f"{folder}/first.db") as store:
+            store.board("b")
+        for point in range(1, 10_000):
+            path, calls = shutil.copy(f"{folder}/first.db", f"{folder}/{point}.db"), []
+            store = leaderboard.connect(path, sync=False) if step == "close" else None
+            try:
+                with at_each_call(interrupt):
+                    store = store.close() if store else leaderboard.connect(path, sync=False)
+            except KeyboardInterrupt as error:
+                kept = error  # As a prompt keeps it, with all of its frames.
+            if len(calls) < point:
+                break
+            assert not (database.opening._is_owned() or locks.taking._is_owned()), point
+            with leaderboard.connect(path, sync=False) as again:
+                assert again["b"].submit("a", 1).rank == 1
+        point
+    """
+    assert 100 < spawn()(code, folder=tmp_path, step=step) < 9000
+
+
+def test_a_child_forked_while_a_forgotten_store_is_freed_can_open_it(spawn, tmp_path):
+    code = """
+        import gc, os, signal, threading, leaderboard
+
+        def child_writes(path):
+            leaderboard.connect(path, sync=False).board("b").submit_many(dict.fromkeys("abc", 1))
+            (collector := threading.Thread(target=gc.collect)).start()
+            while collector.is_alive() and not os.path.exists(f"{path}-opening"):
+                pass
+            if not (child := os.fork()):
+                signal.alarm(5)
+                os._exit(leaderboard.connect(path)["b"].submit("z", 2).rank - 1)
+            collector.join()
+            return os.waitpid(child, 0)[1] == 0
+
+        all(child_writes(f"{folder}/{n}.db") for n in range(8))
+    """
+    assert spawn()(code, folder=tmp_path)

@@ -70,4 +70,4 @@ def test_a_lock_file_of_another_users_is_never_taken_for_held(spawn):
         with pytest.raises(AssertionError, match=r"PermissionError.*scores.db-opening"):
             other("with locks.try_lock(f'{store}-opening'): pass")
         with pytest.raises(StoreError, match=r"scores.db-opening .* another user"):
-            other("with locks.gate(store, 0.05): pass")
+            other("locks.gated(store, print, 0.05)")

@@ -6,6 +6,7 @@ give notice, after which no commit begins until they are done. For other program
 checks that the -wal is still there.
 """
 
+import atexit
 import mmap
 import os
 import sqlite3
@@ -35,7 +36,7 @@ opening = threading.RLock()  # Held while there are connections that no Database
 _open: "WeakValueDictionary[str, Database]" = WeakValueDictionary()
 _forking: list["Database"] = []
 # From Python 3.12 on, the collector could otherwise close these before their Database is freed.
-_connections: set[sqlite3.Connection] = set()
+_connections: dict[int, tuple[sqlite3.Cursor, sqlite3.Connection, sqlite3.Connection]] = {}
 
 
 @contextmanager
@@ -63,6 +64,15 @@ def connect(path: str, query: str, timeout: float = 30) -> sqlite3.Connection:
     )
 
 
+def _hang_up(owner: int) -> None:
+    """A read-only connection that closes last leaves the -wal as it is."""
+    # On Python 3.11, a cursor whose statement was busy keeps the file open.
+    for each in _connections.get(owner, ()):
+        with suppress(sqlite3.ProgrammingError):  # If it is closed already.
+            each.close()
+    _connections.pop(owner, None)
+
+
 def already_open(path: str) -> "Database | None":
     database = _open.get(path)
     return database if database and database.file == identity(path) else None
@@ -83,6 +93,8 @@ def is_own_name(path: str) -> bool:
 class Database:
     """Shared by all stores on one file in this process, as SQLite shares their locks."""
 
+    is_connected = False
+
     def __init__(self, path: str) -> None:
         self.path = path
         self.file = identity(path)
@@ -94,9 +106,12 @@ class Database:
         self._beside: tuple[locks.Identity, ...] = ()
         self._sync: bool | None = None
         self._checked_opener = self._awaited_closer = 0
-        self._connected = False
         self._map_notices()
-        self._connect()
+        try:
+            self._connect()
+        except BaseException:
+            self._disconnect()
+            raise
         _open[path] = self
 
     def _map_notices(self) -> None:
@@ -120,22 +135,17 @@ class Database:
         self.writer = connect(self.path, "mode=rw", timeout=0.1)
         self.cursor = self.writer.cursor()
         self.reader = connect(self.path, "mode=ro")
+        _connections[id(self)] = self.cursor, self.writer, self.reader
         for setting in _SETTINGS:
             self.writer.execute(f"PRAGMA {setting}").fetchall()
         modes.enter_wal(self.writer, self.path)
         self.writer.execute("PRAGMA busy_timeout = 0").fetchall()
         self.reader.execute("PRAGMA schema_version").fetchall()
-        _connections.update((self.writer, self.reader))
-        self._beside, self._sync, self._connected = self._files_beside(), None, True
+        self._beside, self._sync, self.is_connected = self._files_beside(), None, True
 
     def _disconnect(self) -> None:
-        """A read-only connection that closes last leaves the -wal as it is."""
-        self._connected = False
-        with suppress(sqlite3.ProgrammingError):  # If it is closed already.
-            self.cursor.close()  # On Python 3.11, one whose statement was busy keeps the file open.
-        for db in (self.writer, self.reader):
-            db.close()
-            _connections.discard(db)
+        self.is_connected = False
+        _hang_up(id(self))
 
     def _files_beside(self) -> tuple[locks.Identity, ...]:
         return identity(self._wal_path), identity(f"{self.path}-shm")
@@ -146,7 +156,7 @@ class Database:
 
     def is_sound(self) -> bool:
         return (
-            self._connected
+            self.is_connected
             and self._files_beside() == self._beside
             and identity(self.path) == self.file
         )
@@ -159,7 +169,7 @@ class Database:
                 return False
             self._checked_opener = opener
         return (
-            self._connected
+            self.is_connected
             and os.access(self._wal_path, os.F_OK)
             and identity(self.path) == self.file
         )
@@ -176,10 +186,9 @@ class Database:
                 self._map_notices()
                 self.reconnections += 1
             if not self.is_sound():
-                self.reconnections += self._connected
+                self.reconnections += self.is_connected
                 self._disconnect()
-                with locks.gate(self.path):
-                    self._connect()
+                locks.gated(self.path, self._connect)
 
     def await_closer(self) -> None:
         """Wait for a process that has given notice. The caller holds `writing`."""
@@ -189,8 +198,7 @@ class Database:
             if not (closer := self.notices[LAST_CLOSER]) & UNDER_WAY:
                 break
         else:
-            with locks.gate(self.path):  # It may have been killed.
-                closer = self._end_notice()
+            closer = locks.gated(self.path, self._end_notice)  # It may have been killed.
         self.mend()
         self._awaited_closer = closer
 
@@ -222,9 +230,12 @@ class Database:
             return self._checkpoint()
 
     def try_vacuum(self) -> bool:
-        # It begins its own transaction, so a closer's notice would not hold it back.
-        with locks.gate(self.path), locks.unless_busy():
+        def vacuum() -> bool:
             return self.is_sound() and bool(self.writer.execute("VACUUM"))
+
+        # It begins its own transaction, so a closer's notice would not hold it back.
+        with locks.unless_busy():
+            return locks.gated(self.path, vacuum)
         return False
 
     def _checkpoint(self) -> bool:
@@ -239,35 +250,49 @@ class Database:
                 self._close(empty_wal)
 
     def __del__(self) -> None:
-        # Unless the program is ending, this may be on an event loop.
-        patience = CLOSING_SECONDS if sys.is_finalizing() else 0
-        if locks.can_be_taken():
-            self._close(True, patience)
-        elif getattr(self, "_connected", False):
+        # At exit, a daemon thread may have been stopped for good while it took a lock. Before
+        # that, this may be on an event loop, and so does not wait for the gate.
+        ending = sys.is_finalizing()
+        if locks.taking.acquire(blocking=not ending):
+            try:
+                self._close(True, CLOSING_SECONDS if ending else 0)
+            finally:
+                locks.taking.release()
+        else:
             self._disconnect()
 
     def _close(self, empty_wal: bool, patience: float = CLOSING_SECONDS) -> None:
-        if not getattr(self, "_connected", False):
-            return
         try:
             with suppress(sqlite3.Error, OSError, StoreError):  # Every commit is safe in the -wal.
                 if self.is_sound() and (empty_wal or not os.path.getsize(self._wal_path)):
-                    self._put_to_rest(patience)
+                    if identity(f"{self.path}-lock") != self._notices_file:
+                        self._map_notices()
+                    locks.gated(self.path, self._put_to_rest, patience)
         finally:
             self._disconnect()
 
-    def _put_to_rest(self, patience: float) -> None:
-        if identity(f"{self.path}-lock") != self._notices_file:
-            self._map_notices()
-        with locks.gate(self.path, patience):
+    def _put_to_rest(self) -> None:
+        try:
+            self.notices[LAST_CLOSER] = int.from_bytes(os.urandom(7)) | UNDER_WAY
+            if self.is_sound() and self._checkpoint():
+                self.reader.close()
+                modes.leave_wal(self.writer)
+        finally:
+            self._disconnect()  # Before the next one looks whether it is the last.
+            self._end_notice()
+
+
+@atexit.register
+def _empty_wals() -> None:
+    """For stores that are never freed, as after `gc.freeze`. Other hooks may still use them."""
+    for database in list(_open.values()):
+        if database.writing.acquire(blocking=False):
             try:
-                self.notices[LAST_CLOSER] = int.from_bytes(os.urandom(7)) | UNDER_WAY
-                if self.is_sound() and self._checkpoint():
-                    self.reader.close()
-                    modes.leave_wal(self.writer)
+                with suppress(sqlite3.Error, OSError):
+                    if database.is_sound():
+                        database._checkpoint()
             finally:
-                self._disconnect()  # Before the next one looks whether it is the last.
-                self._end_notice()
+                database.writing.release()
 
 
 def _before_fork() -> None:
@@ -277,8 +302,11 @@ def _before_fork() -> None:
     for database in _forking:
         database.writing.acquire()
         database.reading.acquire()
-        database.reconnections += database._connected and not database.is_sound()
+        database.reconnections += database.is_connected and not database.is_sound()
         database._disconnect()
+    with locks.taking:  # Another thread may be about to free those that were forgotten.
+        for owner in list(_connections):
+            _hang_up(owner)
 
 
 def _after_fork_in_parent() -> None:

@@ -178,7 +178,8 @@ class FileEngine(Engine):
                 raise StoreError(f"{self.label}: another process has been writing for too long")
             yield
         finally:
-            db.writer.rollback()  # Unlike ROLLBACK it does nothing after a commit or a full disk.
+            if db.is_connected:  # Unlike ROLLBACK, this does nothing after a commit or a full disk.
+                db.writer.rollback()
 
     def _announce_and_commit(self, position: int) -> None:
         # Until this commit no other can follow, so this process's readers need not wait for it.

@@ -4,9 +4,11 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
 from random import SystemRandom
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from leaderboard.rules.errors import StoreError
@@ -20,9 +22,10 @@ PATIENCE = 120  # Seconds to wait for another process, which may be importing mi
 LONGEST_POLL = 0.002  # In the first second of such a wait.
 
 Identity = tuple[int, int] | None
+T = TypeVar("T")
 
 _claims: "WeakValueDictionary[str, _Claim]" = WeakValueDictionary()  # Ctrl-C may orphan one.
-_taking = threading.RLock()  # A fork waits for it, or the child would keep a lock unawares.
+taking = threading.RLock()  # A fork waits for it, or the child would keep a lock unawares.
 _random = SystemRandom()
 
 
@@ -62,15 +65,30 @@ class _Claim:
     def __init__(self, path: str) -> None:
         self.path = path
         self.process, self.thread = os.getpid(), threading.get_ident()
-        self._opened = ExitStack()
+        self._opened: list[FileIO | sqlite3.Connection] = []  # These close if they are dropped.
+        self._held = False
 
-    def take(self) -> bool:
+    def enter(self) -> bool:
+        with taking:
+            self._held = _claims.setdefault(self.path, self) is self and self._take()
+        return self._held
+
+    def leave(self) -> None:
+        """May be repeated, after Ctrl-C has cut it short."""
+        held, self._held = self._held, False  # By a second time the file may be another's.
+        if held and os.getpid() == self.process:
+            with suppress(OSError):  # Windows removes no open file.
+                os.unlink(self.path)
+        self.let_go()
+        if _claims.get(self.path) is self:
+            del _claims[self.path]
+
+    def _take(self) -> bool:
         while True:
             self.let_go()
             # This proves the right to lock it, and keeps its inode from going to a new file.
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666)
-            self._opened.callback(os.close, descriptor)
-            status = os.fstat(descriptor)
+            self._opened.append(file := FileIO(self.path, "a"))
+            status = os.fstat(descriptor := file.fileno())
             expected = status.st_ino, status.st_dev
             try:
                 if not self._lock(descriptor):
@@ -87,65 +105,61 @@ class _Claim:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             else:
                 db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
-                self._opened.callback(db.close)
+                self._opened.append(db)
                 db.execute("PRAGMA journal_mode = OFF").execute("BEGIN IMMEDIATE")
             return True
         return False
 
     def let_go(self) -> None:
-        with _taking:
-            self._opened.close()
+        with taking:
+            for each in reversed(self._opened):
+                each.close()
+            self._opened.clear()
 
 
 @contextmanager
 def try_lock(path: str) -> Iterator[bool]:
     """Lock an empty file, which is there only while it is held, or after its holder was killed."""
-    claim, held = _Claim(path), False
+    claim = _Claim(path)
     try:
-        with _taking:
-            held = _claims.setdefault(path, claim) is claim and claim.take()
-        yield held
-    finally:
         try:
-            if held and os.getpid() == claim.process:
-                with suppress(OSError):  # Windows removes no open file.
-                    os.unlink(path)
-            claim.let_go()
+            yield claim.enter()
         finally:
-            if _claims.get(path) is claim:
-                del _claims[path]
+            claim.leave()
+    finally:
+        claim.leave()
 
 
-@contextmanager
-def gate(store: str, seconds: float = PATIENCE) -> Iterator[None]:
-    """Processes open and close a store one at a time."""
+def gated(store: str, work: Callable[[], T], seconds: float = PATIENCE) -> T:
+    """Processes open and close a store one at a time. Not by `with`, whose exit Ctrl-C can skip."""
     claim = _claims.get(path := f"{store}-opening")
     if claim and claim.thread == threading.get_ident():
         raise StoreError(f"{store} is being opened or closed by a call that this one interrupts")
+    claim = _Claim(path)
     for _ in attempts(seconds):
-        with ExitStack() as stack:
+        try:
             try:
-                held = stack.enter_context(try_lock(path))
-            except PermissionError:
-                if not os.access(os.path.dirname(path), os.W_OK):
-                    raise
-                continue  # It is another user's.
-            if held:
-                yield
-                return
+                if _enters_gate(claim):
+                    return work()
+            finally:
+                claim.leave()
+        finally:
+            claim.leave()
     raise StoreError(f"{path} has been held for too long, or was left behind by another user")
 
 
-def can_be_taken() -> bool:
-    """At exit, a daemon thread may have been stopped for good while it took a lock."""
-    if free := _taking.acquire(blocking=False):
-        _taking.release()
-    return free
+def _enters_gate(claim: _Claim) -> bool:
+    try:
+        return claim.enter()
+    except PermissionError:
+        if not os.access(os.path.dirname(claim.path), os.W_OK):
+            raise
+        return False  # It is another user's.
 
 
 def _after_fork_in_child() -> None:
     """It would otherwise share its parent's locks, and keep them should the parent die."""
-    _taking._at_fork_reinit()  # type: ignore[attr-defined]
+    taking._at_fork_reinit()  # type: ignore[attr-defined]
     for claim in list(_claims.values()):
         claim.let_go()
     _claims.clear()
@@ -153,7 +167,7 @@ def _after_fork_in_child() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_taking.acquire,
-        after_in_parent=_taking.release,
+        before=taking.acquire,
+        after_in_parent=taking.release,
         after_in_child=_after_fork_in_child,
     )

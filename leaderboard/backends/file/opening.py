@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from math import inf
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import database, format1, locks, log, modes
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
-from leaderboard.backends.file.reading import reading_once
+from leaderboard.backends.file.reading import T, read_once
 from leaderboard.backends.memory.state import State
 from leaderboard.backends.whole_files import written_whole
 from leaderboard.rules.errors import StoreError
@@ -40,8 +40,7 @@ def _foreign(path: str) -> StoreError:
     return StoreError(f"{path} is not a leaderboard store; it was left untouched")
 
 
-@contextmanager
-def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
+def _read_existing(path: str, read: Callable[[sqlite3.Connection], T], writing: bool = False) -> T:
     if not os.path.isfile(path):
         raise StoreError(f"there is no store at {path}")
     # Each name has a -wal of its own, so two of them in use would corrupt the file.
@@ -52,8 +51,7 @@ def _existing(path: str, writing: bool = False) -> Iterator[sqlite3.Connection]:
                     f"{path} is a hard link; open the store by its first name, or copy it"
                 )
     try:
-        with reading_once(path) as db:
-            yield db
+        return read_once(path, read)
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from None
@@ -80,8 +78,7 @@ def load(db: sqlite3.Connection, path: str) -> tuple[State, log.Place]:
 
 
 def snapshot(path: str) -> State:
-    with _existing(path) as db:
-        return load(db, path)[0]
+    return _read_existing(path, lambda db: load(db, path)[0])
 
 
 def open_to_write(path: str) -> Database:
@@ -91,25 +88,24 @@ def open_to_write(path: str) -> Database:
     if os.path.isdir(path):
         raise StoreError(f"cannot open {path}: it is a folder")
     with database.opening:
-        opened = database.already_open(path) or _open_first(path)
+        opened = database.already_open(path) or locks.gated(path, lambda: _open_first(path))
         opened.users += 1
         return opened
 
 
 def _open_first(path: str) -> Database:
-    with locks.gate(path):
-        version = 0
-        if os.path.exists(path):
-            with _existing(path, writing=True) as db:
-                version = stored_format(db, path)
-                if version == 1 and os.path.exists(f"{path}-wal"):
-                    load(db, path)  # If that is another's, an upgrade would write it into the file.
-        if modes.is_at_rest(path):
-            for suffix in ("-wal", "-shm"):
-                Path(path + suffix).unlink(missing_ok=True)
-        if version < log.FORMAT:
-            _make_current(path, version)
-        return Database(path)
+    def sound_format(db: sqlite3.Connection) -> int:
+        if (version := stored_format(db, path)) == 1 and os.path.exists(f"{path}-wal"):
+            load(db, path)  # If that is another's, an upgrade would write it into the file.
+        return version
+
+    version = _read_existing(path, sound_format, writing=True) if os.path.exists(path) else 0
+    if modes.is_at_rest(path):
+        for suffix in ("-wal", "-shm"):
+            Path(path + suffix).unlink(missing_ok=True)
+    if version < log.FORMAT:
+        _make_current(path, version)
+    return Database(path)
 
 
 def _make_current(path: str, version: int) -> None:
@@ -139,12 +135,12 @@ def _make_current(path: str, version: int) -> None:
 
 def back_up(source: Path, target: str) -> None:
     """Copy the last commit to a new file, which appears only when it is whole."""
-    with (
-        database.reporting(target),
-        written_whole(target, "a backup") as partial,
-        _existing(str(source)) as db,
-    ):
+
+    def copy(db: sqlite3.Connection) -> None:
         db.execute("PRAGMA query_only = OFF").execute("VACUUM INTO ?", (partial,))
+
+    with database.reporting(target), written_whole(target, "a backup") as partial:
+        _read_existing(str(source), copy)
 
 
 def signature(path: Path) -> object:
