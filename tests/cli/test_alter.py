@@ -23,7 +23,7 @@ def test_scores_stay_and_follow_the_new_rules(cli, at_store):
         ("--cap 3 --token-ttl 1h", "--no-cap --no-token-ttl", {}),
         ("--segment a", "--segment b,c", {"segments": ("b", "c")}),
         ("--segment a", "--no-segments", {}),
-        ("--cycle daily", "--keep 2 --settles", {"cycle": "daily", "keep": 2, "settles": True}),
+        ("--cycle daily", "--keep 2 --settles -y", {"cycle": "daily", "keep": 2, "settles": True}),
         ("--cycle daily --keep 2 --settles", "--no-keep --no-settles", {"cycle": "daily"}),
         ("--window 1h --step 5m", "--window 1d", {"window": 86_400, "step": 300}),
     ],
@@ -38,8 +38,28 @@ def test_only_the_rules_given_change(cli, created, options, rules):
 def test_a_fixed_rule_may_be_repeated(cli, repeated):
     cli("create b --cycle 2w --start 2026-01-05 --tz Asia/Tokyo")
     before = stored_rules(cli)
-    cli(f"alter b {repeated} --keep 3")
+    cli(f"alter b {repeated} --keep 3 --yes")
     assert stored_rules(cli) == before | {"keep": 3}
+
+
+@pytest.mark.parametrize(
+    ("created", "options", "lost"),
+    [
+        ("", "--cap 5", "the players beyond the cap"),
+        ("--cap 6", "--cap 5", "the players beyond the cap"),
+        ("--cycle daily --keep 3", "--keep 2", "the older periods"),
+        ("--window 1d --step 1h", "--window 2h", "the older scores"),
+        ("--history 30d", "--history 1d", "the older history"),
+        ("--history 30d", "--no-history", "the history"),
+    ],
+)
+def test_a_change_that_deletes_asks_first(cli, created, options, lost):
+    cli(f"create b {created}")
+    before = stored_rules(cli)
+    assert f"Delete {lost} from 'b'" in cli.fails(f"alter b {options}", stdin="n\n")
+    assert stored_rules(cli) == before
+    cli(f"alter b {options}", stdin="y\n")
+    assert stored_rules(cli) != before
 
 
 def test_a_tuple_of_one_column_stays_a_tuple(cli):

@@ -10,8 +10,15 @@ from leaderboard.cli import options, stores
 from leaderboard.cli.commands.reading import rules_text
 from leaderboard.cli.durations import usual_step
 from leaderboard.cli.rule_options import read_rules, takes_rules
-from leaderboard.cli.terminal import say
+from leaderboard.cli.terminal import confirm, say
 from leaderboard.rules.values import check_board_name
+
+_LIMITS = {
+    "cap": "the players beyond the cap",
+    "keep": "the older periods",
+    "window": "the older scores",
+    "history": "the older history",
+}
 
 
 @takes_rules()
@@ -51,6 +58,7 @@ def create(
 @takes_rules(undoing=True)
 def alter(
     name: options.BoardName,
+    yes: options.YesOption = False,
     store: options.StoreOption = options.DEFAULT_STORE,
     prefix: options.PrefixOption = options.DEFAULT_PREFIX,
     **typed: Any,
@@ -67,6 +75,18 @@ def alter(
     if not options.given(**typed):
         raise typer.BadParameter("give a rule to change, such as --ranks dense")
     with stores.editing(store, prefix) as opened:
-        changes = read_rules(typed, stores.find_board(opened, name).rules)
+        present = stores.find_board(opened, name).rules
+        changes = read_rules(typed, present)
+        if lost := _forgotten(present, present.altered(changes)):
+            confirm(f"Delete {' and '.join(lost)} from {name!r}, for good?", yes)
         rules = opened.alter(name, **changes).rules
     say(f"Altered {name!r}: {rules_text(rules)}")
+
+
+def _forgotten(old: Rules, new: Rules) -> list[str]:
+    def tightens(rule: str) -> bool:
+        before, after = getattr(old, rule), getattr(new, rule)
+        return bool(after and (after < before if before else rule != "history"))
+
+    lost = [what for rule, what in _LIMITS.items() if tightens(rule)]
+    return lost + ["the history"] * bool(old.history and not new.history)
