@@ -83,7 +83,7 @@ def refuse_taken(target: Session, taken: list[str], installed: Sequence[str] = (
         return ", ".join(map(repr, sorted(names)[:5])) + " and more" * (len(names) > 5)
 
     if taken:
-        written = f"only {some(installed)}" if installed else "nothing"
+        written = f"only {some(installed)}" if installed else "no board"
         raise InvalidInput(
             f"{target.backend} already has {some(taken)}; {written} was written. "
             "Overwrite to replace"

@@ -17,7 +17,7 @@ from leaderboard.api.stores import AsyncStore
 from leaderboard.api.views import EVERYTHING, AsyncView
 from leaderboard.backends.contract import CHUNK, Scope, Slice, Span
 from leaderboard.backends.operations import PutRecords
-from leaderboard.backends.records import ATTEMPTS, DISPLAY, HIDDEN, TOKEN, Record
+from leaderboard.backends.records import ATTEMPTS, BATCH, DISPLAY, HIDDEN, TOKEN, Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
@@ -38,7 +38,7 @@ def build_whole(
         async with staging(session) as stage:
             await stage.begin(name, rules)
             if old := replace and await session.backend.define(name):
-                for kind in (HIDDEN, TOKEN, DISPLAY, ATTEMPTS):
+                for kind in (HIDDEN, TOKEN, BATCH, DISPLAY, ATTEMPTS):
                     async for page in session.backend.records(Scope(old, as_stored=True), kind):
                         await stage.put(name, "", PutRecords(page))
             try:

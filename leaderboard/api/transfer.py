@@ -58,18 +58,25 @@ async def receive(
     overwrite: bool,
     progress: Progress | None,
 ) -> list[str]:
-    """Take in boards, which appear only once all have come, and then the store's own records."""
+    """The boards appear only once all of them and the profiles have come."""
     target.require_writable()
     if not overwrite:
         refuse_taken(target, list(set(expected) & set(await target.backend.names())))
+    hidden: list[list[Record]] = []
     async with staging(target, progress) as stage:
         names = await send(stage)
+        async for page in records:
+            if marks := [record for record in page if record.kind == HIDDEN]:
+                hidden.append(marks)
+            if texts := {record.key: record.value for record in page if record.kind == PROFILE}:
+                await profiles.put(target, texts, overwrite)
         await stage.install(overwrite)
-    async for page in records:
-        if hidden := [record for record in page if record.kind == HIDDEN]:
-            await everywhere.put_hidden(target, hidden, skip=names)  # Those have brought their own.
-        if texts := {record.key: record.value for record in page if record.kind == PROFILE}:
-            await profiles.put(target, texts, overwrite)
+    try:
+        for marks in hidden:  # Not sooner: the boards have brought their own, and their pardons.
+            await everywhere.put_hidden(target, marks, skip=names)
+    except StoreError as error:
+        left = "the boards are in, but not all store-wide hidden marks; repeat with overwrite"
+        raise StoreError(f"{error}; {left}") from error
     return names
 
 

@@ -124,6 +124,15 @@ def test_a_user_who_may_only_read_can_import_a_sorted_set(cli, tmp_path):
     assert [(row["key"], row["data"]) for row in cli.json("top b")] == [("b", None), ("a", "text")]
 
 
+def test_a_replaced_board_still_knows_its_batches(cli, redis_server, zset):
+    with connect("leaderboard.db") as store:
+        board = store.board("b", update="add")
+        board.submit_many({"ana": 5}, token="round")
+        cli(f"import-zset {redis_server.url} {zset} b --overwrite")
+        board.submit_many({"ana": 5}, token="round")
+        assert "ana" not in board
+
+
 def test_import_zset_refusals(cli, redis_server, zset):
     def take(key):
         return f"import-zset {redis_server.url} {key} b"

@@ -140,7 +140,7 @@ def test_a_name_that_is_taken_during_a_copy_stops_all_of_it(place):
     source, target = memory(), place.open()
     for name in "az":
         source.board(name).submit("theirs", 1)
-    with pytest.raises(InvalidInput, match="already has 'z'; nothing was written"):
+    with pytest.raises(InvalidInput, match="already has 'z'; no board was written"):
         source.copy_to(target, progress=lambda _: target.board("z"))
     assert (target.boards(), len(target["z"])) == (["z"], 0)
 

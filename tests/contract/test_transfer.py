@@ -6,6 +6,7 @@ import pytest
 
 import leaderboard
 from leaderboard import InvalidInput, StoreError, UnknownBoard
+from leaderboard.api import profiles
 from tests.support.helpers import scores
 from tests.support.sample import fill, observe
 
@@ -74,6 +75,24 @@ def test_the_targets_profiles_stay_unless_overwritten(store, place):
     assert target.profiles(["a", "b"]) == {"a": "ours", "b": "theirs"}
     store.copy_to(target, overwrite=True)
     assert target.profiles(["a"]) == {"a": "theirs"}
+
+
+def test_a_copy_that_fails_among_the_profiles_shows_no_board_and_can_be_repeated(
+    store, place, monkeypatch
+):
+    async def fail(*_):
+        raise StoreError("the disk is full")
+
+    store.board("b").submit("a", 1)
+    store.set_profile("a", "Ana")
+    target = place.open()
+    with monkeypatch.context() as patch:
+        patch.setattr(profiles, "put", fail)
+        with pytest.raises(StoreError, match="full"):
+            store.copy_to(target)
+    assert target.boards() == []
+    assert store.copy_to(target) == ["b"]
+    assert target.profiles(["a"]) == {"a": "Ana"}
 
 
 def test_mistaken_arguments(store):
