@@ -47,7 +47,7 @@ def admit(nodes, user, *more, url=None):
 
 
 def admit_to_cluster(nodes):
-    waiting = extra("Sentinel") + extra("counting")
+    waiting = extra("Sentinel") + extra("going on")
     return (
         admit(nodes, "writer", *extra("Cluster"), *waiting, url=nodes.url),
         admit(nodes, "reader", *extra("Cluster"), url=nodes.url),
@@ -246,8 +246,8 @@ def test_a_cluster_goes_on_without_its_replica_only_if_the_writer_may_ask_witnes
             replica.kill()
             assert store["b"].submit("ana", 1).score == 2
             assert not denials(nodes)
-            admit(nodes, "writer", *extra("Cluster"), *extra("Sentinel"), "+info")
-            with pytest.raises(StoreError, match=r"unconfirmed.*'subscribe'"):
+            admit(nodes, "writer", *extra("Cluster"), *extra("Sentinel"))
+            with pytest.raises(StoreError, match=r"unconfirmed.*NOPERM.*replicas=0"):
                 wait_for(lambda: not store["b"].submit("ana", 1), seconds=1.5)
 
 
@@ -296,7 +296,7 @@ def test_the_writer_has_just_the_commands_that_the_code_names():
     scripted = re.findall(r"call\('([A-Z]+)'(?:, '([A-Z]+)')?", lua)
     named = {"|".join(filter(None, words)) for words in scripted}
     named |= set(re.findall(r'b"([A-Z_|]+)"', link.replace('"CLUSTER", b"', '"CLUSTER|')))
-    given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel") + extra("counting"))
+    given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel") + extra("going on"))
     assert given == {name.lower() for name in named}
 
 

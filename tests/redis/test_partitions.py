@@ -1,11 +1,13 @@
 """A primary that may be replaced behind its back acknowledges nothing alone."""
 
+import asyncio
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
 import leaderboard
+import leaderboard.aio
 from leaderboard import StoreError
 from tests.support import servers
 from tests.support.partition import cluster_bus, cut_replication
@@ -108,6 +110,52 @@ def test_of_five_primaries_two_must_hear_the_one_without_its_replica(tmp_path, c
             refuses(store, "cut off|timed out")
 
 
+def test_a_primary_that_is_heard_again_when_its_replica_is_about_to_be_elected(cluster):
+    nodes, primary, replica = cluster
+    primary.client.config_set("cluster-node-timeout", 60_000)  # So Redis refuses nothing itself.
+    witness = next(node for node in nodes if node is not primary)
+    with (
+        cluster_bus([*nodes, replica]) as set_apart,
+        leaderboard.connect(nodes.url, timeout=15) as store,
+        writers(store),
+    ):
+        set_apart(primary)
+        cut_replication(primary, replica)
+        wait_for(lambda: b"master,fail " in witness.run("CLUSTER", "NODES"))
+        set_apart()
+        wait_for(lambda: primary.client.info()["role"] == "slave")
+
+
+def test_a_primary_that_the_others_know_to_be_replaced_acknowledges_nothing(cluster):
+    nodes, primary, replica = cluster
+    with (
+        cluster_bus([*nodes, replica]) as set_apart,
+        leaderboard.connect(nodes.url, timeout=0.5) as store,
+    ):
+        store["b"].submit("a", 1)
+        set_apart(primary, deaf=True)
+        cut_replication(primary, replica)
+        replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
+        total = wait_for(lambda: store["b"].submit("a", 1, token="t")).score
+        assert primary.client.info()["role"] == "master"
+        assert replica.calls("evalsha") + replica.calls("eval")
+        assert total == 2
+
+
+def test_a_word_from_before_a_second_replica_went_is_not_enough(cluster, tmp_path):
+    nodes, primary, first = cluster
+    with (
+        servers.cluster_replica(tmp_path, nodes, primary) as second,
+        cluster_bus([*nodes, first, second]) as set_apart,
+        leaderboard.connect(nodes.url, timeout=0.3) as store,
+    ):
+        cut_replication(primary, first)
+        wait_for(lambda: store["b"].submit("a", 1) and primary.calls("publish") > 1)
+        set_apart(primary)
+        cut_replication(primary, second)
+        refuses(store, "cut off|timed out")
+
+
 def test_going_on_alone_asks_the_witnesses_seldom_and_leaves_no_subscription(connect, cluster):
     nodes, primary, replica = cluster
     with connect(nodes.url, timeout=0.5) as store:
@@ -132,19 +180,75 @@ def url_of(*sentinels):
     return "redis+sentinel://" + ",".join(f"127.0.0.1:{each.port}" for each in sentinels) + "/game"
 
 
-def test_writers_wait_for_the_successor_of_a_primary_that_the_sentinels_lost(connect, group):
+def check_links_often(group):
+    for sentinel in group.sentinels:
+        sentinel.run("SENTINEL", "DEBUG", "info-period", 200)
+
+
+@pytest.mark.parametrize(("listed", "still_hearing"), [(3, 0), (3, 1), (1, 1)])
+def test_writers_wait_for_the_successor_of_a_primary_that_most_sentinels_lost(
+    connect, group, listed, still_hearing
+):
     (replica,) = group.replicas
     for server in group.primary, replica:
         server.run("ACL", "SETUSER", "game", "on", ">game", "~*", "&*", "+@all")
     for sentinel in group.sentinels:  # Time enough to see the replica's link go down.
-        sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 3000)
-        sentinel.run("SENTINEL", "DEBUG", "info-period", 200)
-    url = group.url.replace("://", "://game:game@")
+        sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 4000)
+    for sentinel in group.sentinels[:still_hearing]:
+        sentinel.run("SENTINEL", "SET", "game", "auth-user", "game", "auth-pass", "game")
+    check_links_often(group)
+    url = url_of(*group.sentinels[:listed]).replace("://", "://game:game@")
     with connect(url, timeout=15) as store, writers(store):
-        group.primary.client.config_set("requirepass", "unknown to the others")
-        group.primary.client.client_kill_filter(user="default")
+        group.primary.run("ACL", "SETUSER", "default", "-ping", "-psync", "-sync")
+        group.primary.client.client_kill_filter(_type="replica")
         wait_for(lambda: replica.client.info()["role"] == "master")
         wait_for(lambda: replica.calls("evalsha") + replica.calls("eval"))
+
+
+def test_the_only_listed_sentinel_dies_after_the_replica(connect, group):
+    group.replicas[0].kill()
+    with connect(url_of(group.sentinels[0]), timeout=2) as store, writers(store):
+        group.sentinels[0].kill()
+        time.sleep(2)
+
+
+def test_a_replica_whose_link_breaks_is_left_out_before_the_sentinels_know(group):
+    primary, (replica,) = group.primary, group.replicas
+    for sentinel in group.sentinels:
+        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
+    with leaderboard.connect(group.url, timeout=2) as store:
+        with writers(store):
+            cut_replication(primary, replica)
+        replica.client.config_set("masterauth", "")
+        wait_for(lambda: is_caught_up(primary))
+        time.sleep(0.05)
+        waits = primary.calls("wait")
+        store["b"].submit("z", 1)
+        assert primary.calls("wait") > waits
+
+
+def test_a_killed_replica_is_left_out_at_once_beside_one_that_has_no_link(tmp_path):
+    with servers.sentinel_set(tmp_path, (100, 100)) as group:
+        check_links_often(group)
+        cut_replication(group.primary, group.replicas[0])
+        listed = group.sentinels[0].client.sentinel_slaves
+        wait_for(lambda: max(each["master-link-down-time"] for each in listed("game")) >= 3000)
+        with leaderboard.connect(group.url, timeout=0.7) as store, writers(store):
+            group.replicas[1].kill()
+
+
+def test_a_silent_sentinel_does_not_starve_callers_that_give_up_sooner(group):
+    async def answers():
+        async with await leaderboard.aio.connect(group.url) as store:
+            board, count = await store["b"], 0
+            with group.sentinels[2].silent():
+                for _ in range(20):
+                    await asyncio.sleep(0.1)
+                    with suppress(TimeoutError):
+                        count += bool(await asyncio.wait_for(board.submit("a", 1), 0.3))
+            return count
+
+    assert asyncio.run(answers()) > 16
 
 
 @pytest.mark.parametrize("listed", [1, 3])

@@ -23,15 +23,25 @@ def _bus_ports(node):
 
 @contextmanager
 def cluster_bus(nodes):
-    """Gives a function that sets some nodes apart: they and the rest no longer hear each other."""
-    apart = set()
+    """Gives a function that sets some nodes apart: they and the rest no longer hear each other.
+
+    Those that are only `deaf` are still heard.
+    """
+    apart, is_heard = set(), [False]
+
+    def set_apart(*side, deaf=False):
+        apart.clear()
+        apart.update(names[node] for node in side)
+        is_heard[0] = deaf
 
     def relay(source, target, ends):
         with suppress(OSError), source, target:
             while data := source.recv(65536):
                 if len(ends) == 1:
                     ends.append(data[40:80])  # Each message names its sender here.
-                if (ends[0] in apart) == (ends[1] in apart):
+                if (ends[0] in apart) == (ends[1] in apart) or (
+                    is_heard[0] and data[40:80] in apart
+                ):
                     target.sendall(data)
             target.shutdown(socket.SHUT_RDWR)
 
@@ -57,4 +67,4 @@ def cluster_bus(nodes):
             node.client.config_set("cluster-announce-bus-port", door.getsockname()[1])
             ports.add(door.getsockname()[1])
         wait_for(lambda: all(_bus_ports(node) == ports for node in nodes))
-        yield lambda *side: (apart.clear(), apart.update(names[node] for node in side))
+        yield set_apart

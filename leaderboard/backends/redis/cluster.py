@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
@@ -14,20 +14,30 @@ from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
 FORBIDDEN = ("NOPERM", "ERR unknown")
 
 
+class _Node(NamedTuple):
+    name: bytes
+    flags: set[bytes]
+    follows: bytes
+    has_slots: bool
+
+
 class Cluster(Guided):
     def __init__(self, dial: Dial, nodes: list[Address], timeout: float, remap: Any) -> None:
         super().__init__(dial, dict.fromkeys(nodes, dial), timeout)
         self._remap: Callable[[Address], Address] = remap or (lambda address: address)
         self._owners: list[Address | None] = [None] * REDIS_CLUSTER_HASH_SLOTS
-        self.replicas_beside: dict[Address, int] = {}  # For any node, should it be the primary.
+        self._replicas_beside: dict[Address, int] = {}  # For any node, should it be the primary.
 
     def known(self, key: bytes) -> Address | None:
         return self._owners[key_slot(key)]
 
+    def replicas_of(self, primary: Address) -> int:
+        return self._replicas_beside.get(primary, 0)
+
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         failure: Exception = ConnectionError("no node of the cluster serves the key's slot")
-        guides = self._awake(urgent=True)
-        for guide in sorted(guides, key=lambda each: each not in self.replicas_beside):
+        guides = self._awake(self._guides, urgent=True)
+        for guide in sorted(guides, key=lambda each: each not in self._replicas_beside):
             try:
                 self._learn(await self._ask(guide, deadline, _slots), guide)
             except FAILURES as error:
@@ -41,38 +51,41 @@ class Cluster(Guided):
     def _learn(self, ranges: Any, guide: Address) -> None:
         beside: dict[Address, int] = {}
         for first, last, *servers in ranges:
-            nodes = [self._node(server, guide) for server in servers]
+            nodes = [self._endpoint(server, guide) for server in servers]
             self._owners[first : last + 1] = nodes[:1] * (last + 1 - first)
             beside |= dict.fromkeys(nodes, len(nodes) - 1)
         self._guides = self._guides | dict.fromkeys(beside, self.dial)
-        self.replicas_beside = beside
+        self._replicas_beside = beside
 
     async def vouch_for(
         self, primary: Address, wire: Wire, key: bytes, importing: bool, deadline: float
     ) -> None:
-        """Raises unless so many other primaries hear this one that the rest cannot outvote it.
+        """Raises unless so many other primaries stand by this one that the rest cannot outvote it.
 
         A node's own record of whom it hears is seconds old, so a message is sent through.
         """
-        ranges = await _slots(wire, min(self._patience, deadline - monotonic()))
-        voters = {self._node(each[2], primary) for each in ranges}
-        self._guides = self._guides | dict.fromkeys(voters, self.dial)
-        missing, failure = (len(voters) - 1) // 2, ""
+        patience = min(self._patience, deadline - monotonic())
+        shards = {
+            self._endpoint(each[2], primary): each[2:] for each in await _slots(wire, patience)
+        }
+        self._guides = self._guides | dict.fromkeys(shards, self.dial)
+        nodes = await _nodes(wire, patience)
+        name = next(node.name for node in nodes if b"myself" in node.flags)
+        self._replicas_beside[primary] = sum(
+            node.follows == name and b"fail" not in node.flags for node in nodes
+        )
         relay = partial(_relay, wire, key + b":witness:" + os.urandom(8).hex().encode())
-        for witness in self._in_turn(voters - {primary}):
-            if missing <= 0:
-                break
+        missing, failure = max(0, len(shards) - 1) // 2, ""
+        for witness in self._in_turn(shards.keys() - {primary}):
+            if not missing:
+                return
             try:
-                self._learn(await self._ask(witness, deadline, relay), witness)
+                missing -= _stands_by(await self._ask(witness, deadline, relay), name, importing)
             except FAILURES as error:
                 if not wire.ready or _is_forbidden(error):
                     raise
                 failure = f" ({error})" if str(error) else ""
-                continue
-            if self.known(key) != primary and not importing:
-                raise ConnectionError("the primary changed before the write was confirmed")
-            missing -= 1
-        if missing > 0:
+        if missing:
             cause = "the primary is cut off from a replica and from most of the cluster"
             raise ConnectionError(cause + failure)
 
@@ -84,7 +97,7 @@ class Cluster(Guided):
             self._owners[int(slot)] = address
         return address
 
-    def _node(self, server: Any, sender: Address) -> Address:
+    def _endpoint(self, server: Any, sender: Address) -> Address:
         return self._address((server[0] or b"").decode(), server[1], sender)
 
     def _address(self, host: str, port: int, sender: Address) -> Address:
@@ -99,10 +112,24 @@ async def _slots(guide: Wire, timeout: float) -> Any:
     return await guide.ask((b"CLUSTER", b"SLOTS"), timeout)
 
 
-async def _relay(primary: Wire, channel: bytes, witness: Wire, timeout: float) -> Any:
-    """The witness's slot map, once it has heard from the primary."""
+async def _relay(primary: Wire, channel: bytes, witness: Wire, timeout: float) -> list[_Node]:
+    """What the witness says of all nodes, once it has heard from the primary."""
     await witness.ask((b"SUBSCRIBE", channel), timeout)
     await primary.ask((b"PUBLISH", channel, b""), timeout)
     await witness.ask(None, timeout)
     await witness.ask((b"UNSUBSCRIBE",), timeout)
-    return await _slots(witness, timeout)
+    return await _nodes(witness, timeout)
+
+
+async def _nodes(guide: Wire, timeout: float) -> list[_Node]:
+    lines = map(bytes.split, (await guide.ask((b"CLUSTER", b"NODES"), timeout)).splitlines())
+    return [_Node(each[0], {*each[2].split(b",")}, each[3], len(each) > 8) for each in lines]
+
+
+def _stands_by(nodes: list[_Node], name: bytes, importing: bool) -> bool:
+    """Being heard again does not stop an election that a node's silence has begun."""
+    return any(
+        node.flags - {b"nofailover"} == {b"master"} and (node.has_slots or importing)
+        for node in nodes
+        if node.name == name
+    )

@@ -8,7 +8,7 @@ from math import inf
 from time import monotonic
 
 from leaderboard.backends.redis.cluster import FORBIDDEN, Cluster
-from leaderboard.backends.redis.sentinels import Sentinels
+from leaderboard.backends.redis.sentinels import LINKS_CHECKED_WITHIN, Sentinels
 from leaderboard.backends.redis.topology import Address, Topology
 from leaderboard.backends.redis.wire import ErrorReply, Wire
 from leaderboard.rules.errors import StoreError
@@ -20,6 +20,7 @@ VOUCHED_FOR = 1.0
 LONGEST_ROUND = 0.2  # An idle server ends a WAIT of 50 ms at its next tick, up to 100 ms later.
 
 _REAL_WRITE = b"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') redis.call('DEL', KEYS[1])"
+_HINT = "it is needed to wait for replicas; allow it, or pass replicas=0"
 _REPLICA = re.compile(rb"state=(\w+),offset=(\d+),lag=(\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 
@@ -86,6 +87,7 @@ class Replicas:
     def __init__(self, topology: Topology, exactly: int | None, timeout: float, label: str) -> None:
         self._sentinels = topology if isinstance(topology, Sentinels) else None
         self._cluster = topology if isinstance(topology, Cluster) and exactly is None else None
+        self._topology = topology
         self._exactly = exactly
         self._timeout = timeout
         self._label = label
@@ -94,41 +96,52 @@ class Replicas:
 
     async def count(self, wire: Wire, primary: Address, timeout: float) -> None:
         """Before a write, so that a refusal leaves nothing written."""
-        if self._cluster and monotonic() >= (shard := self._shards[primary]).recount_at:
+        shard = self._shards[primary]
+        if monotonic() >= shard.recount_at and (self._cluster or self._knows_better(shard)):
             try:
                 info = await wire.ask((b"INFO", b"replication"), timeout)
             except ErrorReply as error:
                 if str(error).startswith(FORBIDDEN):
-                    hint = "it counts a Cluster's replicas; allow it, or pass replicas=0"
-                    raise ErrorReply(f"{error}: {hint}") from None
+                    raise ErrorReply(f"{error}: {_HINT}") from None
                 raise
-            shard.count(info, self._cluster.replicas_beside.get(primary, 0))
+            shard.count(info, self._topology.replicas_of(primary))
+
+    def _knows_better(self, shard: _Shard) -> bool:
+        """Than the sentinels, which are slow to see a replica's link break."""
+        return bool(
+            shard.lowered_at
+            and self._sentinels
+            and shard.in_step < self._sentinels.view[1]
+            and monotonic() < shard.lowered_at + LINKS_CHECKED_WITHIN
+            and self._sentinels.have_stood_by(shard.lowered_at)
+        )
 
     def _wanted(self, primary: Address) -> int:
+        shard = self._shards[primary]
         if not self._sentinels:
-            return self._exactly or self._shards[primary].in_step
+            return self._exactly or shard.in_step
         present, promotable = self._sentinels.view
         if present != primary:
             raise ConnectionError("the primary changed before the write was confirmed")
-        return self._exactly or promotable
+        return self._exactly or (shard.in_step if self._knows_better(shard) else promotable)
 
     async def confirm(
         self, wire: Wire, primary: Address, key: bytes, resent: bool, asking: bool, deadline: float
     ) -> None:
         reached = await self._wait(wire, primary, key, resent, asking, deadline)
-        if not (self._cluster and self.are_awaited):
-            return
-        if (shard := self._shards[primary]).needs_vouching(reached, now := monotonic()):
+        shard = self._shards[primary]
+        shard.waited = 0
+        if self._cluster and self.are_awaited and shard.needs_vouching(reached, now := monotonic()):
             try:
                 await self._cluster.vouch_for(primary, wire, key, asking, deadline)
             except ErrorReply as error:
                 raise self._unconfirmed(error) from error
-            shard.vouched(now, self._cluster.replicas_beside.get(primary, 0))
+            shard.vouched(now, self._cluster.replicas_of(primary))
 
     def _unconfirmed(self, error: ErrorReply) -> Exception:
         """The script has run, so this is neither a refusal nor a redirection to follow."""
         if str(error).startswith(FORBIDDEN):
-            return StoreError(f"{self._label}: the write is unconfirmed: {error}")
+            return StoreError(f"{self._label}: the write is unconfirmed: {error}: {_HINT}")
         return ConnectionError(error)
 
     async def _wait(
@@ -136,7 +149,9 @@ class Replicas:
     ) -> int:
         """Says how many replicas have the write."""
         limit = min(deadline, monotonic() + self._timeout / 2) if self._exactly else deadline
-        shard, patience = self._cluster and self._shards[primary], min(LONGEST_LAG, self._timeout)
+        shard = None if self._exactly else self._shards[primary]
+        # Sentinels take over a second to notice that the primary is cut off.
+        patience = LONGEST_LAG if self._sentinels else min(LONGEST_LAG, self._timeout)
         while wanted := self._wanted(primary):
             began = monotonic()
             left = max(min(deadline - began, self._timeout), LONGEST_ROUND)
@@ -157,8 +172,6 @@ class Replicas:
                     return 0
                 raise self._unconfirmed(error) from error
             if reached >= wanted:
-                if shard:
-                    shard.waited = 0
                 return int(reached)
             if shard:
                 shard.fell_short(reached, began, patience)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from time import monotonic
 from typing import Any
 
-from leaderboard.backends.redis.wire import FAILURES, Wire
+from leaderboard.backends.redis.wire import Wire
 
 Address = tuple[str, int]
 Dial = Callable[[Address, float], Awaitable[Wire]]
@@ -12,7 +12,7 @@ Question = Callable[[Wire, float], Awaitable[Any]]
 
 AS_CONFIGURED = ("", 0)
 PATIENCE = 0.5  # For a server that is only asked the way, as another may answer.
-REST = 60  # One that fails is left alone for this many times as long as it took.
+REST = 60  # One that gives no answer is left alone for this many times as long as it took.
 
 
 class Topology:
@@ -28,6 +28,9 @@ class Topology:
 
     def last_known(self, key: bytes) -> Address | None:
         return self.known(key)
+
+    def replicas_of(self, primary: Address) -> int:
+        return 0
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         return AS_CONFIGURED
@@ -50,13 +53,16 @@ class Guided(Topology):
         """The least recently asked first: one that is cut off would repeat old news for ever."""
         return sorted(guides, key=lambda guide: self._resting_until.get(guide, 0))
 
-    def _awake(self, urgent: bool) -> list[Address]:
-        guides = self._in_turn(self._guides)
-        awake = [guide for guide in guides if self._resting_until.get(guide, 0) <= monotonic()]
+    def _awake(self, guides: Iterable[Address], urgent: bool) -> list[Address]:
+        guides = self._in_turn(guides)
+        awake = [guide for guide in guides if not self._is_resting(guide)]
         return awake or (guides if urgent else [])
 
+    def _is_resting(self, guide: Address) -> bool:
+        return self._resting_until.get(guide, 0) > monotonic()
+
     async def _ask(self, guide: Address, deadline: float, question: Question) -> Any:
-        began, rest, is_answered = monotonic(), 0, False
+        began, is_answered = monotonic(), False
         if (patience := min(self._patience, deadline - began)) <= 0:
             raise TimeoutError
         wire = self._wires.pop(guide, None)  # Taken out, so that callers need no lock.
@@ -65,12 +71,9 @@ class Guided(Topology):
                 wire = await self._guides[guide](guide, patience)
             answer, is_answered = await question(wire, patience), True
             return answer
-        except FAILURES:
-            rest = REST
-            raise
         finally:
             now = monotonic()
-            self._resting_until[guide] = now + rest * (now - began)
+            self._resting_until[guide] = now if is_answered else now + REST * (now - began)
             if wire and not (is_answered and self._wires.setdefault(guide, wire) is wire):
                 await wire.hang_up()
 

@@ -1,0 +1,114 @@
+"""What one sentinel says of a primary, and what several say together."""
+
+from typing import Any, NamedTuple
+
+from leaderboard.backends.redis.topology import Address
+
+Instance = dict[bytes, bytes]
+
+# Sentinels ping once a second, so after this long they know who else has gone. Promotion, too, cuts
+# a replica off for up to a second, and only the sentinel that leads it knows why.
+GONE_AFTER = 1.5
+PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
+
+
+class Report(NamedTuple):
+    epoch: int
+    primary: Address
+    hears_primary: bool
+    failing_over: bool
+    listed: int  # Replicas, however long dead.
+    candidates: int  # Those that were up when it last heard the primary and most of its peers.
+    in_step: int
+    peers: dict[Address, bytes]  # The other sentinels' names.
+    sentinels: int
+    quorum: int
+    votes_to_elect: int
+
+
+def best_of(reports: list[Report]) -> Report:
+    """The newest, and then the most careful."""
+    return max(reports, key=lambda report: (report.epoch, report.in_step))
+
+
+def verdict_of(reports: list[Report]) -> bool | None:
+    """Whether so many hear the primary that the rest cannot replace it. None if too few are in."""
+    best = best_of(reports)
+    hearing = [report.hears_primary for report in reports if report.epoch == best.epoch]
+    if hearing.count(False) >= best.quorum:
+        return False
+    return sum(hearing) > best.sentinels - best.votes_to_elect or None
+
+
+def read_report(master: Any, replicas: Any, peers: Any, address: Any) -> Report:
+    master, replicas, peers = (
+        _instance(master),
+        [*map(_instance, replicas)],
+        [*map(_instance, peers)],
+    )
+    others = {(each[b"ip"], each[b"port"]) for each in (master, *replicas)} - {tuple(address)}
+    replicas = [each for each in replicas if (each[b"ip"], each[b"port"]) in others]
+    linked = [
+        each
+        for each in replicas
+        if (each[b"master-host"], each[b"master-port"]) not in others
+        and (b"promoted" in each[b"flags"] or _follows(each))
+    ]
+    sentinels, quorum = len(peers) + 1, int(master[b"quorum"])
+    votes_to_elect = max(quorum, sentinels // 2 + 1)
+    nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
+    lately = max([_silence(master), *nearest]) + GONE_AFTER
+    candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
+    return Report(
+        epoch=int(master[b"config-epoch"]),
+        primary=(address[0].decode(), int(address[1])),
+        hears_primary=_answers(master, GONE_AFTER),
+        failing_over=b"failover_in_progress" in master[b"flags"],
+        listed=_awaited(replicas),
+        candidates=_awaited(candidates),
+        in_step=_awaited(linked),
+        peers={_address(each): each[b"runid"] for each in peers},
+        sentinels=sentinels,
+        quorum=quorum,
+        votes_to_elect=votes_to_elect,
+    )
+
+
+def _address(instance: Instance) -> Address:
+    return instance[b"ip"].decode(), int(instance[b"port"])
+
+
+def _is_deposed(replica: Instance) -> bool:
+    """A former primary is listed as a replica some ten seconds before it is made one."""
+    return (replica[b"role-reported"], replica[b"master-host"]) == (b"master", b"?")
+
+
+def _instance(fields: list[bytes]) -> Instance:
+    return dict(zip(fields[::2], fields[1::2], strict=True))
+
+
+def _awaited(replicas: list[Instance]) -> int:
+    # WAIT cannot tell replicas apart, so one of priority 0 could answer for the promoted one.
+    return len(replicas) if any(each[b"slave-priority"] != b"0" for each in replicas) else 0
+
+
+def _silence(instance: Instance) -> float:
+    return int(instance[b"last-ok-ping-reply"]) / 1000
+
+
+def _answers(instance: Instance, within: float) -> bool:
+    is_down = {b"s_down", b"disconnected"}.intersection(instance[b"flags"].split(b","))
+    return not is_down and _silence(instance) <= within
+
+
+def _follows(replica: Instance) -> bool:
+    """Or did until so lately that it may be the primary that has gone."""
+    down_for = int(replica[b"master-link-down-time"]) / 1000  # Rounded up; -1 if it was never up.
+    has_just_broken = (
+        replica[b"role-reported"] == b"slave"
+        and replica[b"master-host"] != b"?"
+        and down_for >= 0
+        and down_for - 1 + int(replica[b"info-refresh"]) / 1000 < GONE_AFTER
+    )
+    is_linked = replica[b"master-link-status"] == b"ok" or has_just_broken
+    return is_linked and _answers(replica, PROMOTABLE_FOR)
