@@ -74,7 +74,7 @@ class Cluster(Guided):
         self._replicas_beside[primary] = sum(
             node.follows == name and b"fail" not in node.flags for node in nodes
         )
-        relay = partial(_relay, wire, key + b":witness:" + os.urandom(8).hex().encode())
+        relay = partial(_relay, wire, key)
         missing, failure = max(0, len(shards) - 1) // 2, ""
         for witness in self._in_turn(shards.keys() - {primary}):
             if not missing:
@@ -112,8 +112,9 @@ async def _slots(guide: Wire, timeout: float) -> Any:
     return await guide.ask((b"CLUSTER", b"SLOTS"), timeout)
 
 
-async def _relay(primary: Wire, channel: bytes, witness: Wire, timeout: float) -> list[_Node]:
+async def _relay(primary: Wire, key: bytes, witness: Wire, timeout: float) -> list[_Node]:
     """What the witness says of all nodes, once it has heard from the primary."""
+    channel = key + b":witness:" + os.urandom(8).hex().encode()  # Another's message may be late.
     await witness.ask((b"SUBSCRIBE", channel), timeout)
     await primary.ask((b"PUBLISH", channel, b""), timeout)
     await witness.ask(None, timeout)
