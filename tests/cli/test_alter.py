@@ -21,8 +21,8 @@ def test_scores_stay_and_follow_the_new_rules(cli, at_store):
     [
         ("--cap 3 --ties key", "--ranks dense", {"cap": 3, "ties": "key", "ranks": "dense"}),
         ("--cap 3 --token-ttl 1h", "--no-cap --no-token-ttl", {}),
-        ("--segment a", "--segment b,c", {"segments": ("b", "c")}),
-        ("--segment a", "--no-segments", {}),
+        ("--segment a", "--segment b,c -y", {"segments": ("b", "c")}),
+        ("--segment a", "--no-segments -y", {}),
         ("--cycle daily", "--keep 2 --settles -y", {"cycle": "daily", "keep": 2, "settles": True}),
         ("--cycle daily --keep 2 --settles", "--no-keep --no-settles", {"cycle": "daily"}),
         ("--window 1h --step 5m", "--window 1d", {"window": 86_400, "step": 300}),
@@ -50,6 +50,7 @@ def test_a_fixed_rule_may_be_repeated(cli, repeated):
         ("--cycle daily --keep 3", "--keep 2", "the older periods"),
         ("--window 1d --step 1h", "--window 2h", "the older scores"),
         ("--history 30d", "--history 1d", "the older history"),
+        ("--segment country", "--segment club", "each player's country"),
         ("--history 30d", "--no-history", "the history"),
     ],
 )

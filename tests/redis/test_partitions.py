@@ -9,6 +9,7 @@ import pytest
 import leaderboard
 import leaderboard.aio
 from leaderboard import StoreError
+from leaderboard.backends.redis.shards import RECOUNT
 from tests.support import servers
 from tests.support.partition import cluster_bus, cut_replication
 from tests.support.replication import is_caught_up, replicated_shard, writers
@@ -203,6 +204,48 @@ def test_writers_wait_for_the_successor_of_a_primary_that_most_sentinels_lost(
         group.primary.client.client_kill_filter(_type="replica")
         wait_for(lambda: replica.client.info()["role"] == "master")
         wait_for(lambda: replica.calls("evalsha") + replica.calls("eval"))
+
+
+def test_a_slow_replica_is_waited_for_while_an_unlisted_sentinel_fails_over_to_it(group):
+    (replica,), leader = group.replicas, group.sentinels[0]
+    for sentinel in group.sentinels:
+        sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 30_000)
+    with leaderboard.connect(url_of(*group.sentinels[1:])) as store, writers(store):
+        with replica.silent():
+            group.primary.client.client_kill_filter(_type="replica")
+            leader.run("SENTINEL", "FAILOVER", "game")
+            time.sleep(3)
+        wait_for(lambda: replica.calls("evalsha") + replica.calls("eval"))
+
+
+def test_a_replica_that_the_sentinels_do_not_know_yet_answers_for_no_other(tmp_path):
+    with servers.sentinel_set(tmp_path) as (url, primary, (known,), (sentinel,)):
+        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
+        with (
+            servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {primary.port}"),
+            leaderboard.connect(url, timeout=0.3) as store,
+        ):
+            wait_for(lambda: store.board("b").submit("a", 1) and primary.client.wait(2, 50) == 2)
+            time.sleep(RECOUNT)
+            store["b"].submit("a", 2)
+            with known.silent():
+                refuses(store, "1 of 2 replicas")
+
+
+def test_calls_that_wait_for_a_replica_share_their_questions_to_the_sentinels(group):
+    def connections():
+        return group.sentinels[0].client.info()["total_connections_received"]
+
+    async def wait_together():
+        async with await leaderboard.aio.connect(group.url) as store:
+            board = await store["b"]
+            with group.replicas[0].silent():
+                await asyncio.gather(*(board.submit(str(n), 1) for n in range(32)))
+
+    before = connections()
+    asyncio.run(wait_together())
+    assert connections() - before < 40
 
 
 def test_the_only_listed_sentinel_dies_after_the_replica(connect, group):

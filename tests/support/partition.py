@@ -21,6 +21,10 @@ def _bus_ports(node):
     }
 
 
+def _has_no_broken_link(info):
+    return info.get("master_link_status") != "down"
+
+
 @contextmanager
 def cluster_bus(nodes):
     """Gives a function that sets some nodes apart: they and the rest no longer hear each other.
@@ -67,4 +71,6 @@ def cluster_bus(nodes):
             node.client.config_set("cluster-announce-bus-port", door.getsockname()[1])
             ports.add(door.getsockname()[1])
         wait_for(lambda: all(_bus_ports(node) == ports for node in nodes))
+        for node in nodes:  # A replica connects afresh to a primary whose port has changed.
+            wait_for(lambda node=node: _has_no_broken_link(node.client.info()))
         yield set_apart

@@ -253,7 +253,7 @@ class Database:
         # At exit, a daemon thread may have been stopped for good while it took a lock. Before
         # that, this may be on an event loop, and so does not wait for the gate.
         ending = sys.is_finalizing()
-        if locks.taking.acquire(blocking=not ending):
+        if locks.taking.acquire(timeout=0 if ending else 0.2):  # A fork may wait for this thread.
             try:
                 self._close(True, CLOSING_SECONDS if ending else 0)
             finally:

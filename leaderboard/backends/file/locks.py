@@ -74,7 +74,6 @@ class _Claim:
         return self._held
 
     def leave(self) -> None:
-        """May be repeated, after Ctrl-C has cut it short."""
         held, self._held = self._held, False  # By a second time the file may be another's.
         if held and os.getpid() == self.process:
             with suppress(OSError):  # Windows removes no open file.
@@ -127,7 +126,7 @@ def try_lock(path: str) -> Iterator[bool]:
         finally:
             claim.leave()
     finally:
-        claim.leave()
+        claim.leave()  # Ctrl-C may have cut the first short.
 
 
 def gated(store: str, work: Callable[[], T], seconds: float = PATIENCE) -> T:
@@ -144,7 +143,7 @@ def gated(store: str, work: Callable[[], T], seconds: float = PATIENCE) -> T:
             finally:
                 claim.leave()
         finally:
-            claim.leave()
+            claim.leave()  # As in `try_lock`.
     raise StoreError(f"{path} has been held for too long, or was left behind by another user")
 
 

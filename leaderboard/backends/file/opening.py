@@ -11,7 +11,8 @@ from leaderboard.backends.collecting import collections_put_off
 from leaderboard.backends.file import database, format1, locks, log, modes
 from leaderboard.backends.file.compaction import Compaction
 from leaderboard.backends.file.database import Database
-from leaderboard.backends.file.reading import T, read_once
+from leaderboard.backends.file.locks import T
+from leaderboard.backends.file.reading import read_once
 from leaderboard.backends.memory.state import State
 from leaderboard.backends.whole_files import written_whole
 from leaderboard.rules.errors import StoreError

@@ -4,12 +4,10 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
-from typing import TypeVar
 
 from leaderboard.backends.file import database, locks, modes
+from leaderboard.backends.file.locks import T
 from leaderboard.rules.errors import StoreError
-
-T = TypeVar("T")
 
 
 def read_once(path: str, read: Callable[[sqlite3.Connection], T]) -> T:

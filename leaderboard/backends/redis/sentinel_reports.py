@@ -13,6 +13,7 @@ PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
 
 
 class Report(NamedTuple):
+    name: bytes
     epoch: int
     primary: Address
     hears_primary: bool
@@ -21,6 +22,7 @@ class Report(NamedTuple):
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
     in_step: int
     peers: dict[Address, bytes]  # The other sentinels' names.
+    peers_up: set[bytes]
     sentinels: int
     quorum: int
     votes_to_elect: int
@@ -40,7 +42,12 @@ def verdict_of(reports: list[Report]) -> bool | None:
     return sum(hearing) > best.sentinels - best.votes_to_elect or None
 
 
-def read_report(master: Any, replicas: Any, peers: Any, address: Any) -> Report:
+def unheard(reports: list[Report]) -> set[bytes]:
+    """Sentinels that are up and have not reported. Only its leader knows of a planned failover."""
+    return {name for each in reports for name in each.peers_up} - {each.name for each in reports}
+
+
+def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: Any) -> Report:
     master, replicas, peers = (
         _instance(master),
         [*map(_instance, replicas)],
@@ -60,6 +67,7 @@ def read_report(master: Any, replicas: Any, peers: Any, address: Any) -> Report:
     lately = max([_silence(master), *nearest]) + GONE_AFTER
     candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
     return Report(
+        name=name,
         epoch=int(master[b"config-epoch"]),
         primary=(address[0].decode(), int(address[1])),
         hears_primary=_answers(master, GONE_AFTER),
@@ -68,6 +76,7 @@ def read_report(master: Any, replicas: Any, peers: Any, address: Any) -> Report:
         candidates=_awaited(candidates),
         in_step=_awaited(linked),
         peers={_address(each): each[b"runid"] for each in peers},
+        peers_up={each[b"runid"] for each in peers if _answers(each, GONE_AFTER)},
         sentinels=sentinels,
         quorum=quorum,
         votes_to_elect=votes_to_elect,

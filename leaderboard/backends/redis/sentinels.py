@@ -9,13 +9,15 @@ from leaderboard.backends.redis.sentinel_reports import (
     Report,
     best_of,
     read_report,
+    unheard,
     verdict_of,
 )
 from leaderboard.backends.redis.topology import AS_CONFIGURED, Address, Dial, Guided
 from leaderboard.backends.redis.wire import FAILURES, Wire
 
 FRESH = 0.2
-LINKS_CHECKED_WITHIN = 12  # A sentinel asks a replica about its link every ten seconds.
+FRESH_WHILE_WAITING = 0.05
+WORRIED_FOR = 12  # A sentinel asks a replica about its link every ten seconds.
 
 
 class Sentinels(Guided):
@@ -27,8 +29,8 @@ class Sentinels(Guided):
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
         self._forced_host = getattr(pool.sentinel_manager, "_force_master_ip", None)
         self._service = pool.service_name.encode()
-        self._seen = self._fresh_until = self._fewer_since = self._worried_until = 0.0
-        self._calm_since = inf
+        self._seen = self._fresh_until = self._fewer_since = 0.0
+        self._calm_since, self._worried_at = inf, -inf
         self._last: Report | None = None  # The last one whose count of replicas was believed.
 
     def known(self, key: bytes) -> Address | None:
@@ -38,17 +40,22 @@ class Sentinels(Guided):
         return self.view[0]
 
     def replicas_of(self, primary: Address) -> int:
-        return self.view[1]
+        return self._last.listed if self._last else 0
 
     def have_stood_by(self, since: float) -> bool:
         """Whether the primary has been safe from replacement, from before then until after."""
         return self._calm_since < since <= self._seen
 
+    async def look_again(self, deadline: float) -> None:
+        """For calls that wait for a replica, which may be many."""
+        if monotonic() > self._worried_at + FRESH_WHILE_WAITING:
+            await self.find(b"", deadline, urgent=True)
+
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         began = monotonic()
         self._fresh_until = self._seen + 1  # Meanwhile other calls go on with a recent view.
         if urgent:
-            self._worried_until = began + LINKS_CHECKED_WITHIN
+            self._worried_at = began
         try:
             reports = await self._gather(deadline, urgent)
             if began >= self._seen:
@@ -64,38 +71,49 @@ class Sentinels(Guided):
 
     async def _gather(self, deadline: float, urgent: bool) -> list[Report]:
         """Ask the listed ones, and others for as long as their word could matter."""
-        reports: dict[bytes, Report] = {}
-        failure: Exception = ConnectionError("no sentinel answers")
-        first = self._awake(self._listed, urgent or not self._last)
-        others = self._in_turn({*self._listed, *self._peers} - {*first})
-        for guide in (*first, *others):
-            if guide not in first:
-                if reports and not self._needs_more([*reports.values()]):
-                    break
-                if self._peers.get(guide) in reports or (self._is_resting(guide) and not urgent):
-                    continue
+        reports: dict[bytes, Report] = {}  # By name, as one may have two addresses.
+        failures: list[Exception] = [ConnectionError("no sentinel answers")]
+
+        async def ask(guide: Address) -> None:
             try:
-                name, report = await self._ask(guide, deadline, self._question)
+                report = await self._ask(guide, deadline, self._question)
             except FAILURES as error:
-                failure = error
-                continue
-            reports[name] = report  # One may have two addresses.
-            self._guides = dict.fromkeys(report.peers, self._guides[guide]) | self._guides
+                failures.append(error)
+            else:
+                reports[report.name] = report
+                self._guides = dict.fromkeys(report.peers, self._guides[guide]) | self._guides
+
+        for guide in (first := self._awake(self._listed, urgent or not self._last)):
+            await ask(guide)
+        for guide in self._in_turn({*self._listed, *self._peers_of(reports)} - {*first}):
+            name = self._peers_of(reports).get(guide)
+            if (urgent or not self._is_resting(guide)) and self._matters(name, [*reports.values()]):
+                await ask(guide)
         if not reports:
-            raise failure
-        self._peers = {at: name for each in reports.values() for at, name in each.peers.items()}
+            raise failures[-1]
+        self._peers = self._peers_of(reports)
         return [*reports.values()]
 
-    def _needs_more(self, reports: list[Report]) -> bool:
-        best = best_of(reports)
-        is_in_doubt = best.in_step < best.listed or monotonic() < self._worried_until
-        return is_in_doubt and verdict_of(reports) is None
+    def _peers_of(self, reports: dict[bytes, Report]) -> dict[Address, bytes]:
+        named = {at: name for each in reports.values() for at, name in each.peers.items()}
+        return named or self._peers
 
-    async def _question(self, sentinel: Wire, timeout: float) -> tuple[bytes, Report]:
+    def _matters(self, name: bytes | None, reports: list[Report]) -> bool:
+        if not reports:
+            return True
+        if any(name == each.name for each in reports):
+            return False
+        best, is_worried = best_of(reports), monotonic() < self._worried_at + WORRIED_FOR
+        if verdict_of(reports) is None:
+            return is_worried or best.in_step < best.listed
+        return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
+
+    async def _question(self, sentinel: Wire, timeout: float) -> Report:
+        name = await sentinel.ask((b"SENTINEL", b"MYID"), timeout)
         # The address comes last, so that it is no older than the epoch that vouches for it.
         topics = (b"MASTER", b"REPLICAS", b"SENTINELS", b"GET-MASTER-ADDR-BY-NAME")
         said = [await sentinel.ask((b"SENTINEL", each, self._service), timeout) for each in topics]
-        return await sentinel.ask((b"SENTINEL", b"MYID"), timeout), read_report(*said)
+        return read_report(name, *said)
 
     def _adopt(self, reports: list[Report], now: float) -> None:
         best = best_of(reports)
@@ -109,7 +127,7 @@ class Sentinels(Guided):
         self.is_cut_off = is_cut_off = not verdict_of(reports)
         at_large = max(r.candidates for r in reports if r.epoch == best.epoch) if is_cut_off else 0
         primary = self._forced_host or best.primary[0], best.primary[1]
-        is_calm = not (is_cut_off or failing_over) and primary == self.view[0]
+        is_calm = not (is_cut_off or failing_over or unheard(reports)) and primary == self.view[0]
         self._calm_since = min(self._calm_since, now) if is_calm else inf
         self.view = primary, max(believed.in_step, at_large)
         self._seen, self.can_fail_over = now, True

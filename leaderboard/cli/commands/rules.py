@@ -17,7 +17,6 @@ _LIMITS = {
     "cap": "the players beyond the cap",
     "keep": "the older periods",
     "window": "the older scores",
-    "history": "the older history",
 }
 
 
@@ -84,9 +83,11 @@ def alter(
 
 
 def _forgotten(old: Rules, new: Rules) -> list[str]:
-    def tightens(rule: str) -> bool:
-        before, after = getattr(old, rule), getattr(new, rule)
-        return bool(after and (after < before if before else rule != "history"))
-
-    lost = [what for rule, what in _LIMITS.items() if tightens(rule)]
-    return lost + ["the history"] * bool(old.history and not new.history)
+    lost = [
+        what
+        for rule, what in _LIMITS.items()
+        if (after := getattr(new, rule)) and (not (before := getattr(old, rule)) or after < before)
+    ]
+    if old.history and not (new.history and new.history >= old.history):
+        lost.append("the older history" if new.history else "the history")
+    return lost + [f"each player's {name}" for name in old.segments if name not in new.segments]
