@@ -21,8 +21,14 @@ def _bus_ports(node):
     }
 
 
-def _has_no_broken_link(info):
-    return info.get("master_link_status") != "down"
+def _replicate(nodes):
+    infos = [node.client.info("replication") for node in nodes]
+    offsets = [
+        info[f"slave{n}"]["offset"] >= min(1, info["master_repl_offset"])
+        for info in infos
+        for n in range(info["connected_slaves"])
+    ]
+    return sum(offsets) == sum(info["role"] == "slave" for info in infos)
 
 
 @contextmanager
@@ -71,6 +77,5 @@ def cluster_bus(nodes):
             node.client.config_set("cluster-announce-bus-port", door.getsockname()[1])
             ports.add(door.getsockname()[1])
         wait_for(lambda: all(_bus_ports(node) == ports for node in nodes))
-        for node in nodes:  # A replica connects afresh to a primary whose port has changed.
-            wait_for(lambda node=node: _has_no_broken_link(node.client.info()))
+        wait_for(lambda: _replicate(nodes))  # A replica connects afresh when a port changes.
         yield set_apart
