@@ -6,6 +6,7 @@ import redis
 from benchmarks.peers import SortedSet
 from benchmarks.workload import MILLION, entries, lookups, race, submits
 from leaderboard import connect
+from tests.support import servers
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,18 @@ def test_server_time(target, redis_server, loaded, call):
         "usec_per_call"
     ]
     target(f"Redis {call}: the server's time in the script", spent, None, "µs")
+
+
+@pytest.mark.parametrize("kind", ["Sentinel", "Cluster"])
+def test_a_primary_without_replicas(benchmark, target, tmp_path, kind):
+    group = (
+        servers.cluster(tmp_path) if kind == "Cluster" else servers.sentinel_set(tmp_path, (), 3)
+    )
+    with group as site, connect(site.url) as usual, connect(site.url, replicas=0) as careless:
+        usual.board("b", update="replace").submit_many(entries(10_000))
+        writes = partial(submits, 10_000, 5000)
+        took = race(
+            benchmark, usual=(usual["b"].submit, writes), careless=(careless["b"].submit, writes)
+        )
+    name = f"{kind} submit without replicas, at 10k / with replicas=0"
+    target(name, took["usual"], took["careless"], "µs", at_most=1.1)

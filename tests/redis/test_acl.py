@@ -47,7 +47,7 @@ def admit(nodes, user, *more, url=None):
 
 
 def admit_to_cluster(nodes):
-    waiting = extra("Sentinel") + extra("going on")
+    waiting = extra("Sentinel") + extra("counting") + extra("going on")
     return (
         admit(nodes, "writer", *extra("Cluster"), *waiting, url=nodes.url),
         admit(nodes, "reader", *extra("Cluster"), url=nodes.url),
@@ -246,7 +246,7 @@ def test_a_cluster_goes_on_without_its_replica_only_if_the_writer_may_ask_witnes
             replica.kill()
             assert store["b"].submit("ana", 1).score == 2
             assert not denials(nodes)
-            admit(nodes, "writer", *extra("Cluster"), *extra("Sentinel"))
+            admit(nodes, "writer", *extra("Cluster"), *extra("Sentinel"), *extra("counting"))
             with pytest.raises(StoreError, match=r"unconfirmed.*NOPERM.*replicas=0"):
                 wait_for(lambda: not store["b"].submit("ana", 1), seconds=1.5)
 
@@ -254,7 +254,7 @@ def test_a_cluster_goes_on_without_its_replica_only_if_the_writer_may_ask_witnes
 def test_sentinel(tmp_path):
     with servers.sentinel_set(tmp_path) as group:
         nodes, (sentinel,) = [group.primary, *group.replicas], group.sentinels
-        url = admit(nodes, "writer", *extra("Sentinel"), url=group.url)
+        url = admit(nodes, "writer", *extra("Sentinel"), *extra("counting"), url=group.url)
         sentinel.run("ACL", "SETUSER", "admin", "on", ">admin", "+@all")
         admin = redis.Redis(
             "127.0.0.1", sentinel.port, username="admin", password="admin", protocol=2
@@ -296,7 +296,13 @@ def test_the_writer_has_just_the_commands_that_the_code_names():
     scripted = re.findall(r"call\('([A-Z]+)'(?:, '([A-Z]+)')?", lua)
     named = {"|".join(filter(None, words)) for words in scripted}
     named |= set(re.findall(r'b"([A-Z_|]+)"', link.replace('"CLUSTER", b"', '"CLUSTER|')))
-    given = commands(USERS["writer"] + extra("Cluster") + extra("Sentinel") + extra("going on"))
+    given = commands(
+        USERS["writer"]
+        + extra("Cluster")
+        + extra("Sentinel")
+        + extra("counting")
+        + extra("going on")
+    )
     assert given == {name.lower() for name in named}
 
 

@@ -7,6 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from tests.support.servers import wait_for
 
 
+@contextmanager
+def all_silent(nodes):
+    with ExitStack() as stack:
+        for node in nodes:
+            stack.enter_context(node.silent())
+        yield
+
+
 def cut_replication(primary, replica):
     replica.client.config_set("masterauth", "wrong")
     primary.client.client_kill_filter(_type="replica")

@@ -4,7 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pytest
+
 import leaderboard
+from leaderboard import StoreError
 from tests.support import servers
 from tests.support.helpers import scores
 from tests.support.servers import wait_for
@@ -35,6 +38,11 @@ def writers(store, count=3):
         for player in players:
             player.result()
     assert dict(scores(board)) == {str(player): total for player, total in enumerate(done)}
+
+
+def refuses(store, cause):
+    with pytest.raises(StoreError, match=cause):
+        store["b"].submit("z", 1)
 
 
 def is_caught_up(primary):

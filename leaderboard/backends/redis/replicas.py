@@ -33,6 +33,8 @@ class Replicas:
     async def count(self, wire: Wire, primary: Address, timeout: float) -> None:
         """Before a write, so that a refusal leaves nothing written."""
         shard, listed = self._shards[primary], self._topology.replicas_of(primary)
+        if self._sentinels:
+            shard.follow_sentinels(self._sentinels.view[1])
         if monotonic() >= shard.recount_at and (self._cluster or (listed and not self._exactly)):
             try:
                 info = await wire.ask((b"INFO", b"replication"), timeout)
@@ -67,8 +69,8 @@ class Replicas:
 
     def _unconfirmed(self, error: ErrorReply) -> Exception:
         """The script has run, so this is neither a refusal nor a redirection to follow."""
-        if str(error).startswith(FORBIDDEN):
-            return StoreError(f"{self._label}: the write is unconfirmed: {error}: {_HINT}")
+        if (cause := str(error).removesuffix(f": {_HINT}")).startswith(FORBIDDEN):
+            return StoreError(f"{self._label}: the write is unconfirmed: {cause}: {_HINT}")
         return ConnectionError(error)
 
     async def _wait(
@@ -83,8 +85,6 @@ class Replicas:
         while wanted := self._wanted(primary):
             left = max(min(deadline - monotonic(), self._timeout), LONGEST_ROUND)
             try:
-                if self._sentinels and shard and shard.linked is None:
-                    await self.count(wire, primary, left)
                 if resent:  # It may have changed nothing, and WAIT covers only this connection's.
                     if asking:
                         await wire.ask((b"ASKING",), left)
@@ -111,4 +111,8 @@ class Replicas:
                 raise StoreError(f"{self._label}: {cause}")
             if self._sentinels:
                 await self._sentinels.look_again(deadline)
+                try:
+                    await self.count(wire, primary, left)
+                except ErrorReply as error:
+                    raise self._unconfirmed(error) from error
         return 0

@@ -6,6 +6,7 @@ from typing import Any
 
 from leaderboard.backends.redis.sentinel_reports import (
     GONE_AFTER,
+    PROMOTABLE_FOR,
     Report,
     best_of,
     read_report,
@@ -30,7 +31,7 @@ class Sentinels(Guided):
         self._forced_host = getattr(pool.sentinel_manager, "_force_master_ip", None)
         self._service = pool.service_name.encode()
         self._seen = self._fresh_until = self._fewer_since = 0.0
-        self._calm_since, self._worried_at = inf, -inf
+        self._calm_since, self._unheard_since, self._worried_at = inf, inf, -inf
         self._last: Report | None = None  # The last one whose count of replicas was believed.
 
     def known(self, key: bytes) -> Address | None:
@@ -98,12 +99,15 @@ class Sentinels(Guided):
         named = {at: name for each in reports.values() for at, name in each.peers.items()}
         return named or self._peers
 
+    def _is_worried(self) -> bool:
+        return monotonic() < self._worried_at + WORRIED_FOR
+
     def _matters(self, name: bytes | None, reports: list[Report]) -> bool:
         if not reports:
             return True
         if any(name == each.name for each in reports):
             return False
-        best, is_worried = best_of(reports), monotonic() < self._worried_at + WORRIED_FOR
+        best, is_worried = best_of(reports), self._is_worried()
         if verdict_of(reports) is None:
             return is_worried or best.in_step < best.listed
         return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
@@ -127,7 +131,16 @@ class Sentinels(Guided):
         self.is_cut_off = is_cut_off = not verdict_of(reports)
         at_large = max(r.candidates for r in reports if r.epoch == best.epoch) if is_cut_off else 0
         primary = self._forced_host or best.primary[0], best.primary[1]
-        is_calm = not (is_cut_off or failing_over or unheard(reports)) and primary == self.view[0]
-        self._calm_since = min(self._calm_since, now) if is_calm else inf
+        self._note_calm(reports, now, not (is_cut_off or failing_over) and primary == self.view[0])
         self.view = primary, max(believed.in_step, at_large)
         self._seen, self.can_fail_over = now, True
+
+    def _note_calm(self, reports: list[Report], now: float, seems_calm: bool) -> None:
+        # One that cannot be asked may be leading a failover, but is not waited for without end.
+        some_unheard = bool(unheard(reports))
+        is_sought = some_unheard and self._is_worried()
+        self._unheard_since = min(self._unheard_since, now) if is_sought else inf
+        if not seems_calm or (some_unheard and now < self._unheard_since + PROMOTABLE_FOR):
+            self._calm_since = inf
+        elif self._calm_since > now or now > self._seen + GONE_AFTER:
+            self._calm_since = now

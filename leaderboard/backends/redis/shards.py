@@ -22,7 +22,7 @@ class Shard:
 
     in_step: int = 0
     candidates: int = 0  # Replicas that could be promoted, in step or not.
-    linked: int | None = None  # Those that Sentinel could take for sound, since the last lowering.
+    linked: int | None = None  # In step or only just silent, since the last lowering.
     promotable: int = 0  # What the sentinels last said.
     recount_at: float = 0
     mark: float = 1  # A recent offset of the primary's. One that loads its first copy is at 0.
@@ -35,14 +35,16 @@ class Shard:
 
     def count(self, info: bytes, listed: int, listed_are_up: bool) -> None:
         now, end, connected = monotonic(), int(_OFFSET.findall(info)[0]), _REPLICA.findall(info)
-        found = sum(
-            state == b"online" and int(lag) <= LONGEST_LAG and int(offset) >= min(self.mark, end)
-            for state, offset, lag in connected
-        )
+        online = [(int(at), int(lag)) for state, at, lag in connected if state == b"online"]
+        recent = min(self.mark, end)
+        found = sum(lag <= LONGEST_LAG and at >= recent for at, lag in online)
         if listed_are_up and not self.recount_at:  # At a first look, one may just have left.
             found += max(0, listed - len(connected))
         self.in_step = max(self.in_step, found)
-        linked = sum(s == b"online" and int(lag) <= PROMOTABLE_FOR for s, _, lag in connected)
+        # One that answers and is behind may stay so. One that has gone quiet is soon back or down.
+        linked = sum(
+            lag <= PROMOTABLE_FOR for at, lag in online if at >= recent or lag >= LONGEST_LAG
+        )
         self.linked = max(self.linked or 0, linked)
         # One may have come and gone while nobody counted.
         unseen = now > self.recount_at + RECOUNT and b"repl_backlog_active:1" in info
@@ -58,17 +60,16 @@ class Shard:
         self.waited += min(now - max(since, self.waited_until), patience / 4)
         self.waited_until = now
         if self.waited >= patience:
-            self.waited, self.lowered_at, self.linked = 0, now, None
-            self._lower(reached)
+            self.in_step, self.linked, self.waited = reached, None, 0
+            self.mark, self.remark_at, self.recount_at, self.lowered_at = inf, 0, now, now
 
-    def _lower(self, in_step: int) -> None:
-        self.in_step, self.recount_at, self.mark, self.remark_at = in_step, monotonic(), inf, 0
+    def follow_sentinels(self, promotable: int) -> None:
+        if (gone := self.promotable - promotable) > 0:
+            self.in_step, self.recount_at = max(0, self.in_step - gone), 0
+        self.promotable = promotable
 
     def wanted_under_sentinels(self, promotable: int, have_stood_by: bool) -> int:
         """They are seconds late in seeing a replica come, or its link break."""
-        if promotable < self.promotable:
-            self._lower(max(0, self.in_step - (self.promotable - promotable)))
-        self.promotable = promotable
         if have_stood_by and self.linked is not None:
             promotable = min(promotable, self.linked)
         return max(promotable, self.in_step)
