@@ -152,6 +152,24 @@ def test_a_killed_replica_is_left_out_at_once_beside_one_that_has_no_link(tmp_pa
             group.replicas[1].kill()
 
 
+def test_callers_that_give_up_leave_out_only_the_replica_that_fails(tmp_path):
+    async def waits_at_first_answer(url, primary, failing):
+        async with await leaderboard.aio.connect(url) as store:
+            board = await store.board("b", update="add")
+            cut_replication(primary, failing)
+            for _ in range(200):
+                await asyncio.sleep(0.02)
+                before = primary.calls("wait")
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(board.submit("a", 1), 0.04)
+                    return primary.calls("wait") - before
+            return 0
+
+    with servers.sentinel_set(tmp_path, (100, 100)) as (url, primary, replicas, (sentinel,)):
+        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
+        assert asyncio.run(waits_at_first_answer(url, primary, replicas[0]))
+
+
 def test_a_silent_sentinel_does_not_starve_callers_that_give_up_sooner(group):
     async def answers():
         async with await leaderboard.aio.connect(group.url) as store:

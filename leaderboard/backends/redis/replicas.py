@@ -93,7 +93,7 @@ class Replicas:
                 reached = await wire.ask((b"WAIT", b"%d" % wanted, b"50"), left)
             except CancelledError:
                 if shard:  # Or callers that never last a round would keep a dead replica in.
-                    shard.fell_short(0, began, patience)
+                    shard.fell_short(wanted - 1, began, patience)
                 raise
             except ErrorReply as error:
                 if self._cluster and str(error).startswith("ERR unknown"):
