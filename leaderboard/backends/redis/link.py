@@ -176,7 +176,7 @@ class Link:
         """Run a script until it is answered. Without one, subscribe, and say where."""
         topology, attempt, cause = self._topology, 0, ""
         may_have_run, replicas = False, self._replicas
-        confirming = replicas.are_awaited and script and script.awaits_replicas
+        awaiting = replicas.are_awaited and script and script.awaits_replicas
         address, asking, met_replica = topology.known(key), False, False
         while not self._closed:
             try:
@@ -184,7 +184,7 @@ class Link:
                 wire = caller.wires.get(address)
                 if not (wire and wire.ready):
                     wire = await self._connect(caller, address, deadline)
-                if confirming:
+                if confirming := awaiting and not replicas.are_none(address):
                     await replicas.count(wire, address, self._left(deadline))
                 if asking:
                     await wire.ask((b"ASKING",), self._left(deadline))

@@ -30,6 +30,13 @@ class Replicas:
         self._shards = defaultdict[Address, Shard](Shard)
         self.are_awaited = bool(self._cluster or self._sentinels if exactly is None else exactly)
 
+    def are_none(self, primary: Address) -> bool:
+        """A fast path, for a Cluster's primary that had no replica at a recent count."""
+        shard = self._cluster and self._shards[primary]
+        if not shard or shard.in_step or shard.candidates:
+            return False
+        return monotonic() < shard.recount_at
+
     async def count(self, wire: Wire, primary: Address, timeout: float) -> None:
         """Before a write, so that a refusal leaves nothing written."""
         shard, listed = self._shards[primary], self._topology.replicas_of(primary)
