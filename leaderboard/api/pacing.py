@@ -1,4 +1,4 @@
-"""Makes a long job leave writers half of the time, for as long as there are any."""
+"""Makes a long job leave writers at least half of the time, for as long as there are any."""
 
 import time
 from operator import sub
@@ -23,7 +23,7 @@ class Pace:
 
     async def rest(self, writers: bool, watch: Watch | None = None) -> None:
         passed, own, process = map(sub, _clocks(), self._resumed)
-        owed = passed
+        owed = 1.3 * passed  # Writers also do the compacting that its commits call for.
         if not self._commits:  # Other threads have had some of their share already.
             worked = max(own, passed - (process - own))
             owed = worked - (passed - worked)
