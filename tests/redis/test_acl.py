@@ -289,9 +289,8 @@ def test_format_1(own_server, clock):
 
 
 def test_the_writer_has_just_the_commands_that_the_code_names():
-    link = "".join(
-        (SOURCE / n).read_text("utf-8") for n in ("link.py", "replicas.py", "cluster.py")
-    )
+    modules = "link.py", "replicas.py", "replication.py", "cluster.py"
+    link = "".join((SOURCE / name).read_text("utf-8") for name in modules)
     lua = link + "".join(path.read_text("utf-8") for path in SOURCE.glob("lua/*"))
     scripted = re.findall(r"call\('([A-Z]+)'(?:, '([A-Z]+)')?", lua)
     named = {"|".join(filter(None, words)) for words in scripted}

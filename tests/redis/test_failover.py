@@ -17,15 +17,8 @@ from tests.support.awaited import connect_awaited
 from tests.support.helpers import keys, scores
 from tests.support.proxy import Proxy
 from tests.support.replication import is_caught_up, replicated_shard, writers
+from tests.support.sentinels import fail_over
 from tests.support.servers import RedisServer, wait_for
-
-
-def fail_over(group):
-    """Returns the new primary, once the sentinel has finished."""
-    leader = group.sentinels[-1].client
-    leader.execute_command("SENTINEL", "FAILOVER", "game")
-    wait_for(lambda: leader.sentinel_masters()["game"]["port"] != group.primary.port)
-    return next(r for r in group.replicas if r.port == leader.sentinel_masters()["game"]["port"])
 
 
 @pytest.mark.parametrize(

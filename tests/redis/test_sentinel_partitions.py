@@ -11,14 +11,14 @@ import leaderboard
 import leaderboard.aio
 from leaderboard.backends.redis.shards import RECOUNT
 from tests.support import servers
-from tests.support.partition import all_silent, cut_replication
+from tests.support.partition import all_silent, cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
+from tests.support.sentinels import check_links_often, check_links_seldom, url_of
 from tests.support.servers import wait_for
 
 
-@pytest.fixture
-def group(tmp_path):
-    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+def watched_by_three(folder, priorities):
+    with servers.sentinel_set(folder, priorities, sentinels=3) as group:
         for sentinel in group.sentinels:
             wait_for(lambda each=sentinel: len(each.client.sentinel_sentinels("game")) == 2)
         with leaderboard.connect(group.url) as store:
@@ -26,13 +26,15 @@ def group(tmp_path):
         yield group
 
 
-def url_of(*sentinels):
-    return "redis+sentinel://" + ",".join(f"127.0.0.1:{each.port}" for each in sentinels) + "/game"
+@pytest.fixture
+def group(tmp_path):
+    yield from watched_by_three(tmp_path, (100,))
 
 
-def check_links_often(group):
-    for sentinel in group.sentinels:
-        sentinel.run("SENTINEL", "DEBUG", "info-period", 200)
+@pytest.fixture
+def pair(tmp_path):
+    """A group with two replicas, so that a sentinel would pass over one that is behind."""
+    yield from watched_by_three(tmp_path, (100, 100))
 
 
 @pytest.mark.parametrize(("listed", "still_hearing"), [(3, 0), (3, 1), (1, 1)])
@@ -104,33 +106,45 @@ def test_the_only_listed_sentinel_dies_after_the_replica(connect, group):
         time.sleep(2)
 
 
-def test_a_replica_whose_link_breaks_is_left_out_before_the_sentinels_know(group):
-    primary, (replica,) = group.primary, group.replicas
-    for sentinel in group.sentinels:
-        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
-    with leaderboard.connect(group.url, timeout=2) as store:
+def test_a_spare_replica_whose_link_breaks_is_left_out_before_the_sentinels_know(pair):
+    primary, (replica, _) = pair.primary, pair.replicas
+    check_links_seldom(pair)
+    with leaderboard.connect(pair.url, timeout=2) as store:
         with writers(store):
             cut_replication(primary, replica)
-        replica.client.config_set("masterauth", "")
-        wait_for(lambda: is_caught_up(primary))
+        mend_replication(replica)
+        wait_for(lambda: primary.client.info()["connected_slaves"] == 2 and is_caught_up(primary))
         time.sleep(0.05)
-        waits = primary.calls("wait")
-        store["b"].submit("z", 1)
-        assert primary.calls("wait") > waits
+        with replica.silent(), leaderboard.connect(pair.url, timeout=0.3) as hasty:
+            refuses(hasty, "1 of 2 replicas")
 
 
-def test_a_sentinel_that_refuses_to_be_asked_only_delays_that(group):
-    for sentinel in group.sentinels:
-        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
-    group.sentinels[2].run("ACL", "SETUSER", "default", "-sentinel|myid")
-    with leaderboard.connect(group.url) as store, writers(store):
-        cut_replication(group.primary, group.replicas[0])
+def test_a_sentinel_that_refuses_to_be_asked_only_delays_that(pair):
+    check_links_seldom(pair)
+    pair.sentinels[2].run("ACL", "SETUSER", "default", "-sentinel|myid")
+    with leaderboard.connect(pair.url) as store, writers(store):
+        cut_replication(pair.primary, pair.replicas[0])
+
+
+def test_callers_that_give_up_at_once_still_have_the_unlisted_sentinels_asked(pair):
+    async def is_answered():
+        async with await leaderboard.aio.connect(url_of(pair.sentinels[0])) as store:
+            board = await store["b"]
+            await board.submit("a", 1)
+            cut_replication(pair.primary, pair.replicas[0])
+            for _ in range(200):
+                with suppress(TimeoutError):
+                    return await asyncio.wait_for(board.submit("a", 1), 0.04)
+            return None
+
+    check_links_seldom(pair)
+    assert asyncio.run(is_answered())
 
 
 def test_a_replica_that_loads_a_new_copy_is_left_out_before_the_sentinels_know(group):
     primary, (replica,) = group.primary, group.replicas
+    check_links_seldom(group)
     for sentinel in group.sentinels:
-        sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
         sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
     primary.client.mset({str(n): os.urandom(2000) for n in range(300)})
     for setting in ("key-load-delay", 100_000), ("loading-process-events-interval-bytes", 1024):
@@ -143,7 +157,7 @@ def test_a_replica_that_loads_a_new_copy_is_left_out_before_the_sentinels_know(g
 
 
 def test_a_killed_replica_is_left_out_at_once_beside_one_that_has_no_link(tmp_path):
-    with servers.sentinel_set(tmp_path, (100, 100)) as group:
+    with servers.sentinel_set(tmp_path, (0, 100)) as group:
         check_links_often(group)
         cut_replication(group.primary, group.replicas[0])
         listed = group.sentinels[0].client.sentinel_slaves

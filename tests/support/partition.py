@@ -20,6 +20,10 @@ def cut_replication(primary, replica):
     primary.client.client_kill_filter(_type="replica")
 
 
+def mend_replication(replica):
+    replica.client.config_set("masterauth", "")
+
+
 def _bus_ports(node):
     lines = node.run("CLUSTER", "NODES").splitlines()
     return {

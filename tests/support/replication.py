@@ -47,7 +47,8 @@ def refuses(store, cause):
 
 def is_caught_up(primary):
     info = primary.client.info()
-    return info["slave0"]["offset"] == info["master_repl_offset"]
+    offsets = {info[f"slave{n}"]["offset"] for n in range(info["connected_slaves"])}
+    return offsets == {info["master_repl_offset"]}
 
 
 @contextmanager

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from leaderboard.backends.redis.topology import Address, Dial, Guided
-from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
-
-FORBIDDEN = ("NOPERM", "ERR unknown")
+from leaderboard.backends.redis.wire import FAILURES, Wire, is_forbidden
 
 
 class _Node(NamedTuple):
@@ -65,24 +63,22 @@ class Cluster(Guided):
         A node's own record of whom it hears is seconds old, so a message is sent through.
         """
         patience = min(self._patience, deadline - monotonic())
-        shards = {
-            self._endpoint(each[2], primary): each[2:] for each in await _slots(wire, patience)
-        }
-        self._guides = self._guides | dict.fromkeys(shards, self.dial)
+        primaries = {self._endpoint(each[2], primary) for each in await _slots(wire, patience)}
+        self._guides = self._guides | dict.fromkeys(primaries, self.dial)
         nodes = await _nodes(wire, patience)
         name = next(node.name for node in nodes if b"myself" in node.flags)
         self._replicas_beside[primary] = sum(
             node.follows == name and b"fail" not in node.flags for node in nodes
         )
         relay = partial(_relay, wire, key)
-        missing, failure = max(0, len(shards) - 1) // 2, ""
-        for witness in self._in_turn(shards.keys() - {primary}):
+        missing, failure = max(0, len(primaries) - 1) // 2, ""
+        for witness in self._in_turn(primaries - {primary}):
             if not missing:
                 return
             try:
                 missing -= _stands_by(await self._ask(witness, deadline, relay), name, importing)
             except FAILURES as error:
-                if not wire.ready or _is_forbidden(error):
+                if not wire.ready or is_forbidden(error):
                     raise
                 failure = f" ({error})" if str(error) else ""
         if missing:
@@ -102,10 +98,6 @@ class Cluster(Guided):
 
     def _address(self, host: str, port: int, sender: Address) -> Address:
         return self._remap((host or sender[0], port))
-
-
-def _is_forbidden(error: Exception) -> bool:
-    return isinstance(error, ErrorReply) and str(error).startswith(FORBIDDEN)
 
 
 async def _slots(guide: Wire, timeout: float) -> Any:

@@ -20,9 +20,12 @@ from redis import exceptions
 from leaderboard.backends.contract import WritesRefused
 from leaderboard.backends.redis import clients
 from leaderboard.backends.redis.cluster import Cluster
+from leaderboard.backends.redis.cluster_replicas import ClusterReplicas
 from leaderboard.backends.redis.listening import Heartbeat, kept_subscription
-from leaderboard.backends.redis.replicas import Replicas
+from leaderboard.backends.redis.replicas import Replicas, Write
 from leaderboard.backends.redis.scripts import Script
+from leaderboard.backends.redis.sentinel_replicas import SentinelReplicas
+from leaderboard.backends.redis.sentinels import Sentinels
 from leaderboard.backends.redis.topology import Address, Topology
 from leaderboard.backends.redis.wire import FAILURES, ErrorReply, Wire
 from leaderboard.backends.urls import redacted
@@ -80,6 +83,14 @@ async def open_link(
     return link.awaited() if on_loop else link
 
 
+def _replicas_for(topology: Topology, exactly: int | None, timeout: float, label: str) -> Replicas:
+    if exactly is None and isinstance(topology, Sentinels):
+        return SentinelReplicas(topology, timeout, label)
+    if exactly is None and isinstance(topology, Cluster):
+        return ClusterReplicas(topology, timeout, label)
+    return Replicas(topology, exactly or 0, timeout, label)
+
+
 class _Caller:
     def __init__(self) -> None:
         self.name = os.urandom(12)
@@ -107,7 +118,7 @@ class Link:
         self.server_of = topology.last_known
         self._topology = topology
         self._callers = callers
-        self._replicas = Replicas(topology, replicas, timeout, label)
+        self._replicas = _replicas_for(topology, replicas, timeout, label)
         self._closed = False
         self.new_callers()
         _links.add(self)
@@ -202,7 +213,9 @@ class Link:
                     verb = b"EVAL" if script.writes else b"EVAL_RO"
                     reply = await wire.ask((verb, script.source, *call), self._left(deadline))
                 if confirming:
-                    await replicas.confirm(wire, address, key, may_have_run, asking, deadline)
+                    await replicas.confirm(
+                        Write(wire, address, key, may_have_run, asking, deadline)
+                    )
                 return reply
             except FAILURES as error:
                 text = str(error) if isinstance(error, ErrorReply) else ""

@@ -10,6 +10,7 @@ Instance = dict[bytes, bytes]
 # a replica off for up to a second, and only the sentinel that leads it knows why.
 GONE_AFTER = 1.5
 PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
+PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by the same.
 
 
 class Report(NamedTuple):
@@ -21,6 +22,8 @@ class Report(NamedTuple):
     listed: int  # Replicas, however long dead.
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
     in_step: int
+    linked: set[Address]
+    priorities: dict[Address, int]  # Of the primary's replicas that it would promote now.
     peers: dict[Address, bytes]  # The other sentinels' names.
     peers_up: set[bytes]
     sentinels: int
@@ -53,28 +56,33 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
         [*map(_instance, replicas)],
         [*map(_instance, peers)],
     )
-    others = {(each[b"ip"], each[b"port"]) for each in (master, *replicas)} - {tuple(address)}
-    replicas = [each for each in replicas if (each[b"ip"], each[b"port"]) in others]
-    linked = [
-        each
-        for each in replicas
-        if (each[b"master-host"], each[b"master-port"]) not in others
-        and (b"promoted" in each[b"flags"] or _follows(each))
-    ]
+    # Its leader names the new primary long before a failover ends, when the rest have their copies.
+    servers = {(each[b"ip"], each[b"port"]): each for each in (master, *replicas)}
+    primary, others = servers.get(tuple(address), master), servers.keys() - {tuple(address)}
+    replicas = [each for each in replicas if each is not primary]
+    own = [each for each in replicas if (each[b"master-host"], each[b"master-port"]) not in others]
+    linked = [each for each in own if b"promoted" in each[b"flags"] or _follows(each)]
+    longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     sentinels, quorum = len(peers) + 1, int(master[b"quorum"])
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
-    lately = max([_silence(master), *nearest]) + GONE_AFTER
+    lately = max([_silence(primary), *nearest]) + GONE_AFTER
     candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
     return Report(
         name=name,
         epoch=int(master[b"config-epoch"]),
         primary=(address[0].decode(), int(address[1])),
-        hears_primary=_answers(master, GONE_AFTER),
-        failing_over=b"failover_in_progress" in master[b"flags"],
+        hears_primary=_answers(primary, GONE_AFTER),
+        failing_over=b"failover_in_progress" in primary[b"flags"],
         listed=_awaited(replicas),
         candidates=_awaited(candidates),
         in_step=_awaited(linked),
+        linked=set(map(_address, linked)),
+        priorities={
+            _address(each): int(each[b"slave-priority"])
+            for each in own
+            if _is_promotable(each, longest_down)
+        },
         peers={_address(each): each[b"runid"] for each in peers},
         peers_up={each[b"runid"] for each in peers if _answers(each, GONE_AFTER)},
         sentinels=sentinels,
@@ -110,9 +118,19 @@ def _answers(instance: Instance, within: float) -> bool:
     return not is_down and _silence(instance) <= within
 
 
+def _down_for(replica: Instance) -> float:
+    """Its link to the primary, when last asked. Rounded up; -1 if it was never up."""
+    return int(replica[b"master-link-down-time"]) / 1000
+
+
+def _is_promotable(replica: Instance, longest_down: float) -> bool:
+    was_linked = replica[b"master-host"] != b"?" and 0 <= _down_for(replica) <= longest_down
+    return was_linked and replica[b"slave-priority"] != b"0" and _answers(replica, PROMOTABLE_FOR)
+
+
 def _follows(replica: Instance) -> bool:
     """Or did until so lately that it may be the primary that has gone."""
-    down_for = int(replica[b"master-link-down-time"]) / 1000  # Rounded up; -1 if it was never up.
+    down_for = _down_for(replica)
     has_just_broken = (
         replica[b"role-reported"] == b"slave"
         and replica[b"master-host"] != b"?"

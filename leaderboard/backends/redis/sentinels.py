@@ -1,9 +1,11 @@
 """The primary that the sentinels name, and how many replicas a write must reach."""
 
+from contextlib import suppress
 from math import inf
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple, cast
 
+from leaderboard.backends.redis.replication import Replication, replication_of
 from leaderboard.backends.redis.sentinel_reports import (
     GONE_AFTER,
     PROMOTABLE_FOR,
@@ -21,24 +23,31 @@ FRESH_WHILE_WAITING = 0.05
 WORRIED_FOR = 12  # A sentinel asks a replica about its link every ten seconds.
 
 
+class View(NamedTuple):
+    primary: Address
+    in_step: int  # How many replicas a write must reach.
+    reports: list[Report]  # Those that name this primary.
+
+
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:
         super().__init__(dial, guides, timeout)
-        self.view = (AS_CONFIGURED, 0)  # The primary, and how many replicas a write must reach.
+        self.view = View(AS_CONFIGURED, 0, [])
         self.is_cut_off = False  # Whether sentinels out of the primary's reach could replace it.
         self._listed = list(guides)
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
         self._forced_host = getattr(pool.sentinel_manager, "_force_master_ip", None)
         self._service = pool.service_name.encode()
         self._seen = self._fresh_until = self._fewer_since = 0.0
-        self._calm_since, self._unheard_since, self._worried_at = inf, inf, -inf
+        self._calm_since = self._unheard_since = inf
+        self._worried_at = self._hurried_at = -inf
         self._last: Report | None = None  # The last one whose count of replicas was believed.
 
     def known(self, key: bytes) -> Address | None:
-        return self.view[0] if monotonic() < self._fresh_until else None
+        return self.view.primary if monotonic() < self._fresh_until else None
 
     def last_known(self, key: bytes) -> Address | None:
-        return self.view[0]
+        return self.view.primary
 
     def replicas_of(self, primary: Address) -> int:
         return self._last.listed if self._last else 0
@@ -47,16 +56,32 @@ class Sentinels(Guided):
         """Whether the primary has been safe from replacement, from before then until after."""
         return self._calm_since < since <= self._seen
 
+    def has_replaced(self, primary: Address) -> bool:
+        return primary != self.view.primary
+
+    def worry(self) -> None:
+        """For a while, ask every sentinel that is up."""
+        self._worried_at = monotonic()
+
     async def look_again(self, deadline: float) -> None:
-        """For calls that wait for a replica, which may be many."""
-        if monotonic() > self._worried_at + FRESH_WHILE_WAITING:
+        if monotonic() > self._hurried_at + FRESH_WHILE_WAITING:
             await self.find(b"", deadline, urgent=True)
+
+    async def hear_from(
+        self, replica: Address, deadline: float, urgent: bool
+    ) -> Replication | None:
+        address = self._forced_host or replica[0], replica[1]
+        self._guides = {address: self.dial} | self._guides
+        with suppress(*FAILURES):
+            if urgent or not self._is_resting(address):
+                return cast(Replication, await self._ask(address, deadline, replication_of))
+        return None
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         began = monotonic()
         self._fresh_until = self._seen + 1  # Meanwhile other calls go on with a recent view.
         if urgent:
-            self._worried_at = began
+            self._worried_at = self._hurried_at = began
         try:
             reports = await self._gather(deadline, urgent)
             if began >= self._seen:
@@ -65,10 +90,11 @@ class Sentinels(Guided):
             if not self._last:
                 raise
             if began > self._seen + GONE_AFTER:  # A replica may have come back unseen.
-                self.view = self.view[0], self.view[1] or min(1, self._last.listed)
+                in_step = self.view.in_step or min(1, self._last.listed)
+                self.view = self.view._replace(in_step=in_step)
                 self.is_cut_off, self._calm_since = True, inf
         self._fresh_until = monotonic() + FRESH
-        return self.view[0]
+        return self.view.primary
 
     async def _gather(self, deadline: float, urgent: bool) -> list[Report]:
         """Ask the listed ones, and others for as long as their word could matter."""
@@ -131,8 +157,11 @@ class Sentinels(Guided):
         self.is_cut_off = is_cut_off = not verdict_of(reports)
         at_large = max(r.candidates for r in reports if r.epoch == best.epoch) if is_cut_off else 0
         primary = self._forced_host or best.primary[0], best.primary[1]
-        self._note_calm(reports, now, not (is_cut_off or failing_over) and primary == self.view[0])
-        self.view = primary, max(believed.in_step, at_large)
+        self._note_calm(
+            reports, now, not (is_cut_off or failing_over) and primary == self.view.primary
+        )
+        agreeing = [report for report in reports if report.primary == best.primary]
+        self.view = View(primary, max(believed.in_step, at_large), agreeing)
         self._seen, self.can_fail_over = now, True
 
     def _note_calm(self, reports: list[Report], now: float, seems_calm: bool) -> None:

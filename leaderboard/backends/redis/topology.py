@@ -29,8 +29,12 @@ class Topology:
     def last_known(self, key: bytes) -> Address | None:
         return self.known(key)
 
-    def replicas_of(self, primary: Address) -> int:
-        return 0
+    def has_replaced(self, primary: Address) -> bool:
+        """While that one may still take writes, and not know."""
+        return False
+
+    async def look_again(self, deadline: float) -> None:
+        """For calls that wait for a replica, which may be many."""
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         return AS_CONFIGURED

@@ -21,6 +21,11 @@ FAILURES = (ErrorReply, exceptions.RedisError, exceptions.RedisClusterException,
 READ_SIZE = 32768
 
 
+def is_forbidden(error: Exception) -> bool:
+    """By the user's rights, or because the host has taken the command away."""
+    return isinstance(error, ErrorReply) and str(error).startswith(("NOPERM", "ERR unknown"))
+
+
 class Wire:
     def __init__(self, connection: Any, on_loop: bool) -> None:
         # False from a request until its whole reply. Wherever an exception strikes in between,

@@ -1,0 +1,40 @@
+"""What a server's INFO says of its replicas, and of the primary that it follows."""
+
+import re
+from typing import NamedTuple
+
+from leaderboard.backends.redis.topology import Address
+from leaderboard.backends.redis.wire import Wire
+
+_REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(\d+)")
+_OFFSET = re.compile(rb"master_repl_offset:(\d+)")
+_STREAM = re.compile(rb"master_replid2?:(\w+)")
+
+
+class Replica(NamedTuple):
+    address: Address
+    is_online: bool
+    offset: int
+    lag: int
+
+
+class Replication(NamedTuple):
+    streams: list[bytes]  # The ID of its stream of writes, and of the one before.
+    offset: int
+    replicas: list[Replica]
+    had_replicas: bool
+    never_linked: bool  # As a replica, since it started or became one.
+
+
+async def replication_of(server: Wire, timeout: float) -> Replication:
+    info = await server.ask((b"INFO", b"replication"), timeout)
+    return Replication(
+        streams=_STREAM.findall(info),
+        offset=int(_OFFSET.findall(info)[0]),
+        replicas=[
+            Replica((host.decode(), int(port)), state == b"online", int(offset), int(lag))
+            for host, port, state, offset, lag in _REPLICA.findall(info)
+        ],
+        had_replicas=b"repl_backlog_active:1" in info,
+        never_linked=b"master_link_down_since_seconds:-1" in info,
+    )

@@ -1,0 +1,152 @@
+"""Under Sentinel, a write is acknowledged only once the replica that would be promoted has it."""
+
+import time
+
+import pytest
+
+import leaderboard
+from tests.support import servers
+from tests.support.partition import cut_replication, mend_replication
+from tests.support.replication import is_caught_up, refuses, writers
+from tests.support.sentinels import check_links_often, check_links_seldom, fail_over
+from tests.support.servers import wait_for
+
+
+def knows_of_the_cut(group):
+    listed = group.sentinels[0].client.sentinel_slaves("game")
+    return max(each["master-link-down-time"] for each in listed) >= 3000
+
+
+def hold_back_full_copies(*primaries):
+    for primary in primaries:
+        primary.client.config_set("repl-diskless-sync-delay", 600)
+
+
+@pytest.mark.parametrize("priorities", [(100,), (100, 0), (10, 100), (100, 100)])
+@pytest.mark.parametrize("sentinels_know", [False, True])
+def test_a_planned_failover_after_a_link_broke_loses_nothing(tmp_path, priorities, sentinels_know):
+    with (
+        servers.sentinel_set(tmp_path, priorities) as group,
+        leaderboard.connect(group.url, timeout=15) as store,
+        writers(store),
+    ):
+        check_links_often(group) if sentinels_know else check_links_seldom(group)
+        cut_replication(group.primary, group.replicas[0])
+        time.sleep(4)
+        promoted = fail_over(group)
+        assert promoted is group.replicas[priorities == (100, 100)]
+
+
+def test_a_crash_after_the_preferred_replicas_link_broke_loses_nothing(connect, tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, (10, 100)) as group,
+        connect(group.url, timeout=15) as store,
+        writers(store),
+    ):
+        cut_replication(group.primary, group.replicas[0])
+        time.sleep(4)
+        group.primary.kill()
+        wait_for(lambda: group.replicas[0].client.info()["role"] == "master")
+
+
+def test_a_broken_link_that_takes_a_full_copy_to_mend_loses_nothing(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(group.url, timeout=15) as store,
+        writers(store),
+    ):
+        primary, (replica,) = group.primary, group.replicas
+        hold_back_full_copies(primary)
+        cut_replication(primary, replica)
+        primary.run("SET", "more than the backlog holds", bytes(5_000_000))
+        primary.run("DEL", "more than the backlog holds")
+        mend_replication(replica)
+        wait_for(lambda: primary.client.info()["slave0"]["state"] == "wait_bgsave")
+        time.sleep(3)
+        fail_over(group)
+
+
+CURES = {
+    "mend its link": mend_replication,
+    "stop it": lambda replica: replica.kill(),
+    "set its replica-priority to 0": lambda replica: replica.client.config_set("slave-priority", 0),
+}
+
+
+@pytest.mark.parametrize("cure", CURES)
+def test_a_new_store_names_the_replica_that_holds_it_up_and_what_helps(tmp_path, cure):
+    with servers.sentinel_set(tmp_path) as group:
+        (replica,) = group.replicas
+        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        check_links_often(group)
+        with leaderboard.connect(group.url) as store:
+            store.board("b")
+        cut_replication(group.primary, replica)
+        wait_for(lambda: knows_of_the_cut(group))
+        with leaderboard.connect(group.url, timeout=1.5) as store:
+            refuses(store, f"would promote 127.0.0.1:{replica.port}, .*{cure}")
+            CURES[cure](replica)
+            assert store["b"].submit("a", 2).rank == 1
+
+
+def test_writes_go_on_once_the_link_has_been_down_too_long_for_a_promotion(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(group.url, timeout=15) as store,
+    ):
+        board = store.board("b")
+        check_links_often(group)
+        cut_replication(group.primary, group.replicas[0])
+        board.submit("a", 1)
+        with pytest.raises(Exception, match="NOGOODSLAVE"):
+            fail_over(group)
+
+
+@pytest.mark.parametrize("priorities", [(100, 10), (0, 100)])
+def test_a_replica_that_would_be_passed_over_is_soon_left_out(tmp_path, priorities):
+    with (
+        servers.sentinel_set(tmp_path, priorities) as group,
+        leaderboard.connect(group.url, timeout=2) as store,
+        writers(store),
+    ):
+        check_links_seldom(group)
+        cut_replication(group.primary, group.replicas[0])
+
+
+def test_writes_go_on_while_a_restarted_replica_waits_for_its_copy(connect, tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        connect(group.url, timeout=2) as store,
+        writers(store),
+    ):
+        check_links_seldom(group)
+        hold_back_full_copies(group.primary)
+        group.replicas[0].kill()
+        group.replicas[0].start()
+        time.sleep(5)
+
+
+@pytest.mark.parametrize("is_planned", [True, False])
+def test_writes_go_on_after_a_failover_while_another_replica_waits_for_its_copy(
+    connect, tmp_path, is_planned
+):
+    with servers.sentinel_set(tmp_path, (10, 100)) as group:
+        primary, (promoted, other) = group.primary, group.replicas
+        group.sentinels[0].run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
+        hold_back_full_copies(promoted)
+        promoted.run("ACL", "SETUSER", "default", "-psync")  # Whether or not the other is ahead.
+        with connect(group.url) as store, writers(store):
+            group.sentinels[0].run("SENTINEL", "FAILOVER", "game") if is_planned else primary.kill()
+            wait_for(lambda: other.client.info()["master_port"] == promoted.port)
+            time.sleep(3)
+        assert other.client.info()["master_link_status"] == "down"
+
+
+def test_a_replica_that_the_primary_knows_by_another_name_holds_nothing_up(tmp_path):
+    with servers.sentinel_set(tmp_path) as (url, primary, (replica,), _):
+        replica.client.config_set("replica-announce-ip", "localhost")
+        primary.client.client_kill_filter(_type="replica")
+        wait_for(lambda: is_caught_up(primary))
+        assert primary.client.info()["slave0"]["ip"] == "localhost"
+        with leaderboard.connect(url, timeout=1) as store, writers(store):
+            time.sleep(1)
