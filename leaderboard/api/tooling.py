@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from heapq import nsmallest
 from typing import Any
 
@@ -11,13 +12,14 @@ from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
 from leaderboard.api.boards import AsyncBoard
 from leaderboard.api.leagues import AsyncCohort, AsyncLeaguePeriod
 from leaderboard.api.reading import read_rows, read_slice
+from leaderboard.api.refilling import refill
+from leaderboard.api.session import Session
 from leaderboard.api.snapshots import snapshot
 from leaderboard.api.staging import staging
 from leaderboard.api.stores import AsyncStore
 from leaderboard.api.views import EVERYTHING, AsyncView
-from leaderboard.backends.contract import CHUNK, Scope, Slice, Span
-from leaderboard.backends.operations import PutRecords
-from leaderboard.backends.records import ATTEMPTS, BATCH, DISPLAY, HIDDEN, TOKEN, Record
+from leaderboard.backends.contract import CHUNK, Definition, Scope, Slice, Span
+from leaderboard.backends.records import HIDDEN, Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
@@ -27,27 +29,35 @@ from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import EPOCH, MICROSECOND, SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
 
+Fill = Callable[[Board], object]
 
-def build_whole(
-    store: Store, name: str, rules: Rules, fill: Callable[[Board], object], replace: bool = False
-) -> None:
-    """Create a board, or `replace` one's entries, so that all of them appear at once or none."""
+
+def build_whole(store: Store, name: str, rules: Rules, fill: Fill) -> None:
+    """Create a board, so that all of its entries appear at once or none."""
     session = store._core._session
 
     async def build() -> None:
         async with staging(session) as stage:
             await stage.begin(name, rules)
-            if old := replace and await session.backend.define(name):
-                for kind in (HIDDEN, TOKEN, BATCH, DISPLAY, ATTEMPTS):
-                    async for page in session.backend.records(Scope(old, as_stored=True), kind):
-                        await stage.put(name, "", PutRecords(page))
-            try:
-                fill(Board(AsyncBoard(address_of(session, stage.boards[name]))))
-            except BatchError as error:
-                raise StoreError(f"{error.__cause__}; nothing was imported") from error
-            await stage.install(replace)
+            _fill_staged(session, fill, stage.boards[name])
+            await stage.install(overwrite=False)
 
     finish(build())
+
+
+def replace_whole(
+    store: Store, name: str, rules: Rules, fill: Fill, check: Callable[[], None]
+) -> None:
+    """Replace a board's entries all at once, unless `check` raises at that moment."""
+    session = store._core._session
+    finish(refill(session, name, rules, partial(_fill_staged, session, fill), check))
+
+
+def _fill_staged(session: Session, fill: Fill, staged: Definition) -> None:
+    try:
+        fill(Board(AsyncBoard(address_of(session, staged))))
+    except BatchError as error:
+        raise StoreError(f"{error.__cause__}; nothing was imported") from error
 
 
 def at_one_moment(view: View) -> View:

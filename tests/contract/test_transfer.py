@@ -6,7 +6,7 @@ import pytest
 
 import leaderboard
 from leaderboard import InvalidInput, StoreError, UnknownBoard
-from leaderboard.api import profiles
+from leaderboard.api import everywhere, profiles
 from tests.support.helpers import scores
 from tests.support.sample import fill, observe
 
@@ -93,6 +93,24 @@ def test_a_copy_that_fails_among_the_profiles_shows_no_board_and_can_be_repeated
     assert target.boards() == []
     assert store.copy_to(target) == ["b"]
     assert target.profiles(["a"]) == {"a": "Ana"}
+
+
+def test_a_copy_that_fails_among_the_store_wide_marks_says_so_and_can_be_repeated(
+    store, place, monkeypatch
+):
+    async def fail(*_, **__):
+        raise StoreError("the disk is full")
+
+    store.board("b").submit_many({"a": 1, "cheat": 9})
+    store.hide("cheat")
+    target = place.open()
+    with monkeypatch.context() as patch:
+        patch.setattr(everywhere, "put_hidden", fail)
+        with pytest.raises(StoreError, match=r"full; the boards are in.*repeat with overwrite"):
+            store.copy_to(target)
+    assert target["b"].hidden() == ["cheat"]
+    store.copy_to(target, overwrite=True)
+    assert target.board("later").hidden() == ["cheat"]
 
 
 def test_mistaken_arguments(store):

@@ -3,12 +3,15 @@
 import json
 import os
 from contextlib import closing, suppress
+from functools import partial
+from operator import methodcaller
 from typing import Annotated, Any
 
 import typer
 
 from leaderboard import InvalidInput, Rules, StoreError, Submission
-from leaderboard.api.tooling import build_whole
+from leaderboard.api.blocking import Board
+from leaderboard.api.tooling import build_whole, replace_whole
 from leaderboard.backends.opening import missing_extra
 from leaderboard.backends.urls import REDIS_SCHEMES, redacted
 from leaderboard.cli import options, stores
@@ -54,16 +57,22 @@ def import_zset(
         held = opened.board(name, **rules) if check_board_name(name) in opened else None
         in_force = Rules.of(rules) if held is None else held.rules
         items = _in_order(name, in_force, scores, data)
-        if held is not None:
-            if not overwrite and (len(held) or any(hidden in held for hidden in held.hidden())):
-                raise InvalidInput(f"board {name!r} has scores; pass --overwrite to replace them")
-            if held.frozen:
-                raise InvalidInput(f"board {name!r} is frozen")
+        fill = methodcaller("submit_many", items)
         with progress("Writing"):
-            build_whole(
-                opened, name, in_force, lambda new: new.submit_many(items), held is not None
-            )
+            if held is None:
+                build_whole(opened, name, in_force, fill)
+            else:
+                check = partial(_require_replaceable, held, overwrite)
+                check()
+                replace_whole(opened, name, in_force, fill, check)
     say(f"Imported {counted(len(items), 'player')} into {name!r}: {rules_text(in_force)}")
+
+
+def _require_replaceable(board: Board, overwrite: bool) -> None:
+    if not overwrite and (len(board) or any(hidden in board for hidden in board.hidden())):
+        raise InvalidInput(f"board {board.name!r} has scores; pass --overwrite to replace them")
+    if board.frozen:
+        raise InvalidInput(f"board {board.name!r} is frozen")
 
 
 def _read(
