@@ -5,7 +5,10 @@ import time
 import pytest
 
 import leaderboard
+from leaderboard.backends.redis.link import Link
+from leaderboard.backends.redis.shards import RECOUNT
 from tests.support import servers
+from tests.support.helpers import keys
 from tests.support.partition import cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
 from tests.support.sentinels import check_links_often, check_links_seldom, fail_over
@@ -142,11 +145,97 @@ def test_writes_go_on_after_a_failover_while_another_replica_waits_for_its_copy(
         assert other.client.info()["master_link_status"] == "down"
 
 
-def test_a_replica_that_the_primary_knows_by_another_name_holds_nothing_up(tmp_path):
-    with servers.sentinel_set(tmp_path) as (url, primary, (replica,), _):
+def announce_by_name(group):
+    """The sentinels go on knowing the replicas by number."""
+    for replica in group.replicas:
         replica.client.config_set("replica-announce-ip", "localhost")
-        primary.client.client_kill_filter(_type="replica")
-        wait_for(lambda: is_caught_up(primary))
-        assert primary.client.info()["slave0"]["ip"] == "localhost"
-        with leaderboard.connect(url, timeout=1) as store, writers(store):
-            time.sleep(1)
+    group.primary.client.client_kill_filter(_type="replica")
+    wait_for(lambda: group.primary.client.wait(len(group.replicas), 50) == len(group.replicas))
+    assert group.primary.client.info()["slave0"]["ip"] == "localhost"
+
+
+def url_for_only(group, *admitting):
+    for server in admitting:
+        server.run("ACL", "SETUSER", "game", "on", ">game", "~*", "&*", "+@all")
+    return group.url.replace("://", "://game:game@")
+
+
+def test_a_replica_that_the_primary_knows_by_another_name_is_found_to_be_in_step(tmp_path):
+    with servers.sentinel_set(tmp_path, (100, 100)) as group:
+        announce_by_name(group)
+        check_links_seldom(group)
+        with leaderboard.connect(group.url, timeout=2) as store, writers(store):
+            cut_replication(group.primary, group.replicas[0])
+
+
+def test_the_sentinels_word_is_taken_for_such_a_replica_if_it_cannot_be_asked(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        announce_by_name(group)
+        with leaderboard.connect(url_for_only(group, group.primary), timeout=1) as store:
+            assert store.board("b").submit("a", 1).rank == 1
+
+
+def test_the_error_says_why_a_replica_could_not_be_asked(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(url_for_only(group, group.primary), timeout=1.5) as store,
+    ):
+        store.board("b")
+        cut_replication(group.primary, group.replicas[0])
+        refuses(store, "could not be asked: .*password")
+
+
+@pytest.mark.parametrize("is_announced", ["yes", "no"])
+def test_a_replica_that_the_sentinel_does_not_list_answers_for_no_heir(tmp_path, is_announced):
+    with (
+        servers.sentinel_set(tmp_path, (10,)) as group,
+        leaderboard.connect(group.url, timeout=15) as store,
+    ):
+        check_links_seldom(group)
+        config = f"replicaof 127.0.0.1 {group.primary.port}", f"replica-announced {is_announced}"
+        with writers(store):
+            cut_replication(group.primary, group.replicas[0])
+            with servers.RedisServer(tmp_path, *config):
+                time.sleep(4)
+                group.sentinels[0].run("SENTINEL", "FAILOVER", "game")
+                wait_for(lambda: group.replicas[0].client.info()["role"] == "master")
+
+
+def test_a_planned_failover_to_an_unannounced_replica_loses_nothing(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        check_links_often(group)
+        group.replicas[0].client.config_set("replica-announced", "no")
+        wait_for(lambda: not group.sentinels[0].client.sentinel_slaves("game"))
+        with leaderboard.connect(group.url) as store, writers(store):
+            fail_over(group)
+
+
+def test_a_replica_that_was_replaced_while_the_store_was_idle_is_not_waited_for(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as (url, primary, (replica,), (sentinel,)),
+        leaderboard.connect(url, timeout=0.5) as store,
+    ):
+        board = store.board("b")
+        replica.kill()
+        with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {primary.port}"):
+            wait_for(lambda: is_caught_up(primary))
+            sentinel.run("SENTINEL", "RESET", "game")
+            wait_for(lambda: sentinel.client.sentinel_slaves("game")[0]["master-port"])
+            time.sleep(RECOUNT)
+            assert board.submit("a", 1).rank == 1
+
+
+def test_a_write_that_reaches_the_former_primary_late_is_sent_again(tmp_path, monkeypatch):
+    async def connect_late(link, *arguments):
+        monkeypatch.undo()
+        fail_over(group)
+        time.sleep(RECOUNT)
+        board.submit("early", 1)  # So the store knows of the new primary, which has no heir.
+        return await link._connect(*arguments)
+
+    with servers.sentinel_set(tmp_path, (100, 0)) as group, leaderboard.connect(group.url) as store:
+        board = store.board("b")
+        group.primary.client.client_kill_filter(_type="normal", skipme=True)
+        monkeypatch.setattr(Link, "_connect", connect_late)
+        board.submit("late", 2)
+        assert keys(board) == ["late", "early"]

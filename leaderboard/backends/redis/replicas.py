@@ -61,6 +61,9 @@ class Replicas:
     def _wanted(self, primary: Address) -> int:
         return self._exactly
 
+    async def _reached(self, write: Write, wait: tuple[bytes, ...], timeout: float) -> int:
+        return int(await write.wire.ask(wait, timeout))
+
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         pass
 
@@ -85,13 +88,13 @@ class Replicas:
                         await wire.ask((b"ASKING",), left)
                     await wire.ask((b"EVAL", _REAL_WRITE, b"1", key + b":wait"), left)
                     resent = False
-                reached = await wire.ask((b"WAIT", b"%d" % wanted, b"50"), left)
+                reached = await self._reached(write, (b"WAIT", b"%d" % wanted, b"50"), left)
             except CancelledError:
                 # Or callers that never last a round would keep a dead replica in.
                 self._fell_short(primary, wanted - 1, began)
                 raise
-            if reached >= wanted:
-                return int(reached)
+            if reached >= wanted and reached >= (wanted := self._wanted(primary)):
+                return reached
             self._fell_short(primary, reached, began)
             if (began := monotonic()) >= limit:
                 cause = f"the write reached {reached} of {wanted} replicas"

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from leaderboard.backends.redis.topology import Address
 from leaderboard.backends.redis.wire import Wire
 
+INFO = (b"INFO", b"replication")
+
 _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 _STREAM = re.compile(rb"master_replid2?:(\w+)")
@@ -23,11 +25,15 @@ class Replication(NamedTuple):
     offset: int
     replicas: list[Replica]
     had_replicas: bool
-    never_linked: bool  # As a replica, since it started or became one.
+    is_linked: bool  # To its own primary.
+    never_linked: bool  # Since it started, or became a replica.
 
 
 async def replication_of(server: Wire, timeout: float) -> Replication:
-    info = await server.ask((b"INFO", b"replication"), timeout)
+    return read_replication(await server.ask(INFO, timeout))
+
+
+def read_replication(info: bytes) -> Replication:
     return Replication(
         streams=_STREAM.findall(info),
         offset=int(_OFFSET.findall(info)[0]),
@@ -36,5 +42,6 @@ async def replication_of(server: Wire, timeout: float) -> Replication:
             for host, port, state, offset, lag in _REPLICA.findall(info)
         ],
         had_replicas=b"repl_backlog_active:1" in info,
+        is_linked=b"master_link_status:up" in info,
         never_linked=b"master_link_down_since_seconds:-1" in info,
     )

@@ -56,6 +56,7 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
         [*map(_instance, replicas)],
         [*map(_instance, peers)],
     )
+    unannounced = max(0, int(master[b"num-slaves"]) - len(replicas))  # It would promote these too.
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
     servers = {(each[b"ip"], each[b"port"]): each for each in (master, *replicas)}
     primary, others = servers.get(tuple(address), master), servers.keys() - {tuple(address)}
@@ -74,8 +75,8 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
         primary=(address[0].decode(), int(address[1])),
         hears_primary=_answers(primary, GONE_AFTER),
         failing_over=b"failover_in_progress" in primary[b"flags"],
-        listed=_awaited(replicas),
-        candidates=_awaited(candidates),
+        listed=_awaited(replicas) + unannounced,
+        candidates=_awaited(candidates) or unannounced,
         in_step=_awaited(linked),
         linked=set(map(_address, linked)),
         priorities={

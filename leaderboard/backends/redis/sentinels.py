@@ -1,6 +1,5 @@
 """The primary that the sentinels name, and how many replicas a write must reach."""
 
-from contextlib import suppress
 from math import inf
 from time import monotonic
 from typing import Any, NamedTuple, cast
@@ -25,14 +24,15 @@ WORRIED_FOR = 12  # A sentinel asks a replica about its link every ten seconds.
 
 class View(NamedTuple):
     primary: Address
-    in_step: int  # How many replicas a write must reach.
+    listed: int  # Its replicas, however long dead; none if none could ever be promoted.
+    in_step: int  # How many of them a write must reach.
     reports: list[Report]  # Those that name this primary.
 
 
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:
         super().__init__(dial, guides, timeout)
-        self.view = View(AS_CONFIGURED, 0, [])
+        self.view = View(AS_CONFIGURED, 0, 0, [])
         self.is_cut_off = False  # Whether sentinels out of the primary's reach could replace it.
         self._listed = list(guides)
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
@@ -41,16 +41,13 @@ class Sentinels(Guided):
         self._seen = self._fresh_until = self._fewer_since = 0.0
         self._calm_since = self._unheard_since = inf
         self._worried_at = self._hurried_at = -inf
-        self._last: Report | None = None  # The last one whose count of replicas was believed.
+        self._last: Report | None = None  # The last one whose replicas were believed.
 
     def known(self, key: bytes) -> Address | None:
         return self.view.primary if monotonic() < self._fresh_until else None
 
     def last_known(self, key: bytes) -> Address | None:
         return self.view.primary
-
-    def replicas_of(self, primary: Address) -> int:
-        return self._last.listed if self._last else 0
 
     def have_stood_by(self, since: float) -> bool:
         """Whether the primary has been safe from replacement, from before then until after."""
@@ -67,15 +64,12 @@ class Sentinels(Guided):
         if monotonic() > self._hurried_at + FRESH_WHILE_WAITING:
             await self.find(b"", deadline, urgent=True)
 
-    async def hear_from(
-        self, replica: Address, deadline: float, urgent: bool
-    ) -> Replication | None:
+    async def hear_from(self, replica: Address, deadline: float, urgent: bool) -> Replication:
         address = self._forced_host or replica[0], replica[1]
+        if self._is_resting(address) and not urgent:
+            raise TimeoutError
         self._guides = {address: self.dial} | self._guides
-        with suppress(*FAILURES):
-            if urgent or not self._is_resting(address):
-                return cast(Replication, await self._ask(address, deadline, replication_of))
-        return None
+        return cast(Replication, await self._ask(address, deadline, replication_of))
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         began = monotonic()
@@ -90,7 +84,7 @@ class Sentinels(Guided):
             if not self._last:
                 raise
             if began > self._seen + GONE_AFTER:  # A replica may have come back unseen.
-                in_step = self.view.in_step or min(1, self._last.listed)
+                in_step = self.view.in_step or min(1, self.view.listed)
                 self.view = self.view._replace(in_step=in_step)
                 self.is_cut_off, self._calm_since = True, inf
         self._fresh_until = monotonic() + FRESH
@@ -148,7 +142,7 @@ class Sentinels(Guided):
     def _adopt(self, reports: list[Report], now: float) -> None:
         best = best_of(reports)
         last = self._last if self._last and self._last.primary == best.primary else best
-        fewer = best.in_step < last.in_step
+        fewer = best.in_step < last.in_step or bool(last.priorities.keys() - best.priorities)
         failing_over = any(report.failing_over for report in reports)
         self._fewer_since = (self._fewer_since or now) if fewer and not failing_over else 0
         too_soon = len(reports) < best.sentinels and now < self._fewer_since + GONE_AFTER
@@ -161,7 +155,9 @@ class Sentinels(Guided):
             reports, now, not (is_cut_off or failing_over) and primary == self.view.primary
         )
         agreeing = [report for report in reports if report.primary == best.primary]
-        self.view = View(primary, max(believed.in_step, at_large), agreeing)
+        agreeing += [believed] * (believed is not best)
+        listed = max(report.listed for report in agreeing)
+        self.view = View(primary, listed, max(believed.in_step, best.in_step, at_large), agreeing)
         self._seen, self.can_fail_over = now, True
 
     def _note_calm(self, reports: list[Report], now: float, seems_calm: bool) -> None:

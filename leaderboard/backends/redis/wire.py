@@ -58,13 +58,15 @@ class Wire:
                 await self.hang_up()
                 raise asyncio.CancelledError
 
-    async def ask(self, command: Any, timeout: float) -> Any:
+    async def ask(self, command: Any, timeout: float, then: Any = None) -> Any:
         """Only bytes: hiredis crashes if a signal handler raises while it formats an int.
 
-        Without a command it waits for a subscription's next message.
+        Without a command it waits for a subscription's next message, or the reply to a `then`.
         """
         self.ready = False
         reader, request = self._reader, pack_command(command) if command else b""
+        if then:
+            request += pack_command(then)
         try:
             if timeout <= 0:
                 raise TimeoutError
@@ -87,7 +89,7 @@ class Wire:
         except BaseException:
             await self.hang_up()
             raise
-        self.ready = True
+        self.ready = not then
         if type(reply) is ErrorReply:
             raise ErrorReply(*reply.args)  # Raising `reply` would tie this frame in a cycle.
         return reply
