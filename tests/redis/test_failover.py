@@ -83,7 +83,8 @@ def test_replicas_0_never_waits(tmp_path):
 
 
 def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tmp_path):
-    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+    # Without replicas, as one that is slow to confirm has every sentinel asked.
+    with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
         silent, dead, last = group.sentinels
         dead.kill()
         with Proxy(silent.port) as door, silent.silent():

@@ -61,8 +61,11 @@ class Replicas:
     def _wanted(self, primary: Address) -> int:
         return self._exactly
 
-    async def _reached(self, write: Write, wait: tuple[bytes, ...], timeout: float) -> int:
-        return int(await write.wire.ask(wait, timeout))
+    async def _round(
+        self, write: Write, wait: tuple[bytes, ...], timeout: float
+    ) -> tuple[int, int]:
+        """How many replicas have the write; and how many must, if these are the wrong ones."""
+        return await write.wire.ask(wait, timeout), 0
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         pass
@@ -76,11 +79,10 @@ class Replicas:
     async def _wait(self, write: Write) -> int:
         """Says how many replicas have the write."""
         wire, primary, key, resent, asking, deadline = write
-        began = monotonic()
+        began, least = monotonic(), 0
         limit = min(deadline, began + self._timeout / 2) if self._exactly else deadline
-        while not self._topology.has_replaced(primary):
-            if not (wanted := self._wanted(primary)):
-                return 0
+        while wanted := max(self._wanted(primary), least):
+            self._require_primary(primary)
             left = max(min(deadline - monotonic(), self._timeout), LONGEST_ROUND)
             try:
                 if resent:  # It may have changed nothing, and WAIT covers only this connection's.
@@ -88,16 +90,23 @@ class Replicas:
                         await wire.ask((b"ASKING",), left)
                     await wire.ask((b"EVAL", _REAL_WRITE, b"1", key + b":wait"), left)
                     resent = False
-                reached = await self._reached(write, (b"WAIT", b"%d" % wanted, b"50"), left)
+                reached, least = await self._round(write, (b"WAIT", b"%d" % wanted, b"50"), left)
             except CancelledError:
                 # Or callers that never last a round would keep a dead replica in.
                 self._fell_short(primary, wanted - 1, began)
                 raise
-            if reached >= wanted and reached >= (wanted := self._wanted(primary)):
+            if reached >= (wanted := max(wanted, least)):
+                self._require_primary(primary)
                 return reached
             self._fell_short(primary, reached, began)
             if (began := monotonic()) >= limit:
                 cause = f"the write reached {reached} of {wanted} replicas"
                 raise StoreError(f"{self._label}: {cause}{self._why_short(primary)}")
             await self._look_again(write, left)
-        raise ConnectionError("the primary changed before the write was confirmed")
+        self._require_primary(primary)
+        return 0
+
+    def _require_primary(self, primary: Address) -> None:
+        """After the counting, which goes by what is known of the present one."""
+        if self._topology.has_replaced(primary):
+            raise ConnectionError("the primary changed before the write was confirmed")

@@ -1,6 +1,7 @@
 """Under Sentinel, a write waits for the replicas in step, and for one that would be promoted."""
 
 from collections import defaultdict
+from functools import partial
 from time import monotonic
 
 from leaderboard.backends.redis.heirs import Heirs
@@ -26,9 +27,8 @@ class _SentinelShard(Shard):
         self._linked: int | None = None  # In step or only just silent, since the last lowering.
         self._listed_in_step = 0  # What the sentinels last said.
 
-    async def recount(self, primary: Replication, timeout: float) -> None:
+    async def recount(self, primary: Replication, lacking: set[Address], deadline: float) -> None:
         in_step = self._in_step(primary)
-        self.heirs.count(primary, in_step)
         # One that answers and is behind may stay so. One that has gone quiet is soon back or down.
         linked = sum(
             each in in_step or (each.is_online and LONGEST_LAG <= each.lag <= PROMOTABLE_FOR)
@@ -36,7 +36,7 @@ class _SentinelShard(Shard):
         )
         self._linked = max(self._linked or 0, linked)
         self.count(primary, self._sentinels.view.listed)
-        await self.heirs.ask(primary, self.waited_for(), monotonic() + timeout)
+        await self.heirs.trace(lacking, primary, {each.address for each in in_step}, deadline)
 
     def _lower(self, reached: int, now: float) -> None:
         self._linked = None
@@ -55,7 +55,7 @@ class _SentinelShard(Shard):
         listed = self._sentinels.view.in_step
         if self._linked is not None and self._sentinels.have_stood_by(self.lowered_at):
             listed = min(listed, self._linked)
-        return max(listed, self.in_step, len(self.heirs.in_step))
+        return max(listed, self.in_step)
 
 
 class SentinelReplicas(Replicas):
@@ -72,20 +72,21 @@ class SentinelReplicas(Replicas):
         shard = self._shards[primary]
         shard.follow_sentinels()
         if self._sentinels.view.listed and monotonic() >= shard.recount_at:
-            await shard.recount(await replication_of(wire, timeout), timeout)
-
-    async def _reached(self, write: Write, wait: tuple[bytes, ...], timeout: float) -> int:
-        """A replica that has only just come may answer in place of the one awaited, so count."""
-        reached = await write.wire.ask(wait, timeout, then=INFO)
-        primary = read_replication(await write.wire.ask(None, timeout))
-        await self._shards[write.primary].recount(primary, timeout)
-        return int(reached)
+            await shard.recount(await replication_of(wire, timeout), set(), monotonic() + timeout)
 
     def _wanted(self, primary: Address) -> int:
         shard = self._shards[primary]
-        if missing := shard.heirs.missing(wanted := shard.waited_for()):
-            return max(wanted, shard.heirs.more_than_the_rest(missing))
-        return wanted
+        return shard.waited_for() or int(shard.heirs.are_any())
+
+    async def _round(
+        self, write: Write, wait: tuple[bytes, ...], timeout: float
+    ) -> tuple[int, int]:
+        """WAIT counts any replicas, and only INFO tells which."""
+        shard, reached = self._shards[write.primary], await write.wire.ask(wait, timeout, then=INFO)
+        primary = read_replication(await write.wire.ask(None, timeout))
+        lacking = partial(shard.heirs.lacking, primary.furthest(reached), shard.waited_for())
+        await shard.recount(primary, at_first := lacking(), write.deadline)
+        return reached, reached + 1 if at_first and lacking() else 0
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         self._sentinels.worry()
@@ -99,9 +100,7 @@ class SentinelReplicas(Replicas):
     def _why_short(self, primary: Address) -> str:
         if self._sentinels.is_cut_off:
             return ", and too few sentinels are known to be in touch with the primary"
-        shard = self._shards[primary]
-        missing = shard.heirs.missing(shard.waited_for())
-        return f", and {shard.heirs.blame(missing)}" if missing else ""
+        return self._shards[primary].heirs.blame()
 
     async def _wait(self, write: Write) -> int:
         reached = await super()._wait(write)
