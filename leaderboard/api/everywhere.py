@@ -34,11 +34,9 @@ async def _write(session: Session, for_board: ForBoard, done: set[str], staged: 
     """In one batch where the store can. It then looks again for boards that have appeared."""
     backend = session.backend
     while True:
-        names = [
-            STORE.name,
-            *await backend.names(),
-            *(await backend.names(STAGED) if staged else ()),
-        ]
+        # Staged boards come first, as one may take a board's place at any moment.
+        being_built = await backend.names(STAGED) if staged else ()
+        names = [STORE.name, *being_built, *await backend.names()]
         if not (names := [name for name in names if name not in done]):
             return
         for group in [names] if backend.local else [[name] for name in names]:

@@ -1,23 +1,15 @@
-"""Replaces the entries of a board in use, and keeps what else it holds at that moment."""
+"""Replaces the entries of a board in use. What else is written to it meanwhile is kept."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 
 from leaderboard.api.altering import Rebuild
-from leaderboard.api.copying import ATTEMPTS as ROUNDS
 from leaderboard.api.session import Session
 from leaderboard.api.staging import Staging, staging
-from leaderboard.backends.contract import (
-    CHUNK,
-    Definition,
-    Scope,
-    Watch,
-    WatchLost,
-    unknown_board,
-)
+from leaderboard.api.trimming import cut_after
+from leaderboard.backends.contract import CHUNK, Definition, Scope, Watch, WatchLost
 from leaderboard.backends.operations import Edit, Erase, PutRecords
 from leaderboard.backends.records import ATTEMPTS, BATCH, DISPLAY, HIDDEN, TOKEN, Record
-from leaderboard.rules.errors import RulesMismatch, StoreError
+from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import family
 
@@ -32,46 +24,44 @@ async def refill(
     check: Callable[[], None],
 ) -> None:
     """`check` runs last, while other writers wait, and may refuse."""
+    backend = session.backend
+    changed = StoreError(f"board {name!r} was altered, replaced or dropped; nothing was imported")
     async with staging(session) as stage:
-        for _ in range(ROUNDS):
-            if (old := await session.backend.define(name)) is None:
-                raise unknown_board(name)
-            if old.rules != rules:
-                raise RulesMismatch(f"board {name!r} was given other rules; nothing was imported")
-            with suppress(WatchLost, RulesMismatch):
-                await stage.begin(name, rules)
-                exempt = await _exempt_from_cap(session, old)
-                for start in range(0, len(exempt), CHUNK):
-                    await stage.put(name, "", PutRecords(exempt[start : start + CHUNK]))
-                fill(stage.boards[name])
-                async with session.backend.watch(family(name), stage.builder) as watch:
-                    return await _CarryOver(session, old, stage, watch, exempt, check).run()
-    raise StoreError(f"board {name!r} kept being changed by others; nothing was imported")
-
-
-async def _exempt_from_cap(session: Session, board: Definition) -> list[Record]:
-    """The hidden marks, where they decide which entries are kept."""
-    scope = Scope(board, as_stored=True)
-    return await session.records(scope, HIDDEN) if board.rules.cap else []
+        if (old := await backend.define(name)) is None or old.rules != rules:
+            raise changed
+        await stage.begin(name, rules)
+        try:
+            if rules.cap:  # Hidden players take no place.
+                async for page in backend.records(Scope(old, as_stored=True), HIDDEN):
+                    await stage.put(name, "", PutRecords(page))
+            fill(stage.boards[name])
+            async with backend.watch(family(name), stage.builder) as watch:
+                await _CarryOver(session, old, stage, watch, check).run()
+        except (WatchLost, RulesMismatch, UnknownBoard) as error:
+            raise changed from error
 
 
 class _CarryOver(Rebuild):
+    """A rebuild that takes no rows, and no clock, from the old board."""
+
     def __init__(
         self,
         session: Session,
         old: Definition,
         stage: Staging,
         watch: Watch,
-        exempt: list[Record],
         check: Callable[[], None],
     ) -> None:
         super().__init__(session, old, stage, watch)
         self._pages = [self._kept_records()]
-        self._exempt = exempt
         self._check = check
 
     async def _kept_records(self) -> AsyncIterator[tuple[str, Edit]]:
         for kind in KEPT:
+            # The fill has spent attempts, and has gone by marks that may have been lifted.
+            stale = await self._session.records(Scope(self._new, as_stored=True), kind)
+            for start in range(0, len(stale), CHUNK):
+                yield "", PutRecords([each.absent() for each in stale[start : start + CHUNK]])
             async for page in self._session.backend.records(self._scope, kind):
                 yield "", PutRecords(page)
 
@@ -84,6 +74,6 @@ class _CarryOver(Rebuild):
 
     async def _swap(self, pause: Record) -> bool:
         self._check()
-        if {*await _exempt_from_cap(self._session, self._old)} != {*self._exempt}:
-            raise WatchLost
+        if cap := self._new.rules.cap:
+            await cut_after(self._session.backend, Scope(self._new), cap)
         return await super()._swap(pause)

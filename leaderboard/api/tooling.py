@@ -18,13 +18,13 @@ from leaderboard.api.snapshots import snapshot
 from leaderboard.api.staging import staging
 from leaderboard.api.stores import AsyncStore
 from leaderboard.api.views import EVERYTHING, AsyncView
-from leaderboard.backends.contract import CHUNK, Definition, Scope, Slice, Span
+from leaderboard.backends.contract import CHUNK, HIDDEN_PLAYERS, Definition, Scope, Slice, Span
 from leaderboard.backends.records import HIDDEN, Record
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
 from leaderboard.rules.results import Entry, RowEntry
-from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, TIE, Layout, Row, segments_of
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, TIE, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import EPOCH, MICROSECOND, SECOND, to_datetime
 from leaderboard.rules.values import Key, check_text
@@ -58,6 +58,13 @@ def _fill_staged(session: Session, fill: Fill, staged: Definition) -> None:
         fill(Board(AsyncBoard(address_of(session, staged))))
     except BatchError as error:
         raise StoreError(f"{error.__cause__}; nothing was imported") from error
+
+
+def has_entries(board: Board) -> bool:
+    """Those of hidden players too, in O(1)."""
+    address = board._core._address
+    hidden = address.backend.count(address.scope(), HIDDEN_PLAYERS, Range())
+    return bool(finish(hidden) or len(board))
 
 
 def at_one_moment(view: View) -> View:

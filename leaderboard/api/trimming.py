@@ -55,8 +55,14 @@ class Trimming:
         return short
 
     async def _cut(self, period: str, kept: int) -> None:
-        scope = Scope(self._board, period)
-        while rows := (await self._backend.slice(scope, None, Span(CHUNK, offset=kept))).rows:
-            best = before_row(rows[0])
+        if best := await cut_after(self._backend, Scope(self._board, period), kept):
             self._best_cut[period] = min(best, self._best_cut.get(period, best))
-            await self._backend.write([(scope, PutRows(removed=[row[KEY] for row in rows]))])
+
+
+async def cut_after(backend: Backend, scope: Scope, kept: int) -> Edge | None:
+    """Remove all but the first rows, and say where the cut was."""
+    edge = None
+    while rows := (await backend.slice(scope, None, Span(CHUNK, offset=kept))).rows:
+        edge = edge or before_row(rows[0])
+        await backend.write([(scope, PutRows(removed=[row[KEY] for row in rows]))])
+    return edge

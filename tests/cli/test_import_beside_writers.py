@@ -6,7 +6,7 @@ import pytest
 
 from leaderboard import connect
 from leaderboard.api import refilling, tooling
-from tests.support.helpers import scores
+from tests.support.helpers import keys, scores
 
 
 @pytest.fixture(params=["file", "redis"])
@@ -62,13 +62,25 @@ def test_marks_tokens_and_the_title_are_kept(cli, store, importing):
 
 
 @pytest.mark.parametrize(
-    ("call", "key", "left"), [("hide", "bo", "cy di"), ("unhide", "ana", "ana bo")]
+    ("change", "left"),
+    [
+        (lambda store: store["b"].hide("bo"), ["cy"]),
+        (lambda store: store["b"].unhide("ana"), ["ana", "bo"]),
+        (lambda store: store.erase("ana"), ["bo", "cy"]),
+    ],
 )
-def test_a_cap_counts_those_who_are_shown_in_the_end(cli, store, importing, call, key, left):
+def test_on_a_capped_board_a_change_counts_as_after_the_import(cli, store, importing, change, left):
     board = store.board("b", cap=2)
     board.hide("ana")
-    cli(importing(lambda: getattr(board, call)(key)))
-    assert [entry.key for entry in board] == left.split()
+    cli(importing(lambda: change(store)))
+    assert keys(board) == left
+
+
+def test_it_spends_nobodys_attempts(cli, store, importing):
+    board = store.board("b", attempts=1)
+    board.submit("ana", 1)
+    cli(importing(lambda: board.submit("bo", 1)) + " --overwrite")
+    assert [board.attempts_left(key) for key in ("ana", "bo", "cy")] == [0, 0, 1]
 
 
 def test_an_erased_player_leaves_no_token(cli, store, importing):
@@ -80,9 +92,10 @@ def test_an_erased_player_leaves_no_token(cli, store, importing):
 
 REFUSALS = {
     "pass --overwrite": lambda store: store["b"].submit("eve", 1),
+    "has scores": lambda store: (store.hide("eve"), store["b"].submit("eve", 1)),
     "frozen": lambda store: store["b"].freeze(),
-    "other rules": lambda store: store.alter("b", order="low"),
-    "no board": lambda store: store.drop("b"),
+    "altered": lambda store: store.alter("b", order="low"),
+    "dropped": lambda store: store.drop("b"),
 }
 
 

@@ -92,6 +92,28 @@ def test_a_record_that_a_rebuild_read_before_it_changed_does_not_return(store, m
 
 
 @blocking
+def test_an_erase_reaches_a_board_that_is_swapped_in_meanwhile(store, place, monkeypatch):
+    store.board("b").submit_many({"ana": 1, "eve": 2})
+    target, install, write = place.open(), Staging.install, Session.write
+    target.board("b")
+
+    async def install_within_an_erase(stage, overwrite):
+        async def write_and_install(session, batch, ranked=False):
+            answers = await write(session, batch, ranked)
+            if any(scope.board.name.startswith("b") for scope, _ in batch):
+                monkeypatch.undo()
+                await install(stage, overwrite)
+            return answers
+
+        monkeypatch.setattr(Session, "write", write_and_install)
+        target.erase("eve")
+
+    monkeypatch.setattr(Staging, "install", install_within_an_erase)
+    store.copy_to(target, overwrite=True)
+    assert [entry.key for entry in target["b"]] == ["ana"]
+
+
+@blocking
 def test_no_collection_runs_while_writers_wait_for_an_alter(store, monkeypatch):
     store.board("b").submit("a", 1)
     swap, collecting = Rebuild._swap, []

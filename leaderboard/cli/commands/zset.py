@@ -11,7 +11,7 @@ import typer
 
 from leaderboard import InvalidInput, Rules, StoreError, Submission
 from leaderboard.api.blocking import Board
-from leaderboard.api.tooling import build_whole, replace_whole
+from leaderboard.api.tooling import build_whole, has_entries, replace_whole
 from leaderboard.backends.opening import missing_extra
 from leaderboard.backends.urls import REDIS_SCHEMES, redacted
 from leaderboard.cli import options, stores
@@ -69,7 +69,7 @@ def import_zset(
 
 
 def _require_replaceable(board: Board, overwrite: bool) -> None:
-    if not overwrite and (len(board) or any(hidden in board for hidden in board.hidden())):
+    if not overwrite and has_entries(board):
         raise InvalidInput(f"board {board.name!r} has scores; pass --overwrite to replace them")
     if board.frozen:
         raise InvalidInput(f"board {board.name!r} is frozen")
