@@ -68,3 +68,18 @@ def test_a_primary_without_replicas(benchmark, target, tmp_path, kind):
         )
     name = f"{kind} submit without replicas, at 10k / with replicas=0"
     target(name, took["usual"], took["careless"], "µs", at_most=1.1)
+
+
+def test_sentinel_with_a_replica(benchmark, target, tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, sentinels=3) as site,
+        connect(site.url) as usual,
+        connect(site.url, replicas=1) as counting,
+    ):
+        usual.board("b", update="replace").submit_many(entries(10_000))
+        writes = partial(submits, 10_000, 2000)
+        took = race(
+            benchmark, usual=(usual["b"].submit, writes), counting=(counting["b"].submit, writes)
+        )
+    name = "Sentinel submit with a replica, at 10k / with replicas=1"
+    target(name, took["usual"], took["counting"], "µs")

@@ -11,7 +11,7 @@ from tests.support import servers
 from tests.support.helpers import keys
 from tests.support.partition import cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
-from tests.support.sentinels import check_links_often, check_links_seldom, fail_over
+from tests.support.sentinels import check_links_often, check_links_seldom, fail_over, url_of
 from tests.support.servers import wait_for
 
 
@@ -185,13 +185,19 @@ def test_the_error_says_why_a_replica_could_not_be_asked(tmp_path):
         refuses(store, "could not be asked: .*password")
 
 
-@pytest.mark.parametrize("is_announced", ["yes", "no"])
-def test_a_replica_that_the_sentinel_does_not_list_answers_for_no_heir(tmp_path, is_announced):
+@pytest.mark.parametrize(
+    ("is_announced", "by_name"), [("yes", False), ("no", False), ("yes", True)]
+)
+def test_a_replica_that_the_sentinel_does_not_list_answers_for_no_heir(
+    tmp_path, is_announced, by_name
+):
     with (
         servers.sentinel_set(tmp_path, (10,)) as group,
         leaderboard.connect(group.url, timeout=15) as store,
     ):
         check_links_seldom(group)
+        if by_name:
+            announce_by_name(group)
         config = f"replicaof 127.0.0.1 {group.primary.port}", f"replica-announced {is_announced}"
         with writers(store):
             cut_replication(group.primary, group.replicas[0])
@@ -239,3 +245,51 @@ def test_a_write_that_reaches_the_former_primary_late_is_sent_again(tmp_path, mo
         monkeypatch.setattr(Link, "_connect", connect_late)
         board.submit("late", 2)
         assert keys(board) == ["late", "early"]
+
+
+def test_a_new_store_asks_the_unlisted_sentinels_about_a_replica_that_seems_gone(tmp_path):
+    with servers.sentinel_set(tmp_path, (10, 100), sentinels=3) as group:
+        heir, leader = group.replicas[0], group.sentinels[2]
+        wait_for(lambda: len(group.sentinels[0].client.sentinel_sentinels("game")) == 2)
+        with leaderboard.connect(group.url) as store:
+            store.board("b")
+        url_for_only(group, group.primary, *group.replicas)
+        leader.run("SENTINEL", "SET", "game", "auth-user", "game", "auth-pass", "game")
+        wait_for(lambda: any(each["user"] == "game" for each in heir.client.client_list()))
+        heir.run("ACL", "SETUSER", "default", "-ping")  # So only the leader hears it.
+        for sentinel in group.sentinels[:2]:
+            listed = sentinel.client.sentinel_slaves
+            wait_for(lambda listed=listed: any(each["is_sdown"] for each in listed("game")))
+        cut_replication(group.primary, heir)
+        with leaderboard.connect(url_of(*group.sentinels[:2]), timeout=1) as store:
+            refuses(store, f"would promote 127.0.0.1:{heir.port}")
+
+
+def test_a_replica_that_a_sentinel_lists_twice_is_waited_for_once(tmp_path):
+    with servers.sentinel_set(tmp_path) as (_, primary, (replica,), _):
+        config = (
+            "sentinel resolve-hostnames yes",
+            "sentinel announce-hostnames yes",
+            f"sentinel monitor game 127.0.0.1 {primary.port} 1",
+            f"sentinel known-replica game localhost {replica.port}",
+        )
+        with servers.RedisServer(tmp_path, *config, sentinel=True) as sentinel:
+            listed = sentinel.client.sentinel_slaves
+            wait_for(lambda: [each["master-link-status"] for each in listed("game")] == ["ok"] * 2)
+            with leaderboard.connect(url_of(sentinel), timeout=0.5) as store:
+                assert store.board("b").submit("a", 1).rank == 1
+
+
+def test_a_store_that_seldom_writes_pauses_once_for_a_spare_replica(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, (100, 100)) as group,
+        leaderboard.connect(group.url) as store,
+    ):
+        board = store.board("b")
+        check_links_seldom(group)
+        cut_replication(group.primary, group.replicas[0])
+        board.submit("a", 1)
+        time.sleep(2)
+        waits = group.primary.calls("wait")
+        board.submit("a", 2)
+        assert group.primary.calls("wait") - waits < 5

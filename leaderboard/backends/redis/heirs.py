@@ -14,6 +14,8 @@ from leaderboard.backends.redis.shards import RECOUNT
 from leaderboard.backends.redis.topology import Address
 from leaderboard.backends.redis.wire import FAILURES
 
+Offsets = dict[Address, int]
+
 _CURE = "mend its link to the primary, stop it, or set its replica-priority to 0"
 
 
@@ -23,71 +25,80 @@ class Heirs:
         # They have no copy of this primary's yet, as after a restart or a failover. Waiting would
         # stop writes for the whole transfer.
         self._newcomers: set[Address] = set()
-        self._unasked: dict[Address, str] = {}  # And why.
         self._named: set[Address] = set()  # By the primary, at any time.
+        # For one that the primary knows by a host name: the primary's addresses, one being its own.
+        self._among: dict[Address, set[Address]] = {}
         self._answered: set[Address] = set()
-        self._lacked: set[Address] = set()
-        self.forget()
-
-    def forget(self) -> None:
-        """Fewer replicas are waited for, and it is not known which."""
-        self._say_in_step: set[Address] = set()  # The primary knows these by other addresses.
-        self._goal = 0  # The offset that proves it.
+        self._unasked: dict[Address, str] = {}  # And why.
         self._ask_at = defaultdict[Address, float](float)
 
     def are_any(self) -> bool:
         return not self._promotable() <= self._newcomers
 
-    def lacking(self, have_it: set[Address], waited_for: int) -> set[Address]:
+    def lacking(self, have_it: Offsets) -> set[Address]:
         """The heirs of each sentinel whose choice may fall on a replica without the write."""
         lacking: set[Address] = set()
         for report in self._sentinels.view.reports:
             heirs = self._heirs_of(report)
-            if report.failing_over:  # It may have chosen.
-                lacking |= heirs - have_it
-            elif not (heirs & have_it or (have_it and self._is_counted(heirs, report, waited_for))):
-                lacking |= heirs
-        self._lacked = lacking
+            behind = {
+                at for at in heirs - have_it.keys() if not self._is_among(at, have_it, report)
+            }
+            if behind == heirs or report.failing_over:  # Then it may have chosen.
+                lacking |= behind
         return lacking
 
-    def blame(self) -> str:
-        if not (lacked := self._lacked):
-            return ""
-        names = " or ".join(sorted(f"{host}:{port}" for host, port in lacked))
-        cause = min(filter(None, map(self._unasked.get, lacked)), default="")
+    def blame(self, lacking: set[Address]) -> str:
+        names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
+        cause = min(filter(None, map(self._unasked.get, lacking)), default="")
         fault = f"could not be asked: {cause}" if cause else "lacks it"
-        return f", and Sentinel would promote {names}, which {fault}; {_CURE}"
+        return f"Sentinel would promote {names}, which {fault}; {_CURE}"
 
     async def trace(
-        self, lacking: set[Address], primary: Replication, in_step: set[Address], deadline: float
+        self, primary: Replication, in_step: set[Address], have_it: Offsets | None, deadline: float
     ) -> None:
         """Ask those that the primary does not vouch for: only they know whose writes they hold."""
         self._named.update(each.address for each in primary.replicas)
         self._newcomers -= in_step
+        lacking = set() if have_it is None else self.lacking(have_it)
         for address in (lacking - in_step) | (self._newcomers & self._promotable()):
-            if monotonic() >= self._ask_at[address]:
+            if self._ask_at[address] <= monotonic() < deadline:
                 self._ask_at[address] = monotonic() + RECOUNT
-                await self._ask(address, primary, deadline)
+                offset = await self._offset_of(address, primary, deadline)
+                if have_it and self._has_it(address, offset, have_it):
+                    self._among[address] = in_step | have_it.keys()
 
-    async def _ask(self, address: Address, primary: Replication, deadline: float) -> None:
-        goal = self._goal = self._goal or primary.offset
+    async def _offset_of(
+        self, address: Address, primary: Replication, deadline: float
+    ) -> int | None:
+        """How far it has followed this primary; None if it cannot be asked."""
         try:
             is_urgent = address not in self._newcomers
             replica = await self._sentinels.hear_from(address, deadline, is_urgent)
         except FAILURES as error:
-            self._unasked[address] = str(error) or "timed out"
-            return
+            if monotonic() < deadline:
+                self._unasked[address] = str(error) or "timed out"
+            return None
         self._unasked.pop(address, None)
         self._answered.add(address)
         if replica.never_linked or primary.streams[0] not in replica.streams:
             self._newcomers.add(address)
-            self._goal = 0
-            return
+            return 0
         self._newcomers.discard(address)
         self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
-        if replica.is_linked and replica.offset >= goal and address not in self._named:
-            self._say_in_step.add(address)
-            self._goal = 0
+        return replica.offset if replica.is_linked else 0
+
+    def _has_it(self, address: Address, offset: int | None, have_it: Offsets) -> bool:
+        """Under another address: by its own word or, if it has never given any, the sentinels'."""
+        if address in self._named:
+            return False
+        if offset is not None or address in self._answered:
+            return (offset or 0) >= min(have_it.values())
+        reports = self._sentinels.view.reports
+        return all(address in each.linked and len(have_it) >= each.in_step for each in reports)
+
+    def _is_among(self, address: Address, have_it: Offsets, report: Report) -> bool:
+        is_renamed = address in report.linked and address not in self._named
+        return is_renamed and self._among.get(address, {address}) <= have_it.keys()
 
     def _promotable(self) -> set[Address]:
         return {address for report in self._sentinels.view.reports for address in report.priorities}
@@ -95,9 +106,3 @@ class Heirs:
     def _heirs_of(self, report: Report) -> set[Address]:
         ranks = {at: rank for at, rank in report.priorities.items() if at not in self._newcomers}
         return {at for at, rank in ranks.items() if rank == min(ranks.values())}
-
-    def _is_counted(self, heirs: set[Address], report: Report, waited_for: int) -> bool:
-        """Under another address: by its own word or, if it cannot be asked, by the sentinel's."""
-        heirs = heirs - self._named
-        silent = (heirs & report.linked).intersection(self._unasked) - self._answered
-        return bool(heirs & self._say_in_step or (silent and waited_for >= report.in_step))

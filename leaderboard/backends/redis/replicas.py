@@ -63,9 +63,9 @@ class Replicas:
 
     async def _round(
         self, write: Write, wait: tuple[bytes, ...], timeout: float
-    ) -> tuple[int, int]:
-        """How many replicas have the write; and how many must, if these are the wrong ones."""
-        return await write.wire.ask(wait, timeout), 0
+    ) -> tuple[int, str]:
+        """How many replicas have the write and, if these are the wrong ones, why."""
+        return await write.wire.ask(wait, timeout), ""
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         pass
@@ -73,7 +73,7 @@ class Replicas:
     async def _look_again(self, write: Write, timeout: float) -> None:
         await self._topology.look_again(write.deadline)
 
-    def _why_short(self, primary: Address) -> str:
+    def _why_short(self) -> str:
         return ""
 
     async def _wait(self, write: Write) -> int:
@@ -90,18 +90,22 @@ class Replicas:
                         await wire.ask((b"ASKING",), left)
                     await wire.ask((b"EVAL", _REAL_WRITE, b"1", key + b":wait"), left)
                     resent = False
-                reached, least = await self._round(write, (b"WAIT", b"%d" % wanted, b"50"), left)
+                reached, objection = await self._round(
+                    write, (b"WAIT", b"%d" % wanted, b"50"), left
+                )
             except CancelledError:
                 # Or callers that never last a round would keep a dead replica in.
                 self._fell_short(primary, wanted - 1, began)
                 raise
+            least = reached + 1 if objection else 0
             if reached >= (wanted := max(wanted, least)):
                 self._require_primary(primary)
                 return reached
             self._fell_short(primary, reached, began)
             if (began := monotonic()) >= limit:
                 cause = f"the write reached {reached} of {wanted} replicas"
-                raise StoreError(f"{self._label}: {cause}{self._why_short(primary)}")
+                why = self._why_short() or objection
+                raise StoreError(f"{self._label}: {cause}" + f", and {why}" * bool(why))
             await self._look_again(write, left)
         self._require_primary(primary)
         return 0

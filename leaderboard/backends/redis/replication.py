@@ -28,11 +28,11 @@ class Replication(NamedTuple):
     is_linked: bool  # To its own primary.
     never_linked: bool  # Since it started, or became a replica.
 
-    def furthest(self, count: int) -> set[Address]:
+    def furthest(self, count: int) -> dict[Address, int]:
         """Right after a WAIT that so many have answered, these have the write."""
         online = [each for each in self.replicas if each.is_online]
         offsets = sorted((each.offset for each in online), reverse=True)[:count]
-        return {each.address for each in online if each.offset in offsets}
+        return {each.address: each.offset for each in online if each.offset in offsets}
 
 
 async def replication_of(server: Wire, timeout: float) -> Replication:

@@ -1,10 +1,9 @@
 """Under Sentinel, a write waits for the replicas in step, and for one that would be promoted."""
 
 from collections import defaultdict
-from functools import partial
 from time import monotonic
 
-from leaderboard.backends.redis.heirs import Heirs
+from leaderboard.backends.redis.heirs import Heirs, Offsets
 from leaderboard.backends.redis.replicas import Replicas, Write
 from leaderboard.backends.redis.replication import (
     INFO,
@@ -27,7 +26,7 @@ class _SentinelShard(Shard):
         self._linked: int | None = None  # In step or only just silent, since the last lowering.
         self._listed_in_step = 0  # What the sentinels last said.
 
-    async def recount(self, primary: Replication, lacking: set[Address], deadline: float) -> None:
+    async def recount(self, primary: Replication, have_it: Offsets | None, deadline: float) -> None:
         in_step = self._in_step(primary)
         # One that answers and is behind may stay so. One that has gone quiet is soon back or down.
         linked = sum(
@@ -36,19 +35,16 @@ class _SentinelShard(Shard):
         )
         self._linked = max(self._linked or 0, linked)
         self.count(primary, self._sentinels.view.listed)
-        await self.heirs.trace(lacking, primary, {each.address for each in in_step}, deadline)
+        await self.heirs.trace(primary, {each.address for each in in_step}, have_it, deadline)
 
     def _lower(self, reached: int, now: float) -> None:
         self._linked = None
-        self.heirs.forget()
         super()._lower(reached, now)
 
     def follow_sentinels(self) -> None:
-        listed = self._sentinels.view.in_step
-        if (gone := self._listed_in_step - listed) > 0:
-            self.heirs.forget()
+        before, self._listed_in_step = self._listed_in_step, self._sentinels.view.in_step
+        if (gone := before - self._listed_in_step) > 0:
             self.in_step, self.recount_at = max(0, self.in_step - gone), 0
-        self._listed_in_step = listed
 
     def waited_for(self) -> int:
         """The sentinels are seconds late in seeing a replica come, or its link break."""
@@ -72,7 +68,7 @@ class SentinelReplicas(Replicas):
         shard = self._shards[primary]
         shard.follow_sentinels()
         if self._sentinels.view.listed and monotonic() >= shard.recount_at:
-            await shard.recount(await replication_of(wire, timeout), set(), monotonic() + timeout)
+            await shard.recount(await replication_of(wire, timeout), None, monotonic() + timeout)
 
     def _wanted(self, primary: Address) -> int:
         shard = self._shards[primary]
@@ -80,13 +76,15 @@ class SentinelReplicas(Replicas):
 
     async def _round(
         self, write: Write, wait: tuple[bytes, ...], timeout: float
-    ) -> tuple[int, int]:
+    ) -> tuple[int, str]:
         """WAIT counts any replicas, and only INFO tells which."""
         shard, reached = self._shards[write.primary], await write.wire.ask(wait, timeout, then=INFO)
         primary = read_replication(await write.wire.ask(None, timeout))
-        lacking = partial(shard.heirs.lacking, primary.furthest(reached), shard.waited_for())
-        await shard.recount(primary, at_first := lacking(), write.deadline)
-        return reached, reached + 1 if at_first and lacking() else 0
+        lacking = shard.heirs.lacking(have_it := primary.furthest(reached))
+        if lacking or reached > shard.in_step or monotonic() >= shard.recount_at:
+            await shard.recount(primary, have_it, write.deadline)
+            lacking = shard.heirs.lacking(have_it)
+        return reached, shard.heirs.blame(lacking) if lacking else ""
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         self._sentinels.worry()
@@ -97,10 +95,9 @@ class SentinelReplicas(Replicas):
         await super()._look_again(write, timeout)
         await self._count(write.wire, write.primary, timeout)
 
-    def _why_short(self, primary: Address) -> str:
-        if self._sentinels.is_cut_off:
-            return ", and too few sentinels are known to be in touch with the primary"
-        return self._shards[primary].heirs.blame()
+    def _why_short(self) -> str:
+        cause = "too few sentinels are known to be in touch with the primary"
+        return cause if self._sentinels.is_cut_off else ""
 
     async def _wait(self, write: Write) -> int:
         reached = await super()._wait(write)

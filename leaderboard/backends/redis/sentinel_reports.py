@@ -59,8 +59,9 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
     unannounced = max(0, int(master[b"num-slaves"]) - len(replicas))  # It would promote these too.
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
     servers = {(each[b"ip"], each[b"port"]): each for each in (master, *replicas)}
-    primary, others = servers.get(tuple(address), master), servers.keys() - {tuple(address)}
-    replicas = [each for each in replicas if each is not primary]
+    primary = servers.get(tuple(address), master)
+    others = {at for at, each in servers.items() if _identity(each) != _identity(primary)}
+    replicas = _each_once([each for each in replicas if _identity(each) != _identity(primary)])
     own = [each for each in replicas if (each[b"master-host"], each[b"master-port"]) not in others]
     linked = [each for each in own if b"promoted" in each[b"flags"] or _follows(each)]
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
@@ -94,6 +95,16 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
 
 def _address(instance: Instance) -> Address:
     return instance[b"ip"].decode(), int(instance[b"port"])
+
+
+def _identity(instance: Instance) -> object:
+    return instance[b"runid"] or _address(instance)
+
+
+def _each_once(replicas: list[Instance]) -> list[Instance]:
+    """A sentinel may list one server by its name and by its number."""
+    best_last = sorted(replicas, key=lambda each: (_answers(each, PROMOTABLE_FOR), each[b"ip"]))
+    return [*{_identity(each): each for each in best_last}.values()]
 
 
 def _is_deposed(replica: Instance) -> bool:

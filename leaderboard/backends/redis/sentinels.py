@@ -127,9 +127,11 @@ class Sentinels(Guided):
             return True
         if any(name == each.name for each in reports):
             return False
-        best, is_worried = best_of(reports), self._is_worried()
+        best = best_of(reports)
+        # To all but its leader, a replica that is being promoted seems for a moment to have gone.
+        is_worried = self._is_worried() or best.in_step < best.listed
         if verdict_of(reports) is None:
-            return is_worried or best.in_step < best.listed
+            return is_worried
         return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
 
     async def _question(self, sentinel: Wire, timeout: float) -> Report:
@@ -167,5 +169,5 @@ class Sentinels(Guided):
         self._unheard_since = min(self._unheard_since, now) if is_sought else inf
         if not seems_calm or (some_unheard and now < self._unheard_since + PROMOTABLE_FOR):
             self._calm_since = inf
-        elif self._calm_since > now or now > self._seen + GONE_AFTER:
+        elif self._calm_since > now or (some_unheard and now > self._seen + GONE_AFTER):
             self._calm_since = now
