@@ -168,6 +168,21 @@ def test_a_replica_that_the_primary_knows_by_another_name_is_found_to_be_in_step
             cut_replication(group.primary, group.replicas[0])
 
 
+def test_its_own_word_counts_before_the_sentinel_has_seen_its_link_come_back(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        (replica,), (sentinel,) = group.replicas, group.sentinels
+        sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        check_links_often(group)
+        cut_replication(group.primary, replica)
+        wait_for(lambda: knows_of_the_cut(group))
+        replica.run("ACL", "SETUSER", "default", "-info")  # Which the sentinel logs in as.
+        mend_replication(replica)
+        announce_by_name(group)
+        url = url_for_only(group, group.primary, replica)
+        with leaderboard.connect(url, timeout=1) as store:
+            assert store.board("b").submit("a", 1).rank == 1
+
+
 def test_the_sentinels_word_is_taken_for_such_a_replica_if_it_cannot_be_asked(tmp_path):
     with servers.sentinel_set(tmp_path) as group:
         announce_by_name(group)

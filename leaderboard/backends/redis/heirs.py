@@ -97,8 +97,9 @@ class Heirs:
         return all(address in each.linked and len(have_it) >= each.in_step for each in reports)
 
     def _is_among(self, address: Address, have_it: Offsets, report: Report) -> bool:
-        is_renamed = address in report.linked and address not in self._named
-        return is_renamed and self._among.get(address, {address}) <= have_it.keys()
+        if address in self._named or not (address in self._answered or address in report.linked):
+            return False
+        return self._among.get(address, {address}) <= have_it.keys()
 
     def _promotable(self) -> set[Address]:
         return {address for report in self._sentinels.view.reports for address in report.priorities}
