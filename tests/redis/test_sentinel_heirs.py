@@ -60,6 +60,7 @@ def test_a_broken_link_that_takes_a_full_copy_to_mend_loses_nothing(tmp_path):
     ):
         primary, (replica,) = group.primary, group.replicas
         hold_back_full_copies(primary)
+        primary.client.config_set("repl-backlog-size", 1_000_000)
         cut_replication(primary, replica)
         primary.run("SET", "more than the backlog holds", bytes(5_000_000))
         primary.run("DEL", "more than the backlog holds")
