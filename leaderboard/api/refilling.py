@@ -25,7 +25,8 @@ async def refill(
 ) -> None:
     """`check` runs last, while other writers wait, and may refuse."""
     backend = session.backend
-    changed = StoreError(f"board {name!r} was altered, replaced or dropped; nothing was imported")
+    cause = f"board {name!r} was altered, replaced or dropped, or its server changed"
+    changed = StoreError(f"{cause}; nothing was imported")
     async with staging(session) as stage:
         if (old := await backend.define(name)) is None or old.rules != rules:
             raise changed

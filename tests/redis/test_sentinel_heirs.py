@@ -6,6 +6,7 @@ import pytest
 
 import leaderboard
 from leaderboard.backends.redis.link import Link
+from leaderboard.backends.redis.replication import read_replication
 from leaderboard.backends.redis.shards import RECOUNT
 from tests.support import servers
 from tests.support.helpers import keys
@@ -309,3 +310,21 @@ def test_a_store_that_seldom_writes_pauses_once_for_a_spare_replica(tmp_path):
         waits = group.primary.calls("wait")
         board.submit("a", 2)
         assert group.primary.calls("wait") - waits < 5
+
+
+def test_a_new_store_waits_for_the_replica_of_a_sentinel_that_was_reset(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        check_links_seldom(group)
+        group.primary.run("ACL", "SETUSER", "default", "-info")  # So it learns of none again.
+        group.sentinels[0].run("SENTINEL", "RESET", "game")
+        with leaderboard.connect(url_for_only(group, group.primary), timeout=2) as store:
+            store.board("b")
+            with group.replicas[0].silent():
+                refuses(store, "would promote")
+            group.replicas[0].kill()
+            assert store["b"].submit("a", 2).rank == 1
+
+
+def test_a_replica_whose_lag_is_negative_has_the_write():
+    info = b"slave0:ip=::1,port=7,state=online,offset=9,lag=-1\r\nmaster_repl_offset:9\r\n"
+    assert read_replication(info).furthest(1) == {("::1", 7): 9}

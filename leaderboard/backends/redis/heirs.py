@@ -25,6 +25,7 @@ class Heirs:
         # They have no copy of this primary's yet, as after a restart or a failover. Waiting would
         # stop writes for the whole transfer.
         self._newcomers: set[Address] = set()
+        self._connected: list[Address] = []
         self._named: set[Address] = set()  # By the primary, at any time.
         # For one that the primary knows by a host name: the primary's addresses, one being its own.
         self._among: dict[Address, set[Address]] = {}
@@ -57,7 +58,8 @@ class Heirs:
         self, primary: Replication, in_step: set[Address], have_it: Offsets | None, deadline: float
     ) -> None:
         """Ask those that the primary does not vouch for: only they know whose writes they hold."""
-        self._named.update(each.address for each in primary.replicas)
+        self._connected = [each.address for each in primary.replicas]
+        self._named.update(self._connected)
         self._newcomers -= in_step
         lacking = set() if have_it is None else self.lacking(have_it)
         for address in (lacking - in_step) | (self._newcomers & self._promotable()):
@@ -101,9 +103,14 @@ class Heirs:
             return False
         return self._among.get(address, {address}) <= have_it.keys()
 
+    def _priorities(self, report: Report) -> dict[Address, int]:
+        """A sentinel that knows no replica will learn of those that the primary has."""
+        return dict.fromkeys(self._connected, 1) if report.knows_none else report.priorities
+
     def _promotable(self) -> set[Address]:
-        return {address for report in self._sentinels.view.reports for address in report.priorities}
+        return {at for report in self._sentinels.view.reports for at in self._priorities(report)}
 
     def _heirs_of(self, report: Report) -> set[Address]:
-        ranks = {at: rank for at, rank in report.priorities.items() if at not in self._newcomers}
+        ranks = self._priorities(report)
+        ranks = {at: rank for at, rank in ranks.items() if at not in self._newcomers}
         return {at for at, rank in ranks.items() if rank == min(ranks.values())}

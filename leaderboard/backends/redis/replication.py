@@ -8,7 +8,8 @@ from leaderboard.backends.redis.wire import Wire
 
 INFO = (b"INFO", b"replication")
 
-_REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(\d+)")
+# Redis takes a lag from two clocks, so as a second turns it can be -1.
+_REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 _STREAM = re.compile(rb"master_replid2?:(\w+)")
 

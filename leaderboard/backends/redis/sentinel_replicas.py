@@ -22,6 +22,7 @@ class _SentinelShard(Shard):
     def __init__(self, sentinels: Sentinels) -> None:
         super().__init__()
         self.heirs = Heirs(sentinels)
+        self.is_alone = False  # At the last count.
         self._sentinels = sentinels
         self._linked: int | None = None  # In step or only just silent, since the last lowering.
         self._listed_in_step = 0  # What the sentinels last said.
@@ -34,6 +35,7 @@ class _SentinelShard(Shard):
             for each in primary.replicas
         )
         self._linked = max(self._linked or 0, linked)
+        self.is_alone = not primary.replicas
         self.count(primary, self._sentinels.view.listed)
         await self.heirs.trace(primary, {each.address for each in in_step}, have_it, deadline)
 
@@ -61,13 +63,17 @@ class SentinelReplicas(Replicas):
         self._shards = defaultdict[Address, _SentinelShard](lambda: _SentinelShard(sentinels))
 
     def are_none(self, primary: Address) -> bool:
-        view = self._sentinels.view
-        return view.primary == primary and not (view.listed or self._shards[primary].in_step)
+        view, shard = self._sentinels.view, self._shards[primary]
+        if view.primary != primary or view.listed or shard.in_step:
+            return False
+        return shard.is_alone and monotonic() < shard.recount_at
 
     async def _count(self, wire: Wire, primary: Address, timeout: float) -> None:
-        shard = self._shards[primary]
+        view, shard = self._sentinels.view, self._shards[primary]
         shard.follow_sentinels()
-        if self._sentinels.view.listed and monotonic() >= shard.recount_at:
+        if not (view.listed or any(report.knows_none for report in view.reports)):
+            shard.in_step = 0  # All have priority 0.
+        elif monotonic() >= shard.recount_at:
             await shard.recount(await replication_of(wire, timeout), None, monotonic() + timeout)
 
     def _wanted(self, primary: Address) -> int:

@@ -19,6 +19,7 @@ class Report(NamedTuple):
     primary: Address
     hears_primary: bool
     failing_over: bool
+    knows_none: bool  # Of the replicas; as for up to ten seconds after a reset.
     listed: int  # Replicas, however long dead.
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
     in_step: int
@@ -76,6 +77,7 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
         primary=(address[0].decode(), int(address[1])),
         hears_primary=_answers(primary, GONE_AFTER),
         failing_over=b"failover_in_progress" in primary[b"flags"],
+        knows_none=master[b"num-slaves"] == b"0",
         listed=_awaited(replicas) + unannounced,
         candidates=_awaited(candidates) or unannounced,
         in_step=_awaited(linked),
