@@ -31,13 +31,14 @@ def wait_for(condition, seconds=30):
     """Poll another process until it is ready. An error counts as not yet."""
     deadline = time.monotonic() + seconds
     while True:
+        is_last = time.monotonic() > deadline
         try:
             if result := condition():
                 return result
         except Exception:
-            if time.monotonic() > deadline:
+            if is_last:
                 raise
-        assert time.monotonic() <= deadline, "timed out"
+        assert not is_last, "timed out"
         time.sleep(0.02)
 
 
