@@ -1,5 +1,6 @@
 """Under Sentinel, a write is acknowledged only once the replica that would be promoted has it."""
 
+import socket
 import time
 
 import pytest
@@ -229,6 +230,7 @@ def test_a_planned_failover_to_an_unannounced_replica_loses_nothing(tmp_path):
         check_links_often(group)
         group.replicas[0].client.config_set("replica-announced", "no")
         wait_for(lambda: not group.sentinels[0].client.sentinel_slaves("game"))
+        wait_for(lambda: group.primary.client.info()["slave0"]["offset"])  # It is no longer new.
         with leaderboard.connect(group.url) as store, writers(store):
             fail_over(group)
 
@@ -312,9 +314,9 @@ def test_a_store_that_seldom_writes_pauses_once_for_a_spare_replica(tmp_path):
         assert group.primary.calls("wait") - waits < 5
 
 
-def test_a_new_store_waits_for_the_replica_of_a_sentinel_that_was_reset(tmp_path):
-    with servers.sentinel_set(tmp_path) as group:
-        check_links_seldom(group)
+@pytest.mark.parametrize("priorities", [(100,), (10, 100)])
+def test_a_new_store_waits_for_the_replicas_of_a_sentinel_that_was_reset(tmp_path, priorities):
+    with servers.sentinel_set(tmp_path, priorities) as group:
         group.primary.run("ACL", "SETUSER", "default", "-info")  # So it learns of none again.
         group.sentinels[0].run("SENTINEL", "RESET", "game")
         with leaderboard.connect(url_for_only(group, group.primary), timeout=2) as store:
@@ -323,6 +325,35 @@ def test_a_new_store_waits_for_the_replica_of_a_sentinel_that_was_reset(tmp_path
                 refuses(store, "would promote")
             group.replicas[0].kill()
             assert store["b"].submit("a", 2).rank == 1
+
+
+def test_a_sentinel_that_knows_no_replica_does_not_overrule_the_others(tmp_path):
+    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+        url = url_for_only(group, group.primary, *group.replicas)
+        for sentinel in group.sentinels[1:]:
+            sentinel.run("SENTINEL", "SET", "game", "auth-user", "game", "auth-pass", "game")
+        group.primary.run("ACL", "SETUSER", "default", "-info")
+        group.sentinels[0].run("SENTINEL", "RESET", "game")
+        with leaderboard.connect(url) as store:
+            board = store.board("b")
+            with group.replicas[0].silent():
+                assert board.submit("a", 1).rank == 1
+
+
+def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, ()) as group,
+        leaderboard.connect(group.url) as store,
+        socket.create_connection(("127.0.0.1", group.primary.port)) as backup,
+    ):
+        board = store.board("b")
+        check_links_seldom(group)
+        backup.sendall(b"SYNC\r\n")  # As `redis-cli --rdb` does.
+        wait_for(lambda: group.primary.client.info()["slave0"]["state"] == "online")
+        time.sleep(RECOUNT)
+        waits = group.primary.calls("wait")
+        board.submit("a", 1)
+        assert group.primary.calls("wait") == waits
 
 
 def test_a_replica_whose_lag_is_negative_has_the_write():

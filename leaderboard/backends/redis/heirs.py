@@ -25,7 +25,7 @@ class Heirs:
         # They have no copy of this primary's yet, as after a restart or a failover. Waiting would
         # stop writes for the whole transfer.
         self._newcomers: set[Address] = set()
-        self._connected: list[Address] = []
+        self._following: list[Address] = []
         self._named: set[Address] = set()  # By the primary, at any time.
         # For one that the primary knows by a host name: the primary's addresses, one being its own.
         self._among: dict[Address, set[Address]] = {}
@@ -44,7 +44,8 @@ class Heirs:
             behind = {
                 at for at in heirs - have_it.keys() if not self._is_among(at, have_it, report)
             }
-            if behind == heirs or report.failing_over:  # Then it may have chosen.
+            # In a failover it may have chosen, and of unknown replicas any may be its choice.
+            if behind == heirs or report.failing_over or report.knows_none:
                 lacking |= behind
         return lacking
 
@@ -58,8 +59,8 @@ class Heirs:
         self, primary: Replication, in_step: set[Address], have_it: Offsets | None, deadline: float
     ) -> None:
         """Ask those that the primary does not vouch for: only they know whose writes they hold."""
-        self._connected = [each.address for each in primary.replicas]
-        self._named.update(self._connected)
+        self._following = [each.address for each in primary.replicas if each.is_online]
+        self._named.update(each.address for each in primary.replicas)
         self._newcomers -= in_step
         lacking = set() if have_it is None else self.lacking(have_it)
         for address in (lacking - in_step) | (self._newcomers & self._promotable()):
@@ -104,8 +105,10 @@ class Heirs:
         return self._among.get(address, {address}) <= have_it.keys()
 
     def _priorities(self, report: Report) -> dict[Address, int]:
-        """A sentinel that knows no replica will learn of those that the primary has."""
-        return dict.fromkeys(self._connected, 1) if report.knows_none else report.priorities
+        """Sentinels that know no replica will learn of those that the primary has."""
+        if self._sentinels.view.knows_none():
+            return dict.fromkeys(self._following, 1)
+        return report.priorities
 
     def _promotable(self) -> set[Address]:
         return {at for report in self._sentinels.view.reports for at in self._priorities(report)}

@@ -44,11 +44,14 @@ def read_replication(info: bytes) -> Replication:
     return Replication(
         streams=_STREAM.findall(info),
         offset=int(_OFFSET.findall(info)[0]),
-        replicas=[
-            Replica((host.decode(), int(port)), state == b"online", int(offset), int(lag))
-            for host, port, state, offset, lag in _REPLICA.findall(info)
-        ],
+        replicas=[_replica(*fields) for fields in _REPLICA.findall(info)],
         had_replicas=b"repl_backlog_active:1" in info,
         is_linked=b"master_link_status:up" in info,
         never_linked=b"master_link_down_since_seconds:-1" in info,
     )
+
+
+def _replica(host: bytes, port: bytes, state: bytes, offset: bytes, lag: bytes) -> Replica:
+    only_listens = port == offset == b"0"  # As `redis-cli --rdb` does.
+    is_online = state == b"online" and not only_listens
+    return Replica((host.decode(), int(port)), is_online, int(offset), int(lag))

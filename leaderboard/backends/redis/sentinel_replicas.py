@@ -71,7 +71,7 @@ class SentinelReplicas(Replicas):
     async def _count(self, wire: Wire, primary: Address, timeout: float) -> None:
         view, shard = self._sentinels.view, self._shards[primary]
         shard.follow_sentinels()
-        if not (view.listed or any(report.knows_none for report in view.reports)):
+        if not (view.listed or view.knows_none()):
             shard.in_step = 0  # All have priority 0.
         elif monotonic() >= shard.recount_at:
             await shard.recount(await replication_of(wire, timeout), None, monotonic() + timeout)

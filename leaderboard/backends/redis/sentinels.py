@@ -28,6 +28,9 @@ class View(NamedTuple):
     in_step: int  # How many of them a write must reach.
     reports: list[Report]  # Those that name this primary.
 
+    def knows_none(self) -> bool:
+        return all(report.knows_none for report in self.reports)
+
 
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:

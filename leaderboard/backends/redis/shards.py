@@ -33,7 +33,7 @@ class Shard:
         now = monotonic()
         self.in_step = max(self.in_step, len(self._in_step(primary)))
         if now > self._remark_at:
-            self._mark, self._remark_at = primary.offset, now + LONGEST_LAG
+            self._mark, self._remark_at = max(1, primary.offset), now + LONGEST_LAG
         is_short = self.in_step < max(listed, len(primary.replicas))
         self.recount_at = now + (RECOUNT_WHILE_SHORT if is_short else RECOUNT)
 
