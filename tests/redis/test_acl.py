@@ -15,6 +15,7 @@ from tests.support import ledger, servers
 from tests.support.helpers import ROOT, scores
 from tests.support.replication import replicated_shard
 from tests.support.sample import fill, fill_live_game, observe, observe_live_game
+from tests.support.sentinels import unannounce
 from tests.support.servers import RedisServer, wait_for
 
 SOURCE = ROOT / "leaderboard" / "backends" / "redis"
@@ -251,8 +252,11 @@ def test_a_cluster_goes_on_without_its_replica_only_if_the_writer_may_ask_witnes
                 wait_for(lambda: not store["b"].submit("ana", 1), seconds=1.5)
 
 
-def test_sentinel(tmp_path):
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_sentinel(tmp_path, is_announced):
     with servers.sentinel_set(tmp_path) as group:
+        if not is_announced:
+            unannounce(group, group.replicas[0])
         nodes, (sentinel,) = [group.primary, *group.replicas], group.sentinels
         url = admit(nodes, "writer", *extra("Sentinel"), *extra("counting"), url=group.url)
         sentinel.run("ACL", "SETUSER", "admin", "on", ">admin", "+@all")

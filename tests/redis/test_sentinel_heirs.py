@@ -1,4 +1,4 @@
-"""Under Sentinel, a write is acknowledged only once the replica that would be promoted has it."""
+"""Under Sentinel, a write is acknowledged only once all replicas that could be promoted have it."""
 
 import socket
 import time
@@ -13,7 +13,13 @@ from tests.support import servers
 from tests.support.helpers import keys
 from tests.support.partition import cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
-from tests.support.sentinels import check_links_often, check_links_seldom, fail_over, url_of
+from tests.support.sentinels import (
+    check_links_often,
+    check_links_seldom,
+    fail_over,
+    unannounce,
+    url_of,
+)
 from tests.support.servers import wait_for
 
 
@@ -38,8 +44,36 @@ def test_a_planned_failover_after_a_link_broke_loses_nothing(tmp_path, prioritie
         check_links_often(group) if sentinels_know else check_links_seldom(group)
         cut_replication(group.primary, group.replicas[0])
         time.sleep(4)
-        promoted = fail_over(group)
-        assert promoted is group.replicas[priorities == (100, 100)]
+        fail_over(group)
+
+
+def test_a_planned_failover_to_a_spare_whose_link_broke_before_the_other_died(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, (100, 10)) as group,
+        leaderboard.connect(group.url, timeout=15) as store,
+        writers(store),
+    ):
+        spare, preferred = group.replicas
+        cut_replication(group.primary, spare)
+        time.sleep(3)
+        preferred.kill()
+        time.sleep(1.5)
+        assert fail_over(group) is spare
+
+
+def test_a_planned_failover_soon_after_the_primary_restarted_loses_nothing(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        primary, (replica,) = group.primary, group.replicas
+        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        primary.client.config_set("appendonly", "yes", "appendfsync", "always")
+        wait_for(lambda: primary.client.info()["aof_rewrite_in_progress"] == 0)
+        hold_back_full_copies(primary)
+        primary.client.config_rewrite()
+        with leaderboard.connect(group.url, timeout=15) as store, writers(store):
+            primary.kill()
+            primary.start()
+            time.sleep(4)
+            assert fail_over(group) is replica
 
 
 def test_a_crash_after_the_preferred_replicas_link_broke_loses_nothing(connect, tmp_path):
@@ -90,7 +124,7 @@ def test_a_new_store_names_the_replica_that_holds_it_up_and_what_helps(tmp_path,
         cut_replication(group.primary, replica)
         wait_for(lambda: knows_of_the_cut(group))
         with leaderboard.connect(group.url, timeout=1.5) as store:
-            refuses(store, f"would promote 127.0.0.1:{replica.port}, .*{cure}")
+            refuses(store, f"could promote 127.0.0.1:{replica.port}, .*{cure}")
             CURES[cure](replica)
             assert store["b"].submit("a", 2).rank == 1
 
@@ -108,10 +142,9 @@ def test_writes_go_on_once_the_link_has_been_down_too_long_for_a_promotion(tmp_p
             fail_over(group)
 
 
-@pytest.mark.parametrize("priorities", [(100, 10), (0, 100)])
-def test_a_replica_that_would_be_passed_over_is_soon_left_out(tmp_path, priorities):
+def test_a_replica_that_is_never_promoted_is_soon_left_out(tmp_path):
     with (
-        servers.sentinel_set(tmp_path, priorities) as group,
+        servers.sentinel_set(tmp_path, (0, 100)) as group,
         leaderboard.connect(group.url, timeout=2) as store,
         writers(store),
     ):
@@ -133,19 +166,38 @@ def test_writes_go_on_while_a_restarted_replica_waits_for_its_copy(connect, tmp_
 
 
 @pytest.mark.parametrize("is_planned", [True, False])
-def test_writes_go_on_after_a_failover_while_another_replica_waits_for_its_copy(
-    connect, tmp_path, is_planned
-):
-    with servers.sentinel_set(tmp_path, (10, 100)) as group:
+def test_a_second_failover_while_another_replica_waits_for_its_copy(connect, tmp_path, is_planned):
+    with servers.sentinel_set(tmp_path, (10, 20), sentinels=3) as group:
         primary, (promoted, other) = group.primary, group.replicas
-        group.sentinels[0].run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
         hold_back_full_copies(promoted)
         promoted.run("ACL", "SETUSER", "default", "-psync")  # Whether or not the other is ahead.
-        with connect(group.url) as store, writers(store):
+        with connect(url_of(group.sentinels[1]), timeout=15) as store, writers(store):
             group.sentinels[0].run("SENTINEL", "FAILOVER", "game") if is_planned else primary.kill()
             wait_for(lambda: other.client.info()["master_port"] == promoted.port)
             time.sleep(3)
-        assert other.client.info()["master_link_status"] == "down"
+            assert wait_for(lambda: fail_over(group)) is other
+
+
+def test_writes_go_on_after_a_failover_that_leaves_the_primary_without_a_replica(connect, tmp_path):
+    with servers.sentinel_set(tmp_path) as group, connect(group.url) as store:
+        with writers(store):
+            promoted = fail_over(group)
+        waits = promoted.calls("wait")
+        store["b"].submit("z", 1)
+        assert (promoted.calls("wait"), group.primary.client.info()["role"]) == (waits, "master")
+
+
+def test_a_replica_that_missed_a_failover_holds_up_no_write(tmp_path):
+    with servers.sentinel_set(tmp_path, (100, 100)) as group:
+        absent, (sentinel,) = group.replicas[0], group.sentinels
+        listed = sentinel.client.sentinel_slaves
+        with leaderboard.connect(group.url, timeout=2) as store, writers(store):
+            with absent.silent():
+                wait_for(lambda: any(each["is_sdown"] for each in listed("game")))
+                fail_over(group)
+            wait_for(lambda: all(each["runid"] for each in listed("game")))
+            time.sleep(RECOUNT)
+        assert absent.client.info()["master_port"] == group.primary.port
 
 
 def announce_by_name(group):
@@ -168,7 +220,7 @@ def test_a_replica_that_the_primary_knows_by_another_name_is_found_to_be_in_step
         announce_by_name(group)
         check_links_seldom(group)
         with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            cut_replication(group.primary, group.replicas[0])
+            group.replicas[0].kill()
 
 
 def test_its_own_word_counts_before_the_sentinel_has_seen_its_link_come_back(tmp_path):
@@ -225,14 +277,32 @@ def test_a_replica_that_the_sentinel_does_not_list_answers_for_no_heir(
                 wait_for(lambda: group.replicas[0].client.info()["role"] == "master")
 
 
-def test_a_planned_failover_to_an_unannounced_replica_loses_nothing(tmp_path):
+@pytest.mark.parametrize(
+    ("priorities", "is_cut"), [((100,), False), ((100,), True), ((10, 100), True)]
+)
+def test_a_planned_failover_to_an_unannounced_replica_loses_nothing(tmp_path, priorities, is_cut):
+    with servers.sentinel_set(tmp_path, priorities) as group:
+        unannounce(group, group.replicas[0])
+        with leaderboard.connect(group.url, timeout=15) as store, writers(store):
+            if is_cut:
+                cut_replication(group.primary, group.replicas[0])
+                time.sleep(4)
+            assert fail_over(group) is group.replicas[0]
+
+
+@pytest.mark.parametrize("cure", CURES)
+def test_the_same_cures_help_with_an_unannounced_replica(tmp_path, cure):
     with servers.sentinel_set(tmp_path) as group:
-        check_links_often(group)
-        group.replicas[0].client.config_set("replica-announced", "no")
-        wait_for(lambda: not group.sentinels[0].client.sentinel_slaves("game"))
-        wait_for(lambda: group.primary.client.info()["slave0"]["offset"])  # It is no longer new.
-        with leaderboard.connect(group.url) as store, writers(store):
-            fail_over(group)
+        (replica,) = group.replicas
+        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        unannounce(group, replica)
+        with leaderboard.connect(group.url, timeout=7) as store:
+            board = store.board("b")
+            cut_replication(group.primary, replica)
+            with leaderboard.connect(group.url, timeout=0.5) as hasty:
+                refuses(hasty, f"replica-announced no, .*{cure}")
+            CURES[cure](replica)
+            assert board.submit("a", 2).rank == 1
 
 
 def test_a_replica_that_was_replaced_while_the_store_was_idle_is_not_waited_for(tmp_path):
@@ -281,7 +351,7 @@ def test_a_new_store_asks_the_unlisted_sentinels_about_a_replica_that_seems_gone
             wait_for(lambda listed=listed: any(each["is_sdown"] for each in listed("game")))
         cut_replication(group.primary, heir)
         with leaderboard.connect(url_of(*group.sentinels[:2]), timeout=1) as store:
-            refuses(store, f"would promote 127.0.0.1:{heir.port}")
+            refuses(store, f"could promote 127.0.0.1:{heir.port}")
 
 
 def test_a_replica_that_a_sentinel_lists_twice_is_waited_for_once(tmp_path):
@@ -299,9 +369,9 @@ def test_a_replica_that_a_sentinel_lists_twice_is_waited_for_once(tmp_path):
                 assert store.board("b").submit("a", 1).rank == 1
 
 
-def test_a_store_that_seldom_writes_pauses_once_for_a_spare_replica(tmp_path):
+def test_a_store_that_seldom_writes_pauses_once_for_a_replica_of_priority_0(tmp_path):
     with (
-        servers.sentinel_set(tmp_path, (100, 100)) as group,
+        servers.sentinel_set(tmp_path, (0, 100)) as group,
         leaderboard.connect(group.url) as store,
     ):
         board = store.board("b")
@@ -322,7 +392,7 @@ def test_a_new_store_waits_for_the_replicas_of_a_sentinel_that_was_reset(tmp_pat
         with leaderboard.connect(url_for_only(group, group.primary), timeout=2) as store:
             store.board("b")
             with group.replicas[0].silent():
-                refuses(store, "would promote")
+                refuses(store, "could promote")
             group.replicas[0].kill()
             assert store["b"].submit("a", 2).rank == 1
 
@@ -358,4 +428,4 @@ def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
 
 def test_a_replica_whose_lag_is_negative_has_the_write():
     info = b"slave0:ip=::1,port=7,state=online,offset=9,lag=-1\r\nmaster_repl_offset:9\r\n"
-    assert read_replication(info).furthest(1) == {("::1", 7): 9}
+    assert read_replication(info + b"master_replid:a").furthest(1) == {("::1", 7): 9}

@@ -33,8 +33,8 @@ def group(tmp_path):
 
 @pytest.fixture
 def pair(tmp_path):
-    """A group with two replicas, so that a sentinel would pass over one that is behind."""
-    yield from watched_by_three(tmp_path, (100, 100))
+    """A group with two replicas, the first of which is never promoted."""
+    yield from watched_by_three(tmp_path, (0, 100))
 
 
 @pytest.mark.parametrize(("listed", "still_hearing"), [(3, 0), (3, 1), (1, 1)])
@@ -106,7 +106,7 @@ def test_the_only_listed_sentinel_dies_after_the_replica(connect, group):
         time.sleep(2)
 
 
-def test_a_spare_replica_whose_link_breaks_is_left_out_before_the_sentinels_know(pair):
+def test_a_replica_of_priority_0_whose_link_breaks_is_left_out_before_the_sentinels_know(pair):
     primary, (replica, _) = pair.primary, pair.replicas
     check_links_seldom(pair)
     with leaderboard.connect(pair.url, timeout=2) as store:
@@ -119,11 +119,10 @@ def test_a_spare_replica_whose_link_breaks_is_left_out_before_the_sentinels_know
             refuses(hasty, "1 of 2 replicas")
 
 
-def test_a_sentinel_that_refuses_to_be_asked_only_delays_that(pair):
-    check_links_seldom(pair)
-    pair.sentinels[2].run("ACL", "SETUSER", "default", "-sentinel|myid")
-    with leaderboard.connect(pair.url) as store, writers(store):
-        cut_replication(pair.primary, pair.replicas[0])
+def test_a_sentinel_that_refuses_to_be_asked_only_delays_leaving_out_a_dead_replica(group):
+    group.sentinels[2].run("ACL", "SETUSER", "default", "-sentinel|myid")
+    with leaderboard.connect(group.url) as store, writers(store):
+        group.replicas[0].kill()
 
 
 def test_callers_that_give_up_at_once_still_have_the_unlisted_sentinels_asked(pair):
@@ -179,7 +178,7 @@ def test_callers_that_give_up_leave_out_only_the_replica_that_fails(tmp_path):
                     return primary.calls("wait") - before
             return 0
 
-    with servers.sentinel_set(tmp_path, (100, 100)) as (url, primary, replicas, (sentinel,)):
+    with servers.sentinel_set(tmp_path, (0, 100)) as (url, primary, replicas, (sentinel,)):
         sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
         assert asyncio.run(waits_at_first_answer(url, primary, replicas[0]))
 

@@ -1,14 +1,13 @@
-"""The replicas among which a sentinel would choose. One of them must have each write.
+"""The replicas that a sentinel could promote. Each of them must have each write.
 
-A sentinel goes by priority and then by offset, among replicas that answer it, even if their link to
-the primary is down.
+A sentinel chooses among replicas that answer it, even if their link to the primary is down. Today's
+first choice may be dead by then, so the spares count too.
 """
 
 from collections import defaultdict
 from time import monotonic
 
 from leaderboard.backends.redis.replication import Replication
-from leaderboard.backends.redis.sentinel_reports import Report
 from leaderboard.backends.redis.sentinels import FRESH_WHILE_WAITING, Sentinels
 from leaderboard.backends.redis.shards import RECOUNT
 from leaderboard.backends.redis.topology import Address
@@ -22,10 +21,9 @@ _CURE = "mend its link to the primary, stop it, or set its replica-priority to 0
 class Heirs:
     def __init__(self, sentinels: Sentinels) -> None:
         self._sentinels = sentinels
-        # They have no copy of this primary's yet, as after a restart or a failover. Waiting would
-        # stop writes for the whole transfer.
-        self._newcomers: set[Address] = set()
-        self._following: list[Address] = []
+        # Restarted, and without a copy yet. They lack earlier writes, so waiting would save none.
+        self._restarted: set[Address] = set()
+        self._following: set[Address] = set()
         self._named: set[Address] = set()  # By the primary, at any time.
         # For one that the primary knows by a host name: the primary's addresses, one being its own.
         self._among: dict[Address, set[Address]] = {}
@@ -34,36 +32,30 @@ class Heirs:
         self._ask_at = defaultdict[Address, float](float)
 
     def are_any(self) -> bool:
-        return not self._promotable() <= self._newcomers
+        return bool(self._promotable() - self._restarted or self._sentinels.view.unannounced_heirs)
 
-    def lacking(self, have_it: Offsets) -> set[Address]:
-        """The heirs of each sentinel whose choice may fall on a replica without the write."""
-        lacking: set[Address] = set()
-        for report in self._sentinels.view.reports:
-            heirs = self._heirs_of(report)
-            behind = {
-                at for at in heirs - have_it.keys() if not self._is_among(at, have_it, report)
-            }
-            # In a failover it may have chosen, and of unknown replicas any may be its choice.
-            if behind == heirs or report.failing_over or report.knows_none:
-                lacking |= behind
-        return lacking
-
-    def blame(self, lacking: set[Address]) -> str:
-        names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
+    def objection(self, have_it: Offsets) -> str:
+        """Why a write that these have is not yet safe, if it is not."""
+        view = self._sentinels.view
+        if lacking := self._lacking(have_it):
+            names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
+        elif len(have_it.keys() - view.announced) < view.unannounced_heirs:
+            names = "a replica with replica-announced no"
+        else:
+            return ""
         cause = min(filter(None, map(self._unasked.get, lacking)), default="")
         fault = f"could not be asked: {cause}" if cause else "lacks it"
-        return f"Sentinel would promote {names}, which {fault}; {_CURE}"
+        return f"Sentinel could promote {names}, which {fault}; {_CURE}"
 
     async def trace(
         self, primary: Replication, in_step: set[Address], have_it: Offsets | None, deadline: float
     ) -> None:
-        """Ask those that the primary does not vouch for: only they know whose writes they hold."""
-        self._following = [each.address for each in primary.replicas if each.is_online]
+        """Ask those that the primary does not vouch for: the sentinels are seconds late."""
+        self._following = {each.address for each in primary.replicas if each.is_online}
         self._named.update(each.address for each in primary.replicas)
-        self._newcomers -= in_step
-        lacking = set() if have_it is None else self.lacking(have_it)
-        for address in (lacking - in_step) | (self._newcomers & self._promotable()):
+        self._restarted &= self._promotable() - in_step
+        lacking = set() if have_it is None else self._lacking(have_it)
+        for address in (lacking - in_step) | self._restarted:
             if self._ask_at[address] <= monotonic() < deadline:
                 self._ask_at[address] = monotonic() + RECOUNT
                 offset = await self._offset_of(address, primary, deadline)
@@ -75,7 +67,7 @@ class Heirs:
     ) -> int | None:
         """How far it has followed this primary; None if it cannot be asked."""
         try:
-            is_urgent = address not in self._newcomers
+            is_urgent = address not in self._restarted
             replica = await self._sentinels.hear_from(address, deadline, is_urgent)
         except FAILURES as error:
             if monotonic() < deadline:
@@ -83,37 +75,31 @@ class Heirs:
             return None
         self._unasked.pop(address, None)
         self._answered.add(address)
-        if replica.never_linked or primary.streams[0] not in replica.streams:
-            self._newcomers.add(address)
+        if replica.never_linked:
+            self._restarted.add(address)
             return 0
-        self._newcomers.discard(address)
+        self._restarted.discard(address)
         self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
-        return replica.offset if replica.is_linked else 0
+        return replica.offset if replica.is_linked and replica.stream == primary.stream else 0
 
     def _has_it(self, address: Address, offset: int | None, have_it: Offsets) -> bool:
         """Under another address: by its own word or, if it has never given any, the sentinels'."""
-        if address in self._named:
-            return False
         if offset is not None or address in self._answered:
             return (offset or 0) >= min(have_it.values())
-        reports = self._sentinels.view.reports
-        return all(address in each.linked and len(have_it) >= each.in_step for each in reports)
+        linked = self._sentinels.view.linked
+        return address in linked and len(have_it) >= len(linked)
 
-    def _is_among(self, address: Address, have_it: Offsets, report: Report) -> bool:
-        if address in self._named or not (address in self._answered or address in report.linked):
+    def _is_among(self, address: Address, have_it: Offsets) -> bool:
+        is_vouched_for = address in self._answered or address in self._sentinels.view.linked
+        if address in self._named or not is_vouched_for:
             return False
         return self._among.get(address, {address}) <= have_it.keys()
 
-    def _priorities(self, report: Report) -> dict[Address, int]:
-        """Sentinels that know no replica will learn of those that the primary has."""
-        if self._sentinels.view.knows_none():
-            return dict.fromkeys(self._following, 1)
-        return report.priorities
-
     def _promotable(self) -> set[Address]:
-        return {at for report in self._sentinels.view.reports for at in self._priorities(report)}
+        """Sentinels that know no replica will learn of those that the primary has."""
+        view = self._sentinels.view
+        return view.heirs | self._following if view.knows_none else view.heirs
 
-    def _heirs_of(self, report: Report) -> set[Address]:
-        ranks = self._priorities(report)
-        ranks = {at: rank for at, rank in ranks.items() if at not in self._newcomers}
-        return {at for at, rank in ranks.items() if rank == min(ranks.values())}
+    def _lacking(self, have_it: Offsets) -> set[Address]:
+        unseen = self._promotable() - self._restarted - have_it.keys()
+        return {address for address in unseen if not self._is_among(address, have_it)}

@@ -1,4 +1,4 @@
-"""Under Sentinel, a write waits for the replicas in step, and for one that would be promoted."""
+"""Under Sentinel, a write waits for the replicas in step, and for all that could be promoted."""
 
 from collections import defaultdict
 from time import monotonic
@@ -11,7 +11,6 @@ from leaderboard.backends.redis.replication import (
     read_replication,
     replication_of,
 )
-from leaderboard.backends.redis.sentinel_reports import PROMOTABLE_FOR
 from leaderboard.backends.redis.sentinels import Sentinels
 from leaderboard.backends.redis.shards import LONGEST_LAG, Shard
 from leaderboard.backends.redis.topology import Address
@@ -24,36 +23,19 @@ class _SentinelShard(Shard):
         self.heirs = Heirs(sentinels)
         self.is_alone = False  # At the last count.
         self._sentinels = sentinels
-        self._linked: int | None = None  # In step or only just silent, since the last lowering.
-        self._listed_in_step = 0  # What the sentinels last said.
+        self._linked = 0  # What the sentinels last said.
 
     async def recount(self, primary: Replication, have_it: Offsets | None, deadline: float) -> None:
-        in_step = self._in_step(primary)
-        # One that answers and is behind may stay so. One that has gone quiet is soon back or down.
-        linked = sum(
-            each in in_step or (each.is_online and LONGEST_LAG <= each.lag <= PROMOTABLE_FOR)
-            for each in primary.replicas
-        )
-        self._linked = max(self._linked or 0, linked)
+        in_step = {each.address for each in self._in_step(primary)}
         self.is_alone = not primary.replicas
         self.count(primary, self._sentinels.view.listed)
-        await self.heirs.trace(primary, {each.address for each in in_step}, have_it, deadline)
-
-    def _lower(self, reached: int, now: float) -> None:
-        self._linked = None
-        super()._lower(reached, now)
+        await self.heirs.trace(primary, in_step, have_it, deadline)
 
     def follow_sentinels(self) -> None:
-        before, self._listed_in_step = self._listed_in_step, self._sentinels.view.in_step
-        if (gone := before - self._listed_in_step) > 0:
+        """They see a replica die long before waiting for it would tell."""
+        before, self._linked = self._linked, len(self._sentinels.view.linked)
+        if (gone := before - self._linked) > 0:
             self.in_step, self.recount_at = max(0, self.in_step - gone), 0
-
-    def waited_for(self) -> int:
-        """The sentinels are seconds late in seeing a replica come, or its link break."""
-        listed = self._sentinels.view.in_step
-        if self._linked is not None and self._sentinels.have_stood_by(self.lowered_at):
-            listed = min(listed, self._linked)
-        return max(listed, self.in_step)
 
 
 class SentinelReplicas(Replicas):
@@ -71,14 +53,14 @@ class SentinelReplicas(Replicas):
     async def _count(self, wire: Wire, primary: Address, timeout: float) -> None:
         view, shard = self._sentinels.view, self._shards[primary]
         shard.follow_sentinels()
-        if not (view.listed or view.knows_none()):
+        if not (view.listed or view.knows_none):
             shard.in_step = 0  # All have priority 0.
         elif monotonic() >= shard.recount_at:
             await shard.recount(await replication_of(wire, timeout), None, monotonic() + timeout)
 
     def _wanted(self, primary: Address) -> int:
         shard = self._shards[primary]
-        return shard.waited_for() or int(shard.heirs.are_any())
+        return max(shard.in_step, self._sentinels.view.at_large) or int(shard.heirs.are_any())
 
     async def _round(
         self, write: Write, wait: tuple[bytes, ...], timeout: float
@@ -86,11 +68,11 @@ class SentinelReplicas(Replicas):
         """WAIT counts any replicas, and only INFO tells which."""
         shard, reached = self._shards[write.primary], await write.wire.ask(wait, timeout, then=INFO)
         primary = read_replication(await write.wire.ask(None, timeout))
-        lacking = shard.heirs.lacking(have_it := primary.furthest(reached))
-        if lacking or reached > shard.in_step or monotonic() >= shard.recount_at:
+        objection = shard.heirs.objection(have_it := primary.furthest(reached))
+        if objection or reached > shard.in_step or monotonic() >= shard.recount_at:
             await shard.recount(primary, have_it, write.deadline)
-            lacking = shard.heirs.lacking(have_it)
-        return reached, shard.heirs.blame(lacking) if lacking else ""
+            objection = shard.heirs.objection(have_it)
+        return reached, objection
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:
         self._sentinels.worry()

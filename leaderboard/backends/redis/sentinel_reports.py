@@ -9,6 +9,7 @@ Instance = dict[bytes, bytes]
 # Sentinels ping once a second, so after this long they know who else has gone. Promotion, too, cuts
 # a replica off for up to a second, and only the sentinel that leads it knows why.
 GONE_AFTER = 1.5
+INFO_PERIOD = 10  # A sentinel asks each server about its links this often.
 PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
 PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by the same.
 
@@ -20,11 +21,12 @@ class Report(NamedTuple):
     hears_primary: bool
     failing_over: bool
     knows_none: bool  # Of the replicas; as for up to ten seconds after a reset.
-    listed: int  # Replicas, however long dead.
+    listed: int  # Replicas, however long dead; none if none could ever be promoted.
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
-    in_step: int
+    announced: set[Address]
     linked: set[Address]
-    priorities: dict[Address, int]  # Of the primary's replicas that it would promote now.
+    heirs: set[Address]  # The primary's replicas that it could promote now.
+    unannounced_heirs: int
     peers: dict[Address, bytes]  # The other sentinels' names.
     peers_up: set[bytes]
     sentinels: int
@@ -34,7 +36,7 @@ class Report(NamedTuple):
 
 def best_of(reports: list[Report]) -> Report:
     """The newest, and then the most careful."""
-    return max(reports, key=lambda report: (report.epoch, report.in_step))
+    return max(reports, key=lambda report: (report.epoch, len(report.linked)))
 
 
 def verdict_of(reports: list[Report]) -> bool | None:
@@ -51,26 +53,35 @@ def unheard(reports: list[Report]) -> set[bytes]:
     return {name for each in reports for name in each.peers_up} - {each.name for each in reports}
 
 
-def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: Any) -> Report:
+def count_unannounced(master: Any, replicas: Any) -> int:
+    """`replica-announced no` keeps a replica off the list, but not from being promoted."""
+    return max(0, int(_instance(master)[b"num-slaves"]) - len(replicas))
+
+
+def read_report(
+    name: bytes, master: Any, replicas: Any, peers: Any, address: Any, infos: Any
+) -> Report:
+    unannounced = count_unannounced(master, replicas)
     master, replicas, peers = (
         _instance(master),
         [*map(_instance, replicas)],
         [*map(_instance, peers)],
     )
-    unannounced = max(0, int(master[b"num-slaves"]) - len(replicas))  # It would promote these too.
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
     servers = {(each[b"ip"], each[b"port"]): each for each in (master, *replicas)}
     primary = servers.get(tuple(address), master)
     others = {at for at, each in servers.items() if _identity(each) != _identity(primary)}
     replicas = _each_once([each for each in replicas if _identity(each) != _identity(primary)])
     own = [each for each in replicas if (each[b"master-host"], each[b"master-port"]) not in others]
-    linked = [each for each in own if b"promoted" in each[b"flags"] or _follows(each)]
+    # One that missed a failover already lacks writes, and follows the former primary for minutes.
+    soon_own = replicas if b"failover_in_progress" in master[b"flags"] else own
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     sentinels, quorum = len(peers) + 1, int(master[b"quorum"])
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
     lately = max([_silence(primary), *nearest]) + GONE_AFTER
     candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
+    run_ids = {each[b"runid"] for each in servers.values()}
     return Report(
         name=name,
         epoch=int(master[b"config-epoch"]),
@@ -80,13 +91,10 @@ def read_report(name: bytes, master: Any, replicas: Any, peers: Any, address: An
         knows_none=master[b"num-slaves"] == b"0",
         listed=_awaited(replicas) + unannounced,
         candidates=_awaited(candidates) or unannounced,
-        in_step=_awaited(linked),
-        linked=set(map(_address, linked)),
-        priorities={
-            _address(each): int(each[b"slave-priority"])
-            for each in own
-            if _is_promotable(each, longest_down)
-        },
+        announced=set(map(_address, replicas)),
+        linked={_address(each) for each in own if _is_linked(each)},
+        heirs={_address(each) for each in soon_own if _is_heir(each, longest_down)},
+        unannounced_heirs=len(_heirs_in(infos, longest_down) - run_ids),
         peers={_address(each): each[b"runid"] for each in peers},
         peers_up={each[b"runid"] for each in peers if _answers(each, GONE_AFTER)},
         sentinels=sentinels,
@@ -132,24 +140,26 @@ def _answers(instance: Instance, within: float) -> bool:
     return not is_down and _silence(instance) <= within
 
 
-def _down_for(replica: Instance) -> float:
-    """Its link to the primary, when last asked. Rounded up; -1 if it was never up."""
-    return int(replica[b"master-link-down-time"]) / 1000
+def _is_linked(replica: Instance) -> bool:
+    return replica[b"master-link-status"] == b"ok" and _answers(replica, PROMOTABLE_FOR)
 
 
-def _is_promotable(replica: Instance, longest_down: float) -> bool:
-    was_linked = replica[b"master-host"] != b"?" and 0 <= _down_for(replica) <= longest_down
-    return was_linked and replica[b"slave-priority"] != b"0" and _answers(replica, PROMOTABLE_FOR)
+def _is_heir(replica: Instance, longest_down: float) -> bool:
+    if not replica[b"runid"]:  # After a failover it has to ask each replica afresh.
+        return int(replica[b"role-reported-time"]) / 1000 < GONE_AFTER
+    down_for = int(replica[b"master-link-down-time"]) / 1000  # -1 if it was never up.
+    was_linked = replica[b"master-host"] != b"?" and 0 <= down_for <= longest_down
+    is_fit = was_linked and replica[b"slave-priority"] != b"0" and _answers(replica, PROMOTABLE_FOR)
+    return is_fit or b"promoted" in replica[b"flags"]
 
 
-def _follows(replica: Instance) -> bool:
-    """Or did until so lately that it may be the primary that has gone."""
-    down_for = _down_for(replica)
-    has_just_broken = (
-        replica[b"role-reported"] == b"slave"
-        and replica[b"master-host"] != b"?"
-        and down_for >= 0
-        and down_for - 1 + int(replica[b"info-refresh"]) / 1000 < GONE_AFTER
-    )
-    is_linked = replica[b"master-link-status"] == b"ok" or has_just_broken
-    return is_linked and _answers(replica, PROMOTABLE_FOR)
+def _heirs_in(infos: Any, longest_down: float) -> set[bytes]:
+    """The same by run ID, from the age and text of each replica's last INFO."""
+    fresh = (text for age, text in infos if text and age / 1000 < INFO_PERIOD + GONE_AFTER)
+    replicas = (dict(line.partition(b":")[::2] for line in text.splitlines()) for text in fresh)
+    return {
+        each[b"run_id"]
+        for each in replicas
+        if each.get(b"slave_priority") != b"0"
+        and 0 <= int(each.get(b"master_link_down_since_seconds", 0)) <= longest_down
+    }

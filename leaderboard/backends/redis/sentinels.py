@@ -1,4 +1,4 @@
-"""The primary that the sentinels name, and how many replicas a write must reach."""
+"""The primary that the sentinels name, and the replicas that they could put in its place."""
 
 from math import inf
 from time import monotonic
@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, cast
 from leaderboard.backends.redis.replication import Replication, replication_of
 from leaderboard.backends.redis.sentinel_reports import (
     GONE_AFTER,
-    PROMOTABLE_FOR,
+    INFO_PERIOD,
     Report,
     best_of,
+    count_unannounced,
     read_report,
     unheard,
     verdict_of,
@@ -19,42 +20,40 @@ from leaderboard.backends.redis.wire import FAILURES, Wire
 
 FRESH = 0.2
 FRESH_WHILE_WAITING = 0.05
-WORRIED_FOR = 12  # A sentinel asks a replica about its link every ten seconds.
+WORRIED_FOR = INFO_PERIOD + 2
 
 
 class View(NamedTuple):
-    primary: Address
-    listed: int  # Its replicas, however long dead; none if none could ever be promoted.
-    in_step: int  # How many of them a write must reach.
-    reports: list[Report]  # Those that name this primary.
+    """The reports that name this primary, taken together."""
 
-    def knows_none(self) -> bool:
-        return all(report.knows_none for report in self.reports)
+    primary: Address
+    knows_none: bool
+    listed: int
+    announced: set[Address]
+    linked: set[Address]
+    heirs: set[Address]
+    unannounced_heirs: int
+    at_large: int  # How many replicas might be promoted by sentinels out of reach.
 
 
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:
         super().__init__(dial, guides, timeout)
-        self.view = View(AS_CONFIGURED, 0, 0, [])
+        self.view = View(AS_CONFIGURED, True, 0, set(), set(), set(), 0, 0)
         self.is_cut_off = False  # Whether sentinels out of the primary's reach could replace it.
         self._listed = list(guides)
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
         self._forced_host = getattr(pool.sentinel_manager, "_force_master_ip", None)
         self._service = pool.service_name.encode()
-        self._seen = self._fresh_until = self._fewer_since = 0.0
-        self._calm_since = self._unheard_since = inf
+        self._seen = self._fresh_until = 0.0
         self._worried_at = self._hurried_at = -inf
-        self._last: Report | None = None  # The last one whose replicas were believed.
+        self._gone_since: dict[Address, float] = {}
 
     def known(self, key: bytes) -> Address | None:
         return self.view.primary if monotonic() < self._fresh_until else None
 
     def last_known(self, key: bytes) -> Address | None:
         return self.view.primary
-
-    def have_stood_by(self, since: float) -> bool:
-        """Whether the primary has been safe from replacement, from before then until after."""
-        return self._calm_since < since <= self._seen
 
     def has_replaced(self, primary: Address) -> bool:
         return primary != self.view.primary
@@ -84,12 +83,11 @@ class Sentinels(Guided):
             if began >= self._seen:
                 self._adopt(reports, began)
         except FAILURES:
-            if not self._last:
+            if not self._seen:
                 raise
             if began > self._seen + GONE_AFTER:  # A replica may have come back unseen.
-                in_step = self.view.in_step or min(1, self.view.listed)
-                self.view = self.view._replace(in_step=in_step)
-                self.is_cut_off, self._calm_since = True, inf
+                at_large = self.view.at_large or min(1, self.view.listed)
+                self.view, self.is_cut_off = self.view._replace(at_large=at_large), True
         self._fresh_until = monotonic() + FRESH
         return self.view.primary
 
@@ -107,7 +105,7 @@ class Sentinels(Guided):
                 reports[report.name] = report
                 self._guides = dict.fromkeys(report.peers, self._guides[guide]) | self._guides
 
-        for guide in (first := self._awake(self._listed, urgent or not self._last)):
+        for guide in (first := self._awake(self._listed, urgent or not self._seen)):
             await ask(guide)
         for guide in self._in_turn({*self._listed, *self._peers_of(reports)} - {*first}):
             name = self._peers_of(reports).get(guide)
@@ -132,45 +130,50 @@ class Sentinels(Guided):
             return False
         best = best_of(reports)
         # To all but its leader, a replica that is being promoted seems for a moment to have gone.
-        is_worried = self._is_worried() or best.in_step < best.listed
+        is_worried = self._is_worried() or len(best.linked) < best.listed
         if verdict_of(reports) is None:
             return is_worried
         return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
 
     async def _question(self, sentinel: Wire, timeout: float) -> Report:
         name = await sentinel.ask((b"SENTINEL", b"MYID"), timeout)
+
+        async def about(topic: bytes) -> Any:
+            return await sentinel.ask((b"SENTINEL", topic, self._service), timeout)
+
+        master, replicas = await about(b"MASTER"), await about(b"REPLICAS")
+        peers = await about(b"SENTINELS")
+        infos = (await about(b"INFO-CACHE"))[1][1:] if count_unannounced(master, replicas) else []
         # The address comes last, so that it is no older than the epoch that vouches for it.
-        topics = (b"MASTER", b"REPLICAS", b"SENTINELS", b"GET-MASTER-ADDR-BY-NAME")
-        said = [await sentinel.ask((b"SENTINEL", each, self._service), timeout) for each in topics]
-        return read_report(name, *said)
+        address = await about(b"GET-MASTER-ADDR-BY-NAME")
+        return read_report(name, master, replicas, peers, address, infos)
 
     def _adopt(self, reports: list[Report], now: float) -> None:
         best = best_of(reports)
-        last = self._last if self._last and self._last.primary == best.primary else best
-        fewer = best.in_step < last.in_step or bool(last.priorities.keys() - best.priorities)
-        failing_over = any(report.failing_over for report in reports)
-        self._fewer_since = (self._fewer_since or now) if fewer and not failing_over else 0
-        too_soon = len(reports) < best.sentinels and now < self._fewer_since + GONE_AFTER
-        self._last = believed = last if fewer and (failing_over or too_soon) else best
-
-        self.is_cut_off = is_cut_off = not verdict_of(reports)
-        at_large = max(r.candidates for r in reports if r.epoch == best.epoch) if is_cut_off else 0
         primary = self._forced_host or best.primary[0], best.primary[1]
-        self._note_calm(
-            reports, now, not (is_cut_off or failing_over) and primary == self.view.primary
-        )
         agreeing = [report for report in reports if report.primary == best.primary]
-        agreeing += [believed] * (believed is not best)
-        listed = max(report.listed for report in agreeing)
-        self.view = View(primary, listed, max(believed.in_step, best.in_step, at_large), agreeing)
+        heirs = {address for report in agreeing for address in report.heirs}
+        gone = self.view.heirs - heirs if primary == self.view.primary else set()
+        self.is_cut_off = not verdict_of(reports)
+        candidates = max(report.candidates for report in reports if report.epoch == best.epoch)
+        self.view = View(
+            primary=primary,
+            knows_none=all(report.knows_none for report in agreeing),
+            listed=max(report.listed for report in agreeing),
+            announced={address for report in agreeing for address in report.announced},
+            linked=best.linked,
+            heirs=heirs | self._in_doubt(gone, reports, now),
+            unannounced_heirs=max(report.unannounced_heirs for report in agreeing),
+            at_large=candidates if self.is_cut_off else 0,
+        )
         self._seen, self.can_fail_over = now, True
 
-    def _note_calm(self, reports: list[Report], now: float, seems_calm: bool) -> None:
-        # One that cannot be asked may be leading a failover, but is not waited for without end.
-        some_unheard = bool(unheard(reports))
-        is_sought = some_unheard and self._is_worried()
-        self._unheard_since = min(self._unheard_since, now) if is_sought else inf
-        if not seems_calm or (some_unheard and now < self._unheard_since + PROMOTABLE_FOR):
-            self._calm_since = inf
-        elif self._calm_since > now or (some_unheard and now > self._seen + GONE_AFTER):
-            self._calm_since = now
+    def _in_doubt(self, gone: set[Address], reports: list[Report], now: float) -> set[Address]:
+        """Of the heirs that seem to have gone, those that may be being promoted."""
+        if any(report.failing_over for report in reports):
+            self._gone_since = {}
+            return gone
+        self._gone_since = since = {at: self._gone_since.get(at, now) for at in gone}
+        if len(reports) >= best_of(reports).sentinels:
+            return set()
+        return {address for address in gone if now < since[address] + GONE_AFTER}

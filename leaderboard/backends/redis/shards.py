@@ -46,9 +46,6 @@ class Shard:
         self._waited += min(now - max(since, self._waited_until), patience / 4)
         self._waited_until = now
         if self._waited >= patience:
-            self._lower(reached, now)
-
-    def _lower(self, reached: int, now: float) -> None:
-        self.in_step, self._waited = reached, 0
-        self._mark, self._remark_at = inf, 0
-        self.recount_at = self.lowered_at = now
+            self.in_step, self._waited = reached, 0
+            self._mark, self._remark_at = inf, 0
+            self.recount_at = self.lowered_at = now
