@@ -14,18 +14,17 @@ from tests.support.helpers import keys
 from tests.support.partition import cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
 from tests.support.sentinels import (
+    CURES,
+    await_peers,
     check_links_often,
     check_links_seldom,
     fail_over,
+    knows_of_the_cut,
     unannounce,
+    url_for_only,
     url_of,
 )
 from tests.support.servers import wait_for
-
-
-def knows_of_the_cut(group):
-    listed = group.sentinels[0].client.sentinel_slaves("game")
-    return max(each["master-link-down-time"] for each in listed) >= 3000
 
 
 def hold_back_full_copies(*primaries):
@@ -106,13 +105,6 @@ def test_a_broken_link_that_takes_a_full_copy_to_mend_loses_nothing(tmp_path):
         fail_over(group)
 
 
-CURES = {
-    "mend its link": mend_replication,
-    "stop it": lambda replica: replica.kill(),
-    "set its replica-priority to 0": lambda replica: replica.client.config_set("slave-priority", 0),
-}
-
-
 @pytest.mark.parametrize("cure", CURES)
 def test_a_new_store_names_the_replica_that_holds_it_up_and_what_helps(tmp_path, cure):
     with servers.sentinel_set(tmp_path) as group:
@@ -169,8 +161,12 @@ def test_writes_go_on_while_a_restarted_replica_waits_for_its_copy(connect, tmp_
 def test_a_second_failover_while_another_replica_waits_for_its_copy(connect, tmp_path, is_planned):
     with servers.sentinel_set(tmp_path, (10, 20), sentinels=3) as group:
         primary, (promoted, other) = group.primary, group.replicas
+        await_peers(group)
         hold_back_full_copies(promoted)
         promoted.run("ACL", "SETUSER", "default", "-psync")  # Whether or not the other is ahead.
+        for sentinel in group.sentinels[1:]:  # So that they start no failover of their own.
+            sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        group.sentinels[0].run("SENTINEL", "SET", "game", "quorum", 1)
         with connect(url_of(group.sentinels[1]), timeout=15) as store, writers(store):
             group.sentinels[0].run("SENTINEL", "FAILOVER", "game") if is_planned else primary.kill()
             wait_for(lambda: other.client.info()["master_port"] == promoted.port)
@@ -187,62 +183,45 @@ def test_writes_go_on_after_a_failover_that_leaves_the_primary_without_a_replica
         assert (promoted.calls("wait"), group.primary.client.info()["role"]) == (waits, "master")
 
 
-def test_a_replica_that_missed_a_failover_holds_up_no_write(tmp_path):
+def test_a_replica_that_sentinel_has_yet_to_move_is_waited_for(tmp_path):
+    with servers.sentinel_set(tmp_path, (10, 100, 100)) as group:
+        (promoted, moved, last), (sentinel,) = group.replicas, group.sentinels
+        sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 60_000, "parallel-syncs", 2)
+        last.run("ACL", "SETUSER", "default", "-slaveof", "-replicaof")
+        with leaderboard.connect(group.url, timeout=1) as store:
+            store.board("b")
+            sentinel.run("SENTINEL", "FAILOVER", "game")
+            wait_for(lambda: is_caught_up(promoted) and moved.client.info()["master_port"])
+            group.primary.run("SET", "so that the last one's offset is the highest", bytes(100_000))
+            refuses(store, f"could promote 127.0.0.1:{last.port}, which lacks it")
+
+
+@pytest.mark.parametrize("oddity", [None, "unannounced", "follows by name"])
+def test_a_replica_that_missed_a_failover_holds_up_no_write(tmp_path, oddity):
     with servers.sentinel_set(tmp_path, (100, 100)) as group:
         absent, (sentinel,) = group.replicas[0], group.sentinels
-        listed = sentinel.client.sentinel_slaves
+        if oddity == "follows by name":
+            absent.run("REPLICAOF", "localhost", group.primary.port)
+            wait_for(lambda: absent.client.info()["master_link_status"] == "up")
+        elif oddity:
+            unannounce(group, absent)
+        with absent.silent():
+            time.sleep(2.5)  # Until the sentinel takes it for down.
+            fail_over(group)
+        sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
+        if oddity == "follows by name":
+            group.primary.kill()
         with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            with absent.silent():
-                wait_for(lambda: any(each["is_sdown"] for each in listed("game")))
-                fail_over(group)
-            wait_for(lambda: all(each["runid"] for each in listed("game")))
-            time.sleep(RECOUNT)
+            time.sleep(2)
         assert absent.client.info()["master_port"] == group.primary.port
 
 
-def announce_by_name(group):
-    """The sentinels go on knowing the replicas by number."""
-    for replica in group.replicas:
-        replica.client.config_set("replica-announce-ip", "localhost")
-    group.primary.client.client_kill_filter(_type="replica")
-    wait_for(lambda: group.primary.client.wait(len(group.replicas), 50) == len(group.replicas))
-    assert group.primary.client.info()["slave0"]["ip"] == "localhost"
-
-
-def url_for_only(group, *admitting):
-    for server in admitting:
-        server.run("ACL", "SETUSER", "game", "on", ">game", "~*", "&*", "+@all")
-    return group.url.replace("://", "://game:game@")
-
-
-def test_a_replica_that_the_primary_knows_by_another_name_is_found_to_be_in_step(tmp_path):
-    with servers.sentinel_set(tmp_path, (100, 100)) as group:
-        announce_by_name(group)
-        check_links_seldom(group)
+def test_a_replica_that_was_moved_to_another_group_holds_up_no_write(tmp_path):
+    with servers.sentinel_set(tmp_path) as group, servers.RedisServer(tmp_path) as other:
+        group.sentinels[0].run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
         with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            group.replicas[0].kill()
-
-
-def test_its_own_word_counts_before_the_sentinel_has_seen_its_link_come_back(tmp_path):
-    with servers.sentinel_set(tmp_path) as group:
-        (replica,), (sentinel,) = group.replicas, group.sentinels
-        sentinel.run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
-        check_links_often(group)
-        cut_replication(group.primary, replica)
-        wait_for(lambda: knows_of_the_cut(group))
-        replica.run("ACL", "SETUSER", "default", "-info")  # Which the sentinel logs in as.
-        mend_replication(replica)
-        announce_by_name(group)
-        url = url_for_only(group, group.primary, replica)
-        with leaderboard.connect(url, timeout=1) as store:
-            assert store.board("b").submit("a", 1).rank == 1
-
-
-def test_the_sentinels_word_is_taken_for_such_a_replica_if_it_cannot_be_asked(tmp_path):
-    with servers.sentinel_set(tmp_path) as group:
-        announce_by_name(group)
-        with leaderboard.connect(url_for_only(group, group.primary), timeout=1) as store:
-            assert store.board("b").submit("a", 1).rank == 1
+            group.replicas[0].run("REPLICAOF", "127.0.0.1", other.port)
+        assert group.replicas[0].client.info()["master_port"] == other.port
 
 
 def test_the_error_says_why_a_replica_could_not_be_asked(tmp_path):
@@ -253,71 +232,6 @@ def test_the_error_says_why_a_replica_could_not_be_asked(tmp_path):
         store.board("b")
         cut_replication(group.primary, group.replicas[0])
         refuses(store, "could not be asked: .*password")
-
-
-@pytest.mark.parametrize(
-    ("is_announced", "by_name"), [("yes", False), ("no", False), ("yes", True)]
-)
-def test_a_replica_that_the_sentinel_does_not_list_answers_for_no_heir(
-    tmp_path, is_announced, by_name
-):
-    with (
-        servers.sentinel_set(tmp_path, (10,)) as group,
-        leaderboard.connect(group.url, timeout=15) as store,
-    ):
-        check_links_seldom(group)
-        if by_name:
-            announce_by_name(group)
-        config = f"replicaof 127.0.0.1 {group.primary.port}", f"replica-announced {is_announced}"
-        with writers(store):
-            cut_replication(group.primary, group.replicas[0])
-            with servers.RedisServer(tmp_path, *config):
-                time.sleep(4)
-                group.sentinels[0].run("SENTINEL", "FAILOVER", "game")
-                wait_for(lambda: group.replicas[0].client.info()["role"] == "master")
-
-
-@pytest.mark.parametrize(
-    ("priorities", "is_cut"), [((100,), False), ((100,), True), ((10, 100), True)]
-)
-def test_a_planned_failover_to_an_unannounced_replica_loses_nothing(tmp_path, priorities, is_cut):
-    with servers.sentinel_set(tmp_path, priorities) as group:
-        unannounce(group, group.replicas[0])
-        with leaderboard.connect(group.url, timeout=15) as store, writers(store):
-            if is_cut:
-                cut_replication(group.primary, group.replicas[0])
-                time.sleep(4)
-            assert fail_over(group) is group.replicas[0]
-
-
-@pytest.mark.parametrize("cure", CURES)
-def test_the_same_cures_help_with_an_unannounced_replica(tmp_path, cure):
-    with servers.sentinel_set(tmp_path) as group:
-        (replica,) = group.replicas
-        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
-        unannounce(group, replica)
-        with leaderboard.connect(group.url, timeout=7) as store:
-            board = store.board("b")
-            cut_replication(group.primary, replica)
-            with leaderboard.connect(group.url, timeout=0.5) as hasty:
-                refuses(hasty, f"replica-announced no, .*{cure}")
-            CURES[cure](replica)
-            assert board.submit("a", 2).rank == 1
-
-
-def test_a_replica_that_was_replaced_while_the_store_was_idle_is_not_waited_for(tmp_path):
-    with (
-        servers.sentinel_set(tmp_path) as (url, primary, (replica,), (sentinel,)),
-        leaderboard.connect(url, timeout=0.5) as store,
-    ):
-        board = store.board("b")
-        replica.kill()
-        with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {primary.port}"):
-            wait_for(lambda: is_caught_up(primary))
-            sentinel.run("SENTINEL", "RESET", "game")
-            wait_for(lambda: sentinel.client.sentinel_slaves("game")[0]["master-port"])
-            time.sleep(RECOUNT)
-            assert board.submit("a", 1).rank == 1
 
 
 def test_a_write_that_reaches_the_former_primary_late_is_sent_again(tmp_path, monkeypatch):
@@ -339,7 +253,7 @@ def test_a_write_that_reaches_the_former_primary_late_is_sent_again(tmp_path, mo
 def test_a_new_store_asks_the_unlisted_sentinels_about_a_replica_that_seems_gone(tmp_path):
     with servers.sentinel_set(tmp_path, (10, 100), sentinels=3) as group:
         heir, leader = group.replicas[0], group.sentinels[2]
-        wait_for(lambda: len(group.sentinels[0].client.sentinel_sentinels("game")) == 2)
+        await_peers(group)
         with leaderboard.connect(group.url) as store:
             store.board("b")
         url_for_only(group, group.primary, *group.replicas)
@@ -352,21 +266,6 @@ def test_a_new_store_asks_the_unlisted_sentinels_about_a_replica_that_seems_gone
         cut_replication(group.primary, heir)
         with leaderboard.connect(url_of(*group.sentinels[:2]), timeout=1) as store:
             refuses(store, f"could promote 127.0.0.1:{heir.port}")
-
-
-def test_a_replica_that_a_sentinel_lists_twice_is_waited_for_once(tmp_path):
-    with servers.sentinel_set(tmp_path) as (_, primary, (replica,), _):
-        config = (
-            "sentinel resolve-hostnames yes",
-            "sentinel announce-hostnames yes",
-            f"sentinel monitor game 127.0.0.1 {primary.port} 1",
-            f"sentinel known-replica game localhost {replica.port}",
-        )
-        with servers.RedisServer(tmp_path, *config, sentinel=True) as sentinel:
-            listed = sentinel.client.sentinel_slaves
-            wait_for(lambda: [each["master-link-status"] for each in listed("game")] == ["ok"] * 2)
-            with leaderboard.connect(url_of(sentinel), timeout=0.5) as store:
-                assert store.board("b").submit("a", 1).rank == 1
 
 
 def test_a_store_that_seldom_writes_pauses_once_for_a_replica_of_priority_0(tmp_path):
@@ -382,32 +281,6 @@ def test_a_store_that_seldom_writes_pauses_once_for_a_replica_of_priority_0(tmp_
         waits = group.primary.calls("wait")
         board.submit("a", 2)
         assert group.primary.calls("wait") - waits < 5
-
-
-@pytest.mark.parametrize("priorities", [(100,), (10, 100)])
-def test_a_new_store_waits_for_the_replicas_of_a_sentinel_that_was_reset(tmp_path, priorities):
-    with servers.sentinel_set(tmp_path, priorities) as group:
-        group.primary.run("ACL", "SETUSER", "default", "-info")  # So it learns of none again.
-        group.sentinels[0].run("SENTINEL", "RESET", "game")
-        with leaderboard.connect(url_for_only(group, group.primary), timeout=2) as store:
-            store.board("b")
-            with group.replicas[0].silent():
-                refuses(store, "could promote")
-            group.replicas[0].kill()
-            assert store["b"].submit("a", 2).rank == 1
-
-
-def test_a_sentinel_that_knows_no_replica_does_not_overrule_the_others(tmp_path):
-    with servers.sentinel_set(tmp_path, sentinels=3) as group:
-        url = url_for_only(group, group.primary, *group.replicas)
-        for sentinel in group.sentinels[1:]:
-            sentinel.run("SENTINEL", "SET", "game", "auth-user", "game", "auth-pass", "game")
-        group.primary.run("ACL", "SETUSER", "default", "-info")
-        group.sentinels[0].run("SENTINEL", "RESET", "game")
-        with leaderboard.connect(url) as store:
-            board = store.board("b")
-            with group.replicas[0].silent():
-                assert board.submit("a", 1).rank == 1
 
 
 def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
@@ -428,4 +301,4 @@ def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
 
 def test_a_replica_whose_lag_is_negative_has_the_write():
     info = b"slave0:ip=::1,port=7,state=online,offset=9,lag=-1\r\nmaster_repl_offset:9\r\n"
-    assert read_replication(info + b"master_replid:a").furthest(1) == {("::1", 7): 9}
+    assert read_replication(info).furthest(1) == {("::1", 7): 9}

@@ -13,14 +13,13 @@ from leaderboard.backends.redis.shards import RECOUNT
 from tests.support import servers
 from tests.support.partition import all_silent, cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
-from tests.support.sentinels import check_links_often, check_links_seldom, url_of
+from tests.support.sentinels import await_peers, check_links_often, check_links_seldom, url_of
 from tests.support.servers import wait_for
 
 
 def watched_by_three(folder, priorities):
     with servers.sentinel_set(folder, priorities, sentinels=3) as group:
-        for sentinel in group.sentinels:
-            wait_for(lambda each=sentinel: len(each.client.sentinel_sentinels("game")) == 2)
+        await_peers(group)
         with leaderboard.connect(group.url) as store:
             store.board("b", update="add")
         yield group

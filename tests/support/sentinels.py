@@ -1,5 +1,6 @@
 """What an operator tells the sentinels of a test's own group."""
 
+from tests.support.partition import mend_replication
 from tests.support.servers import wait_for
 
 
@@ -17,10 +18,17 @@ def check_links_seldom(group):
         sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
 
 
+def await_peers(group):
+    for sentinel in group.sentinels:
+        peers = sentinel.client.sentinel_sentinels
+        wait_for(lambda peers=peers: len(peers("game")) == len(group.sentinels) - 1)
+
+
 def unannounce(group, replica):
     check_links_often(group)
     replica.client.config_set("replica-announced", "no")
-    wait_for(lambda: len(group.sentinels[0].client.sentinel_slaves("game")) < len(group.replicas))
+    listed = group.sentinels[0].client.sentinel_slaves
+    wait_for(lambda: all(each["port"] != replica.port for each in listed("game")))
     wait_for(lambda: group.primary.client.info()["slave0"]["offset"])  # It is no longer new.
 
 
@@ -35,3 +43,30 @@ def fail_over(group):
     leader.execute_command("SENTINEL", "FAILOVER", "game")
     wait_for(lambda: port() != before)
     return next(server for server in (group.primary, *group.replicas) if server.port == port())
+
+
+def knows_of_the_cut(group):
+    listed = group.sentinels[0].client.sentinel_slaves("game")
+    return max(each["master-link-down-time"] for each in listed) >= 3000
+
+
+CURES = {
+    "mend its link": mend_replication,
+    "stop it": lambda replica: replica.kill(),
+    "set its replica-priority to 0": lambda replica: replica.client.config_set("slave-priority", 0),
+}
+
+
+def announce_by_name(group):
+    """The sentinels go on knowing the replicas by number."""
+    for replica in group.replicas:
+        replica.client.config_set("replica-announce-ip", "localhost")
+    group.primary.client.client_kill_filter(_type="replica")
+    wait_for(lambda: group.primary.client.wait(len(group.replicas), 50) == len(group.replicas))
+    assert group.primary.client.info()["slave0"]["ip"] == "localhost"
+
+
+def url_for_only(group, *admitting):
+    for server in admitting:
+        server.run("ACL", "SETUSER", "game", "on", ">game", "~*", "&*", "+@all")
+    return group.url.replace("://", "://game:game@")

@@ -21,8 +21,9 @@ _CURE = "mend its link to the primary, stop it, or set its replica-priority to 0
 class Heirs:
     def __init__(self, sentinels: Sentinels) -> None:
         self._sentinels = sentinels
-        # Restarted, and without a copy yet. They lack earlier writes, so waiting would save none.
-        self._restarted: set[Address] = set()
+        # Restarted and without a copy yet, or following another server. They are no replicas of
+        # this primary, and may stay so for minutes.
+        self._strays: set[Address] = set()
         self._following: set[Address] = set()
         self._named: set[Address] = set()  # By the primary, at any time.
         # For one that the primary knows by a host name: the primary's addresses, one being its own.
@@ -32,19 +33,20 @@ class Heirs:
         self._ask_at = defaultdict[Address, float](float)
 
     def are_any(self) -> bool:
-        return bool(self._promotable() - self._restarted or self._sentinels.view.unannounced_heirs)
+        return bool(self._promotable() - self._strays or self._sentinels.view.unnamed)
 
     def objection(self, have_it: Offsets) -> str:
         """Why a write that these have is not yet safe, if it is not."""
-        view = self._sentinels.view
         if lacking := self._lacking(have_it):
             names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
-        elif len(have_it.keys() - view.announced) < view.unannounced_heirs:
+        elif len(have_it) < self._sentinels.view.unnamed:
             names = "a replica with replica-announced no"
         else:
             return ""
         cause = min(filter(None, map(self._unasked.get, lacking)), default="")
-        fault = f"could not be asked: {cause}" if cause else "lacks it"
+        fault = (
+            f"could not be asked: {cause}" if cause else "lacks it" if lacking else "may lack it"
+        )
         return f"Sentinel could promote {names}, which {fault}; {_CURE}"
 
     async def trace(
@@ -53,9 +55,9 @@ class Heirs:
         """Ask those that the primary does not vouch for: the sentinels are seconds late."""
         self._following = {each.address for each in primary.replicas if each.is_online}
         self._named.update(each.address for each in primary.replicas)
-        self._restarted &= self._promotable() - in_step
+        self._strays &= self._promotable() - in_step
         lacking = set() if have_it is None else self._lacking(have_it)
-        for address in (lacking - in_step) | self._restarted:
+        for address in (lacking - in_step) | self._strays:
             if self._ask_at[address] <= monotonic() < deadline:
                 self._ask_at[address] = monotonic() + RECOUNT
                 offset = await self._offset_of(address, primary, deadline)
@@ -67,7 +69,7 @@ class Heirs:
     ) -> int | None:
         """How far it has followed this primary; None if it cannot be asked."""
         try:
-            is_urgent = address not in self._restarted
+            is_urgent = address not in self._strays
             replica = await self._sentinels.hear_from(address, deadline, is_urgent)
         except FAILURES as error:
             if monotonic() < deadline:
@@ -75,12 +77,25 @@ class Heirs:
             return None
         self._unasked.pop(address, None)
         self._answered.add(address)
-        if replica.never_linked:
-            self._restarted.add(address)
+        if self._is_stray(replica, primary):
+            self._strays.add(address)
             return 0
-        self._restarted.discard(address)
+        self._strays.discard(address)
         self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
-        return replica.offset if replica.is_linked and replica.stream == primary.stream else 0
+        return (
+            replica.offset if replica.is_linked and replica.streams[0] == primary.streams[0] else 0
+        )
+
+    def _is_stray(self, replica: Replication, primary: Replication) -> bool:
+        """It may know this primary by another name, so the streams tell."""
+        view, (stream, _), (present, former) = (
+            self._sentinels.view,
+            replica.streams,
+            primary.streams,
+        )
+        is_elsewhere = stream == former or (replica.is_linked and stream != present)
+        is_expected = view.repointing or replica.follows == view.primary
+        return replica.never_linked or (is_elsewhere and not is_expected)
 
     def _has_it(self, address: Address, offset: int | None, have_it: Offsets) -> bool:
         """Under another address: by its own word or, if it has never given any, the sentinels'."""
@@ -101,5 +116,5 @@ class Heirs:
         return view.heirs | self._following if view.knows_none else view.heirs
 
     def _lacking(self, have_it: Offsets) -> set[Address]:
-        unseen = self._promotable() - self._restarted - have_it.keys()
+        unseen = self._promotable() - self._strays - have_it.keys()
         return {address for address in unseen if not self._is_among(address, have_it)}

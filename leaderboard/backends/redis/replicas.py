@@ -104,8 +104,8 @@ class Replicas:
             self._fell_short(primary, reached, began)
             if (began := monotonic()) >= limit:
                 cause = f"the write reached {reached} of {wanted} replicas"
-                why = self._why_short() or objection
-                raise StoreError(f"{self._label}: {cause}" + f", and {why}" * bool(why))
+                causes = filter(None, (cause, self._why_short(), objection))
+                raise StoreError(f"{self._label}: " + ", and ".join(causes))
             await self._look_again(write, left)
         self._require_primary(primary)
         return 0

@@ -11,7 +11,8 @@ INFO = (b"INFO", b"replication")
 # Redis takes a lag from two clocks, so as a second turns it can be -1.
 _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
-_STREAM = re.compile(rb"master_replid:(\w+)")
+_STREAM = re.compile(rb"master_replid2?:(\w+)")
+_FOLLOWS = re.compile(rb"master_host:(.*)\r\nmaster_port:(\d+)")
 
 
 class Replica(NamedTuple):
@@ -22,11 +23,12 @@ class Replica(NamedTuple):
 
 
 class Replication(NamedTuple):
-    stream: bytes  # The ID of its stream of writes.
+    streams: list[bytes]  # The ID of its stream of writes, and of the one before.
     offset: int
     replicas: list[Replica]
     had_replicas: bool
-    is_linked: bool  # To its own primary.
+    follows: Address | None
+    is_linked: bool  # To that one.
     never_linked: bool  # Since it started, or became a replica.
 
     def furthest(self, count: int) -> dict[Address, int]:
@@ -41,11 +43,13 @@ async def replication_of(server: Wire, timeout: float) -> Replication:
 
 
 def read_replication(info: bytes) -> Replication:
+    follows = _FOLLOWS.search(info)
     return Replication(
-        stream=_STREAM.findall(info)[0],
+        streams=_STREAM.findall(info),
         offset=int(_OFFSET.findall(info)[0]),
         replicas=[_replica(*fields) for fields in _REPLICA.findall(info)],
         had_replicas=b"repl_backlog_active:1" in info,
+        follows=(follows[1].decode(), int(follows[2])) if follows else None,
         is_linked=b"master_link_status:up" in info,
         never_linked=b"master_link_down_since_seconds:-1" in info,
     )

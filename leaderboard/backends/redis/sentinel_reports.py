@@ -20,13 +20,13 @@ class Report(NamedTuple):
     primary: Address
     hears_primary: bool
     failing_over: bool
+    repointing: bool  # It has promoted this primary, and is moving the other replicas to it.
     knows_none: bool  # Of the replicas; as for up to ten seconds after a reset.
     listed: int  # Replicas, however long dead; none if none could ever be promoted.
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
-    announced: set[Address]
     linked: set[Address]
     heirs: set[Address]  # The primary's replicas that it could promote now.
-    unannounced_heirs: int
+    unnamed: int  # If an heir is unannounced, only a count tells: this many must have a write.
     peers: dict[Address, bytes]  # The other sentinels' names.
     peers_up: set[bytes]
     sentinels: int
@@ -72,29 +72,37 @@ def read_report(
     primary = servers.get(tuple(address), master)
     others = {at for at, each in servers.items() if _identity(each) != _identity(primary)}
     replicas = _each_once([each for each in replicas if _identity(each) != _identity(primary)])
-    own = [each for each in replicas if (each[b"master-host"], each[b"master-port"]) not in others]
+    repointing = tuple(address) != (master[b"ip"], master[b"port"])
+    hidden = _read_unannounced(infos, {each[b"runid"] for each in servers.values()}, repointing)
+    own = [
+        each
+        for each in (*replicas, *hidden)
+        if (each[b"master-host"], each[b"master-port"]) not in others
+    ]
     # One that missed a failover already lacks writes, and follows the former primary for minutes.
-    soon_own = replicas if b"failover_in_progress" in master[b"flags"] else own
+    soon_own = [*replicas, *hidden] if repointing else own
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     sentinels, quorum = len(peers) + 1, int(master[b"quorum"])
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
     lately = max([_silence(primary), *nearest]) + GONE_AFTER
     candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
-    run_ids = {each[b"runid"] for each in servers.values()}
+    linked = {_address(each) for each in own if _is_linked(each)}
+    heirs = {_address(each) for each in soon_own if _is_heir(each, longest_down)}
+    nameless = set(map(_address, hidden))
     return Report(
         name=name,
         epoch=int(master[b"config-epoch"]),
         primary=(address[0].decode(), int(address[1])),
         hears_primary=_answers(primary, GONE_AFTER),
         failing_over=b"failover_in_progress" in primary[b"flags"],
+        repointing=repointing,
         knows_none=master[b"num-slaves"] == b"0",
         listed=_awaited(replicas) + unannounced,
         candidates=_awaited(candidates) or unannounced,
-        announced=set(map(_address, replicas)),
-        linked={_address(each) for each in own if _is_linked(each)},
-        heirs={_address(each) for each in soon_own if _is_heir(each, longest_down)},
-        unannounced_heirs=len(_heirs_in(infos, longest_down) - run_ids),
+        linked=linked - nameless,
+        heirs=heirs - nameless,
+        unnamed=len(heirs | linked) if heirs & nameless else 0,
         peers={_address(each): each[b"runid"] for each in peers},
         peers_up={each[b"runid"] for each in peers if _answers(each, GONE_AFTER)},
         sentinels=sentinels,
@@ -153,13 +161,23 @@ def _is_heir(replica: Instance, longest_down: float) -> bool:
     return is_fit or b"promoted" in replica[b"flags"]
 
 
-def _heirs_in(infos: Any, longest_down: float) -> set[bytes]:
-    """The same by run ID, from the age and text of each replica's last INFO."""
+def _read_unannounced(infos: Any, announced: set[bytes], repointing: bool) -> list[Instance]:
+    """Those that are up, in the shape of the listed ones, from each replica's last INFO."""
     fresh = (text for age, text in infos if text and age / 1000 < INFO_PERIOD + GONE_AFTER)
-    replicas = (dict(line.partition(b":")[::2] for line in text.splitlines()) for text in fresh)
-    return {
-        each[b"run_id"]
-        for each in replicas
-        if each.get(b"slave_priority") != b"0"
-        and 0 <= int(each.get(b"master_link_down_since_seconds", 0)) <= longest_down
-    }
+    said = (dict(line.partition(b":")[::2] for line in text.splitlines()) for text in fresh)
+    return [
+        {
+            b"ip": info[b"run_id"],
+            b"port": info[b"tcp_port"],
+            b"runid": info[b"run_id"],
+            b"flags": b"promoted" if info[b"role"] == b"master" else b"slave",
+            b"last-ok-ping-reply": b"0",
+            b"master-host": info.get(b"master_host", b"?"),
+            b"master-port": info.get(b"master_port", b"0"),
+            b"master-link-status": b"ok" if info.get(b"master_link_status") == b"up" else b"err",
+            b"master-link-down-time": info.get(b"master_link_down_since_seconds", b"0") + b"000",
+            b"slave-priority": info.get(b"slave_priority", b"0"),
+        }
+        for info in said
+        if info[b"run_id"] not in announced and not (repointing and info[b"role"] == b"master")
+    ]

@@ -27,19 +27,19 @@ class View(NamedTuple):
     """The reports that name this primary, taken together."""
 
     primary: Address
+    repointing: bool
     knows_none: bool
     listed: int
-    announced: set[Address]
     linked: set[Address]
     heirs: set[Address]
-    unannounced_heirs: int
+    unnamed: int
     at_large: int  # How many replicas might be promoted by sentinels out of reach.
 
 
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:
         super().__init__(dial, guides, timeout)
-        self.view = View(AS_CONFIGURED, True, 0, set(), set(), set(), 0, 0)
+        self.view = View(AS_CONFIGURED, False, False, 0, set(), set(), 0, 0)
         self.is_cut_off = False  # Whether sentinels out of the primary's reach could replace it.
         self._listed = list(guides)
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
@@ -128,6 +128,8 @@ class Sentinels(Guided):
             return True
         if any(name == each.name for each in reports):
             return False
+        if all(each.knows_none for each in reports) and not self.view.knows_none:
+            return True  # These may have been reset.
         best = best_of(reports)
         # To all but its leader, a replica that is being promoted seems for a moment to have gone.
         is_worried = self._is_worried() or len(best.linked) < best.listed
@@ -143,7 +145,8 @@ class Sentinels(Guided):
 
         master, replicas = await about(b"MASTER"), await about(b"REPLICAS")
         peers = await about(b"SENTINELS")
-        infos = (await about(b"INFO-CACHE"))[1][1:] if count_unannounced(master, replicas) else []
+        cache = await about(b"INFO-CACHE") if count_unannounced(master, replicas) else None
+        infos = cache[1][1:] if cache else []
         # The address comes last, so that it is no older than the epoch that vouches for it.
         address = await about(b"GET-MASTER-ADDR-BY-NAME")
         return read_report(name, master, replicas, peers, address, infos)
@@ -158,12 +161,12 @@ class Sentinels(Guided):
         candidates = max(report.candidates for report in reports if report.epoch == best.epoch)
         self.view = View(
             primary=primary,
+            repointing=any(report.repointing for report in agreeing),
             knows_none=all(report.knows_none for report in agreeing),
             listed=max(report.listed for report in agreeing),
-            announced={address for report in agreeing for address in report.announced},
             linked=best.linked,
             heirs=heirs | self._in_doubt(gone, reports, now),
-            unannounced_heirs=max(report.unannounced_heirs for report in agreeing),
+            unnamed=max(report.unnamed for report in agreeing),
             at_large=candidates if self.is_cut_off else 0,
         )
         self._seen, self.can_fail_over = now, True
