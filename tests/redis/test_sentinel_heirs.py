@@ -27,6 +27,11 @@ from tests.support.sentinels import (
 from tests.support.servers import wait_for
 
 
+def follow(replica, host, primary):
+    replica.run("REPLICAOF", host, primary.port)
+    wait_for(lambda: replica.client.info()["master_link_status"] == "up")
+
+
 def hold_back_full_copies(*primaries):
     for primary in primaries:
         primary.client.config_set("repl-diskless-sync-delay", 600)
@@ -60,15 +65,20 @@ def test_a_planned_failover_to_a_spare_whose_link_broke_before_the_other_died(tm
         assert fail_over(group) is spare
 
 
-def test_a_planned_failover_soon_after_the_primary_restarted_loses_nothing(tmp_path):
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("appendonly", ["yes", "no"])
+def test_a_planned_failover_soon_after_the_primary_restarted(tmp_path, host, appendonly):
     with servers.sentinel_set(tmp_path) as group:
         primary, (replica,) = group.primary, group.replicas
+        follow(replica, host, primary)
         group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
-        primary.client.config_set("appendonly", "yes", "appendfsync", "always")
+        primary.client.config_set("appendonly", appendonly, "appendfsync", "always")
         wait_for(lambda: primary.client.info()["aof_rewrite_in_progress"] == 0)
         hold_back_full_copies(primary)
         primary.client.config_rewrite()
         with leaderboard.connect(group.url, timeout=15) as store, writers(store):
+            cut_replication(primary, replica)
+            primary.client.save()
             primary.kill()
             primary.start()
             time.sleep(4)
@@ -201,26 +211,29 @@ def test_a_replica_that_missed_a_failover_holds_up_no_write(tmp_path, oddity):
     with servers.sentinel_set(tmp_path, (100, 100)) as group:
         absent, (sentinel,) = group.replicas[0], group.sentinels
         if oddity == "follows by name":
-            absent.run("REPLICAOF", "localhost", group.primary.port)
-            wait_for(lambda: absent.client.info()["master_link_status"] == "up")
+            follow(absent, "localhost", group.primary)
         elif oddity:
             unannounce(group, absent)
         with absent.silent():
             time.sleep(2.5)  # Until the sentinel takes it for down.
             fail_over(group)
         sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
-        if oddity == "follows by name":
-            group.primary.kill()
         with leaderboard.connect(group.url, timeout=2) as store, writers(store):
             time.sleep(2)
         assert absent.client.info()["master_port"] == group.primary.port
 
 
-def test_a_replica_that_was_moved_to_another_group_holds_up_no_write(tmp_path):
-    with servers.sentinel_set(tmp_path) as group, servers.RedisServer(tmp_path) as other:
+@pytest.mark.parametrize("priorities", [(100,), (100, 100)])
+def test_a_replica_that_was_moved_to_another_group_holds_up_no_write(tmp_path, priorities):
+    with (
+        servers.sentinel_set(tmp_path, priorities) as group,
+        servers.RedisServer(tmp_path) as other,
+    ):
         group.sentinels[0].run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
+        for replica in group.replicas[1:]:
+            unannounce(group, replica)
         with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            group.replicas[0].run("REPLICAOF", "127.0.0.1", other.port)
+            follow(group.replicas[0], "127.0.0.1", other)
         assert group.replicas[0].client.info()["master_port"] == other.port
 
 
@@ -301,4 +314,4 @@ def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
 
 def test_a_replica_whose_lag_is_negative_has_the_write():
     info = b"slave0:ip=::1,port=7,state=online,offset=9,lag=-1\r\nmaster_repl_offset:9\r\n"
-    assert read_replication(info).furthest(1) == {("::1", 7): 9}
+    assert read_replication(info + b"master_replid:a").furthest(1) == {("::1", 7): 9}

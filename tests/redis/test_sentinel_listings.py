@@ -5,7 +5,9 @@ import time
 import pytest
 
 import leaderboard
+from leaderboard.backends.redis.sentinels import FRESH, Sentinels
 from leaderboard.backends.redis.shards import RECOUNT
+from leaderboard.backends.redis.wire import Wire
 from tests.support import servers
 from tests.support.partition import cut_replication, mend_replication
 from tests.support.replication import is_caught_up, refuses, writers
@@ -187,16 +189,55 @@ def test_a_sentinel_that_knows_no_replica_does_not_overrule_the_others(tmp_path)
                 assert board.submit("a", 1).rank == 1
 
 
-@pytest.mark.parametrize("is_new", [True, False])
-def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, is_new):
+@pytest.mark.parametrize("opened", ["before", "at once", "later"])
+def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, opened):
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
         await_peers(group)
         url = url_of(group.sentinels[0])
-        with leaderboard.connect(url, timeout=1.5) as old:
-            old.board("b")
+        with leaderboard.connect(url, timeout=1.5) as before:
+            before.board("b")
             cut_replication(group.primary, group.replicas[0])
             group.sentinels[0].run("SENTINEL", "RESET", "game")
-            if is_new:
-                await_peers(group)
-            with leaderboard.connect(url, timeout=1.5) as new:
-                refuses(new if is_new else old, "could promote")
+            with leaderboard.connect(url, timeout=1.5) as at_once:
+                at_once.boards()
+                if opened != "before":
+                    await_peers(group)
+                    time.sleep(FRESH)
+                with leaderboard.connect(url, timeout=1.5) as later:
+                    stores = {"before": before, "at once": at_once, "later": later}
+                    refuses(stores[opened], "could promote")
+
+
+def test_without_replicas_an_unlisted_sentinel_that_is_down_is_not_asked(tmp_path, monkeypatch):
+    async def noting(sentinels, guide, *rest):
+        asked.add(guide[1])
+        return await ask(sentinels, guide, *rest)
+
+    asked, ask = set(), Sentinels._ask
+    monkeypatch.setattr(Sentinels, "_ask", noting)
+    with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
+        await_peers(group)
+        listed, up, down = group.sentinels
+        down.kill()
+        wait_for(lambda: any(each["is_sdown"] for each in listed.client.sentinel_sentinels("game")))
+        with leaderboard.connect(url_of(listed)) as store:
+            store.board("b")
+            assert asked == {listed.port, up.port}
+            asked.clear()
+            time.sleep(FRESH)
+            store["b"].submit("a", 1)
+            assert asked == {listed.port}
+
+
+def test_a_service_that_is_removed_in_the_middle_of_the_questions(tmp_path, monkeypatch):
+    async def after_removal(wire, command, *rest):
+        if command[:2] == (b"SENTINEL", b"INFO-CACHE"):
+            group.sentinels[0].run("SENTINEL", "REMOVE", "game")
+        return await ask(wire, command, *rest)
+
+    with servers.sentinel_set(tmp_path) as group:
+        unannounce(group, group.replicas[0])
+        ask = Wire.ask
+        monkeypatch.setattr(Wire, "ask", after_removal)
+        with pytest.raises(leaderboard.StoreError, match="No such master"):
+            leaderboard.connect(group.url)

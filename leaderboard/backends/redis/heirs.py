@@ -39,7 +39,7 @@ class Heirs:
         """Why a write that these have is not yet safe, if it is not."""
         if lacking := self._lacking(have_it):
             names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
-        elif len(have_it) < self._sentinels.view.unnamed:
+        elif len(have_it.keys() | self._strays) < self._sentinels.view.unnamed:
             names = "a replica with replica-announced no"
         else:
             return ""
@@ -82,18 +82,12 @@ class Heirs:
             return 0
         self._strays.discard(address)
         self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
-        return (
-            replica.offset if replica.is_linked and replica.streams[0] == primary.streams[0] else 0
-        )
+        return replica.offset if replica.is_linked and replica.stream == primary.stream else 0
 
     def _is_stray(self, replica: Replication, primary: Replication) -> bool:
         """It may know this primary by another name, so the streams tell."""
-        view, (stream, _), (present, former) = (
-            self._sentinels.view,
-            replica.streams,
-            primary.streams,
-        )
-        is_elsewhere = stream == former or (replica.is_linked and stream != present)
+        view = self._sentinels.view
+        is_elsewhere = replica.is_linked and replica.stream != primary.stream
         is_expected = view.repointing or replica.follows == view.primary
         return replica.never_linked or (is_elsewhere and not is_expected)
 

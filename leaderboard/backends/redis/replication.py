@@ -11,7 +11,7 @@ INFO = (b"INFO", b"replication")
 # Redis takes a lag from two clocks, so as a second turns it can be -1.
 _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
-_STREAM = re.compile(rb"master_replid2?:(\w+)")
+_STREAM = re.compile(rb"master_replid:(\w+)")
 _FOLLOWS = re.compile(rb"master_host:(.*)\r\nmaster_port:(\d+)")
 
 
@@ -23,7 +23,7 @@ class Replica(NamedTuple):
 
 
 class Replication(NamedTuple):
-    streams: list[bytes]  # The ID of its stream of writes, and of the one before.
+    stream: bytes  # The ID of its stream of writes.
     offset: int
     replicas: list[Replica]
     had_replicas: bool
@@ -45,7 +45,7 @@ async def replication_of(server: Wire, timeout: float) -> Replication:
 def read_replication(info: bytes) -> Replication:
     follows = _FOLLOWS.search(info)
     return Replication(
-        streams=_STREAM.findall(info),
+        stream=_STREAM.findall(info)[0],
         offset=int(_OFFSET.findall(info)[0]),
         replicas=[_replica(*fields) for fields in _REPLICA.findall(info)],
         had_replicas=b"repl_backlog_active:1" in info,
