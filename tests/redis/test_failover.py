@@ -17,7 +17,7 @@ from tests.support.awaited import connect_awaited
 from tests.support.helpers import keys, scores
 from tests.support.proxy import Proxy
 from tests.support.replication import is_caught_up, replicated_shard, writers
-from tests.support.sentinels import fail_over
+from tests.support.sentinels import await_peers, fail_over
 from tests.support.servers import RedisServer, wait_for
 
 
@@ -49,8 +49,7 @@ def test_a_planned_sentinel_failover_loses_nothing(
 def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path):
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
         url = f"redis+sentinel://127.0.0.1:{group.sentinels[0].port}/game"
-        listed = group.sentinels[0].client
-        wait_for(lambda: listed.sentinel_masters()["game"]["num-other-sentinels"] == 2)
+        await_peers(group)
         with leaderboard.connect(url) as store, writers(store):
             fail_over(group)
 
@@ -85,6 +84,7 @@ def test_replicas_0_never_waits(tmp_path):
 def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tmp_path):
     # Without replicas, as one that is slow to confirm has every sentinel asked.
     with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
+        await_peers(group)
         silent, dead, last = group.sentinels
         dead.kill()
         with Proxy(silent.port) as door, silent.silent():

@@ -65,24 +65,35 @@ def test_a_planned_failover_to_a_spare_whose_link_broke_before_the_other_died(tm
         assert fail_over(group) is spare
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-@pytest.mark.parametrize("appendonly", ["yes", "no"])
-def test_a_planned_failover_soon_after_the_primary_restarted(tmp_path, host, appendonly):
+def restart_primary(group):
+    group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+    hold_back_full_copies(group.primary)
+    group.primary.client.config_rewrite()
+    group.primary.kill()
+    group.primary.start()
+
+
+def test_a_planned_failover_soon_after_the_primary_restarted_loses_nothing(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        group.primary.client.config_set("appendonly", "yes", "appendfsync", "always")
+        wait_for(lambda: group.primary.client.info()["aof_rewrite_in_progress"] == 0)
+        with leaderboard.connect(group.url, timeout=15) as store, writers(store):
+            restart_primary(group)
+            time.sleep(4)
+            assert fail_over(group) is group.replicas[0]
+
+
+def test_a_replica_that_follows_by_name_is_waited_for_after_a_restart_from_a_snapshot(tmp_path):
     with servers.sentinel_set(tmp_path) as group:
         primary, (replica,) = group.primary, group.replicas
-        follow(replica, host, primary)
-        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
-        primary.client.config_set("appendonly", appendonly, "appendfsync", "always")
-        wait_for(lambda: primary.client.info()["aof_rewrite_in_progress"] == 0)
-        hold_back_full_copies(primary)
-        primary.client.config_rewrite()
-        with leaderboard.connect(group.url, timeout=15) as store, writers(store):
-            cut_replication(primary, replica)
-            primary.client.save()
-            primary.kill()
-            primary.start()
-            time.sleep(4)
-            assert fail_over(group) is replica
+        follow(replica, "localhost", primary)
+        with leaderboard.connect(group.url) as store:
+            store.board("b")
+        primary.client.save()
+        cut_replication(primary, replica)
+        restart_primary(group)
+        with leaderboard.connect(group.url, timeout=1.5) as store:
+            refuses(store, "could promote")
 
 
 def test_a_crash_after_the_preferred_replicas_link_broke_loses_nothing(connect, tmp_path):

@@ -200,12 +200,38 @@ def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, 
             group.sentinels[0].run("SENTINEL", "RESET", "game")
             with leaderboard.connect(url, timeout=1.5) as at_once:
                 at_once.boards()
-                if opened != "before":
+                if opened == "later":
                     await_peers(group)
-                    time.sleep(FRESH)
                 with leaderboard.connect(url, timeout=1.5) as later:
                     stores = {"before": before, "at once": at_once, "later": later}
                     refuses(stores[opened], "could promote")
+
+
+@pytest.mark.parametrize("earlier", ["knew no replica", "gave no answer"])
+def test_they_are_asked_then_whatever_they_said_earlier(tmp_path, earlier):
+    with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
+        await_peers(group)
+        check_links_often(group)
+        follow = f"replicaof 127.0.0.1 {group.primary.port}"
+        with (
+            leaderboard.connect(url_of(group.sentinels[0]), timeout=1.5) as store,
+            servers.RedisServer(tmp_path, follow) as replica,
+        ):
+            for sentinel in group.sentinels:
+                listed = sentinel.client.sentinel_slaves
+                wait_for(lambda listed=listed: listed("game")[0]["master-link-status"] == "ok")
+            store.board("b")
+            if earlier == "gave no answer":
+                for sentinel in group.sentinels:
+                    sentinel.run("ACL", "SETUSER", "default", "-sentinel|myid")
+                time.sleep(FRESH)
+                store.boards()
+                for sentinel in group.sentinels:
+                    sentinel.run("ACL", "SETUSER", "default", "+sentinel|myid")
+            cut_replication(group.primary, replica)
+            group.sentinels[0].run("SENTINEL", "RESET", "game")
+            await_peers(group)
+            refuses(store, "could promote")
 
 
 def test_without_replicas_an_unlisted_sentinel_that_is_down_is_not_asked(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ Instance = dict[bytes, bytes]
 # a replica off for up to a second, and only the sentinel that leads it knows why.
 GONE_AFTER = 1.5
 INFO_PERIOD = 10  # A sentinel asks each server about its links this often.
+HELLO_PERIOD = 2  # And greets its peers this often.
 PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
 PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by the same.
 
@@ -82,7 +83,10 @@ def read_report(
     # One that missed a failover already lacks writes, and follows the former primary for minutes.
     soon_own = [*replicas, *hidden] if repointing else own
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
-    sentinels, quorum = len(peers) + 1, int(master[b"quorum"])
+    quorum = int(master[b"quorum"])
+    # Just reset, it has forgotten its peers, which may know a replica. The quorum hints at them.
+    is_blank = quorum > 1 and not peers and _age(master) < HELLO_PERIOD + GONE_AFTER
+    sentinels = 2 * quorum - 1 if is_blank else len(peers) + 1
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
     lately = max([_silence(primary), *nearest]) + GONE_AFTER
@@ -98,8 +102,8 @@ def read_report(
         failing_over=b"failover_in_progress" in primary[b"flags"],
         repointing=repointing,
         knows_none=master[b"num-slaves"] == b"0",
-        listed=_awaited(replicas) + unannounced,
-        candidates=_awaited(candidates) or unannounced,
+        listed=_awaited(replicas) + unannounced or int(is_blank),
+        candidates=_awaited(candidates) or unannounced or int(is_blank),
         linked=linked - nameless,
         heirs=heirs - nameless,
         unnamed=len(heirs | linked) if heirs & nameless else 0,
@@ -139,6 +143,11 @@ def _awaited(replicas: list[Instance]) -> int:
     return len(replicas) if any(each[b"slave-priority"] != b"0" for each in replicas) else 0
 
 
+def _age(instance: Instance) -> float:
+    """Since the sentinel began its record afresh, or saw its role change."""
+    return int(instance[b"role-reported-time"]) / 1000
+
+
 def _silence(instance: Instance) -> float:
     return int(instance[b"last-ok-ping-reply"]) / 1000
 
@@ -154,7 +163,7 @@ def _is_linked(replica: Instance) -> bool:
 
 def _is_heir(replica: Instance, longest_down: float) -> bool:
     if not replica[b"runid"]:  # After a failover it has to ask each replica afresh.
-        return int(replica[b"role-reported-time"]) / 1000 < GONE_AFTER
+        return _age(replica) < GONE_AFTER
     down_for = int(replica[b"master-link-down-time"]) / 1000  # -1 if it was never up.
     was_linked = replica[b"master-host"] != b"?" and 0 <= down_for <= longest_down
     is_fit = was_linked and replica[b"slave-priority"] != b"0" and _answers(replica, PROMOTABLE_FOR)

@@ -48,7 +48,7 @@ class Sentinels(Guided):
         self._seen = self._fresh_until = 0.0
         self._worried_at = self._hurried_at = -inf
         self._gone_since: dict[Address, float] = {}
-        self._told_of_none: set[Address] = set()  # Asked in vain since replicas were last known.
+        self._told_of_none: set[Address] = set()  # Since replicas were last known.
 
     def known(self, key: bytes) -> Address | None:
         return self.view.primary if monotonic() < self._fresh_until else None
@@ -102,7 +102,6 @@ class Sentinels(Guided):
                 report = await self._ask(guide, deadline, self._question)
             except FAILURES as error:
                 failures.append(error)
-                self._told_of_none.add(guide)
             else:
                 if report.knows_none:
                     self._told_of_none.add(guide)
