@@ -17,7 +17,7 @@ from tests.support.awaited import connect_awaited
 from tests.support.helpers import keys, scores
 from tests.support.proxy import Proxy
 from tests.support.replication import is_caught_up, replicated_shard, writers
-from tests.support.sentinels import await_peers, fail_over
+from tests.support.sentinels import await_peers, await_settled, fail_over
 from tests.support.servers import RedisServer, wait_for
 
 
@@ -84,7 +84,7 @@ def test_replicas_0_never_waits(tmp_path):
 def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tmp_path):
     # Without replicas, as one that is slow to confirm has every sentinel asked.
     with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
-        await_peers(group)
+        await_settled(group)
         silent, dead, last = group.sentinels
         dead.kill()
         with Proxy(silent.port) as door, silent.silent():

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import leaderboard
-from leaderboard.backends.redis.sentinels import FRESH, Sentinels
+from leaderboard.backends.redis.sentinels import Sentinels
 from leaderboard.backends.redis.shards import RECOUNT
 from leaderboard.backends.redis.wire import Wire
 from tests.support import servers
@@ -15,6 +15,7 @@ from tests.support.sentinels import (
     CURES,
     announce_by_name,
     await_peers,
+    await_settled,
     check_links_often,
     check_links_seldom,
     fail_over,
@@ -207,31 +208,20 @@ def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, 
                     refuses(stores[opened], "could promote")
 
 
-@pytest.mark.parametrize("earlier", ["knew no replica", "gave no answer"])
-def test_they_are_asked_then_whatever_they_said_earlier(tmp_path, earlier):
+def test_they_are_asked_again_though_they_once_knew_no_replica(tmp_path):
     with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
-        await_peers(group)
+        await_settled(group)
         check_links_often(group)
         follow = f"replicaof 127.0.0.1 {group.primary.port}"
-        with (
-            leaderboard.connect(url_of(group.sentinels[0]), timeout=1.5) as store,
-            servers.RedisServer(tmp_path, follow) as replica,
-        ):
-            for sentinel in group.sentinels:
-                listed = sentinel.client.sentinel_slaves
-                wait_for(lambda listed=listed: listed("game")[0]["master-link-status"] == "ok")
+        with leaderboard.connect(url_of(group.sentinels[0]), timeout=1.5) as store:
             store.board("b")
-            if earlier == "gave no answer":
-                for sentinel in group.sentinels:
-                    sentinel.run("ACL", "SETUSER", "default", "-sentinel|myid")
-                time.sleep(FRESH)
-                store.boards()
-                for sentinel in group.sentinels:
-                    sentinel.run("ACL", "SETUSER", "default", "+sentinel|myid")
-            cut_replication(group.primary, replica)
-            group.sentinels[0].run("SENTINEL", "RESET", "game")
-            await_peers(group)
-            refuses(store, "could promote")
+            with servers.RedisServer(tmp_path, follow) as replica:
+                listed = group.sentinels[1].client.sentinel_slaves
+                wait_for(lambda: listed("game")[0]["master-link-status"] == "ok")
+                cut_replication(group.primary, replica)
+                group.sentinels[0].run("SENTINEL", "RESET", "game")
+                await_peers(group)
+                refuses(store, "could promote")
 
 
 def test_without_replicas_an_unlisted_sentinel_that_is_down_is_not_asked(tmp_path, monkeypatch):
@@ -242,17 +232,13 @@ def test_without_replicas_an_unlisted_sentinel_that_is_down_is_not_asked(tmp_pat
     asked, ask = set(), Sentinels._ask
     monkeypatch.setattr(Sentinels, "_ask", noting)
     with servers.sentinel_set(tmp_path, (), sentinels=3) as group:
-        await_peers(group)
+        await_settled(group)
         listed, up, down = group.sentinels
         down.kill()
         wait_for(lambda: any(each["is_sdown"] for each in listed.client.sentinel_sentinels("game")))
         with leaderboard.connect(url_of(listed)) as store:
             store.board("b")
-            assert asked == {listed.port, up.port}
-            asked.clear()
-            time.sleep(FRESH)
-            store["b"].submit("a", 1)
-            assert asked == {listed.port}
+        assert asked == {listed.port, up.port}
 
 
 def test_a_service_that_is_removed_in_the_middle_of_the_questions(tmp_path, monkeypatch):

@@ -24,6 +24,13 @@ def await_peers(group):
         wait_for(lambda peers=peers: len(peers("game")) == len(group.sentinels) - 1)
 
 
+def await_settled(group):
+    """Until the sentinels have run for too long to be taken for reset."""
+    await_peers(group)
+    youngest = group.sentinels[-1].client
+    wait_for(lambda: youngest.sentinel_master("game")["role-reported-time"] > 3500)
+
+
 def unannounce(group, replica):
     check_links_often(group)
     replica.client.config_set("replica-announced", "no")

@@ -83,10 +83,10 @@ def read_report(
     # One that missed a failover already lacks writes, and follows the former primary for minutes.
     soon_own = [*replicas, *hidden] if repointing else own
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
-    quorum = int(master[b"quorum"])
+    quorum, knows_none = int(master[b"quorum"]), master[b"num-slaves"] == b"0"
     # Just reset, it has forgotten its peers, which may know a replica. The quorum hints at them.
-    is_blank = quorum > 1 and not peers and _age(master) < HELLO_PERIOD + GONE_AFTER
-    sentinels = 2 * quorum - 1 if is_blank else len(peers) + 1
+    is_blank = quorum > 1 and knows_none and _age(master) < HELLO_PERIOD + GONE_AFTER
+    sentinels = max(len(peers) + 1, 2 * quorum - 1 if is_blank else 1)
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
     lately = max([_silence(primary), *nearest]) + GONE_AFTER
@@ -101,7 +101,7 @@ def read_report(
         hears_primary=_answers(primary, GONE_AFTER),
         failing_over=b"failover_in_progress" in primary[b"flags"],
         repointing=repointing,
-        knows_none=master[b"num-slaves"] == b"0",
+        knows_none=knows_none,
         listed=_awaited(replicas) + unannounced or int(is_blank),
         candidates=_awaited(candidates) or unannounced or int(is_blank),
         linked=linked - nameless,

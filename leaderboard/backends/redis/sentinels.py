@@ -48,7 +48,6 @@ class Sentinels(Guided):
         self._seen = self._fresh_until = 0.0
         self._worried_at = self._hurried_at = -inf
         self._gone_since: dict[Address, float] = {}
-        self._told_of_none: set[Address] = set()  # Since replicas were last known.
 
     def known(self, key: bytes) -> Address | None:
         return self.view.primary if monotonic() < self._fresh_until else None
@@ -103,16 +102,14 @@ class Sentinels(Guided):
             except FAILURES as error:
                 failures.append(error)
             else:
-                if report.knows_none:
-                    self._told_of_none.add(guide)
                 reports[report.name] = report
                 self._guides = dict.fromkeys(report.peers, self._guides[guide]) | self._guides
 
         for guide in (first := self._awake(self._listed, urgent or not self._seen)):
             await ask(guide)
         for guide in self._in_turn({*self._listed, *self._peers_of(reports)} - {*first}):
-            name, heard = self._peers_of(reports).get(guide), [*reports.values()]
-            if (urgent or not self._is_resting(guide)) and self._matters(guide, name, heard):
+            name = self._peers_of(reports).get(guide)
+            if (urgent or not self._is_resting(guide)) and self._matters(name, [*reports.values()]):
                 await ask(guide)
         if not reports:
             raise failures[-1]
@@ -126,15 +123,13 @@ class Sentinels(Guided):
     def _is_worried(self) -> bool:
         return monotonic() < self._worried_at + WORRIED_FOR
 
-    def _matters(self, guide: Address, name: bytes | None, reports: list[Report]) -> bool:
+    def _matters(self, name: bytes | None, reports: list[Report]) -> bool:
         if not reports:
             return True
         if any(name == each.name for each in reports):
             return False
-        may_be_up = name in unheard(reports) or not any(each.peers for each in reports)
-        may_be_reset = all(each.knows_none for each in reports)
-        if may_be_reset and may_be_up and guide not in self._told_of_none:
-            return True
+        if name in unheard(reports) and all(each.knows_none for each in reports):
+            return True  # These may have been reset.
         best = best_of(reports)
         # To all but its leader, a replica that is being promoted seems for a moment to have gone.
         is_worried = self._is_worried() or len(best.linked) < best.listed
@@ -175,8 +170,6 @@ class Sentinels(Guided):
             unnamed=max(report.unnamed for report in agreeing),
             at_large=candidates if self.is_cut_off else 0,
         )
-        if not self.view.knows_none:
-            self._told_of_none.clear()
         self._seen, self.can_fail_over = now, True
 
     def _in_doubt(self, gone: set[Address], reports: list[Report], now: float) -> set[Address]:
