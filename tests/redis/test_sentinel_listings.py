@@ -190,9 +190,12 @@ def test_a_sentinel_that_knows_no_replica_does_not_overrule_the_others(tmp_path)
                 assert board.submit("a", 1).rank == 1
 
 
-@pytest.mark.parametrize("opened", ["before", "at once", "later"])
-def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, opened):
+@pytest.mark.parametrize(
+    ("opened", "quorum"), [("before", 2), ("at once", 2), ("later", 2), ("before", 1)]
+)
+def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, opened, quorum):
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
+        group.sentinels[0].run("SENTINEL", "SET", "game", "quorum", quorum)
         await_peers(group)
         url = url_of(group.sentinels[0])
         with leaderboard.connect(url, timeout=1.5) as before:
@@ -222,6 +225,15 @@ def test_they_are_asked_again_though_they_once_knew_no_replica(tmp_path):
                 group.sentinels[0].run("SENTINEL", "RESET", "game")
                 await_peers(group)
                 refuses(store, "could promote")
+
+
+def test_no_replica_is_presumed_for_ever_if_new_sentinels_all_die(connect, tmp_path):
+    with servers.sentinel_set(tmp_path, (), sentinels=3) as group, connect(group.url) as store:
+        board = store.board("b")
+        for sentinel in group.sentinels:
+            sentinel.kill()
+        time.sleep(2)
+        assert board.submit("a", 1).rank == 1
 
 
 def test_without_replicas_an_unlisted_sentinel_that_is_down_is_not_asked(tmp_path, monkeypatch):

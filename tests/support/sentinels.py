@@ -1,5 +1,6 @@
 """What an operator tells the sentinels of a test's own group."""
 
+from leaderboard.backends.redis.sentinel_reports import BLANK_FOR
 from tests.support.partition import mend_replication
 from tests.support.servers import wait_for
 
@@ -28,7 +29,7 @@ def await_settled(group):
     """Until the sentinels have run for too long to be taken for reset."""
     await_peers(group)
     youngest = group.sentinels[-1].client
-    wait_for(lambda: youngest.sentinel_master("game")["role-reported-time"] > 3500)
+    wait_for(lambda: youngest.sentinel_master("game")["role-reported-time"] > 1000 * BLANK_FOR)
 
 
 def unannounce(group, replica):

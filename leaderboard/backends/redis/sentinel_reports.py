@@ -10,7 +10,7 @@ Instance = dict[bytes, bytes]
 # a replica off for up to a second, and only the sentinel that leads it knows why.
 GONE_AFTER = 1.5
 INFO_PERIOD = 10  # A sentinel asks each server about its links this often.
-HELLO_PERIOD = 2  # And greets its peers this often.
+BLANK_FOR = 2 + GONE_AFTER  # After a reset, until the greetings of all its peers have come.
 PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
 PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by the same.
 
@@ -85,7 +85,7 @@ def read_report(
     longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     quorum, knows_none = int(master[b"quorum"]), master[b"num-slaves"] == b"0"
     # Just reset, it has forgotten its peers, which may know a replica. The quorum hints at them.
-    is_blank = quorum > 1 and knows_none and _age(master) < HELLO_PERIOD + GONE_AFTER
+    is_blank = quorum > 1 and knows_none and _age(master) < BLANK_FOR
     sentinels = max(len(peers) + 1, 2 * quorum - 1 if is_blank else 1)
     votes_to_elect = max(quorum, sentinels // 2 + 1)
     nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from leaderboard.backends.redis.replication import Replication, replication_of
 from leaderboard.backends.redis.sentinel_reports import (
+    BLANK_FOR,
     GONE_AFTER,
     INFO_PERIOD,
     Report,
@@ -85,6 +86,8 @@ class Sentinels(Guided):
         except FAILURES:
             if not self._seen:
                 raise
+            if self.view.knows_none and began > self._seen + BLANK_FOR:
+                self.view = self.view._replace(listed=0, at_large=0)  # Those were only presumed.
             if began > self._seen + GONE_AFTER:  # A replica may have come back unseen.
                 at_large = self.view.at_large or min(1, self.view.listed)
                 self.view, self.is_cut_off = self.view._replace(at_large=at_large), True
@@ -128,7 +131,8 @@ class Sentinels(Guided):
             return True
         if any(name == each.name for each in reports):
             return False
-        if name in unheard(reports) and all(each.knows_none for each in reports):
+        may_be_up = name in unheard(reports) or not any(each.peers for each in reports)
+        if may_be_up and all(each.knows_none for each in reports):
             return True  # These may have been reset.
         best = best_of(reports)
         # To all but its leader, a replica that is being promoted seems for a moment to have gone.
