@@ -35,7 +35,8 @@ async def connect(target: Target, **options: Unpack[StoreOptions]) -> AsyncStore
     - `readonly`: refuse writes. A file is then a snapshot.
     - `sync`: for a file, False survives a killed process but not a power cut, and is faster.
     - `prefix`: what every Redis key starts with; "leaderboard:".
-    - `timeout`: how long to wait for each reply from Redis; 5 seconds.
+    - `timeout`: how long to wait for each reply from Redis; 5 seconds. A call ends after twice
+      that or, by default under Sentinel, after 30 seconds.
     - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
       under Sentinel and in a Cluster all that are in step, and otherwise none.
 

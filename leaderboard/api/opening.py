@@ -26,7 +26,7 @@ class StoreOptions(TypedDict, total=False):
     readonly: bool
     sync: bool
     prefix: str
-    timeout: Duration
+    timeout: Duration | None
     replicas: int | None
 
 

@@ -26,7 +26,7 @@ async def open_backend(
     sync: bool = True,
     readonly: bool = False,
     prefix: str = "leaderboard:",
-    timeout: Duration = 5,
+    timeout: Duration | None = None,
     replicas: int | None = None,
 ) -> Backend:
     clock = None if clock is None else check_clock(clock)
@@ -51,7 +51,7 @@ async def open_backend(
         from leaderboard.backends.redis.opening import open_redis
     except ModuleNotFoundError as error:
         raise StoreError(missing_extra("A Redis store", "redis")) from error
-    seconds = check_duration(timeout, "timeout") / SECOND
+    seconds = None if timeout is None else check_duration(timeout, "timeout") / SECOND
     replicas = None if replicas is None else check_count(replicas, "replicas")
     return await open_redis(
         target, prefix, clock, readonly, timeout=seconds, replicas=replicas, on_loop=on_loop

@@ -16,25 +16,18 @@ from tests.support.replication import is_caught_up, refuses, writers
 from tests.support.sentinels import (
     CURES,
     await_peers,
+    await_settled,
     check_links_often,
     check_links_seldom,
+    convert_soon,
     fail_over,
+    follow,
+    hold_back_full_copies,
     knows_of_the_cut,
-    unannounce,
     url_for_only,
     url_of,
 )
 from tests.support.servers import wait_for
-
-
-def follow(replica, host, primary):
-    replica.run("REPLICAOF", host, primary.port)
-    wait_for(lambda: replica.client.info()["master_link_status"] == "up")
-
-
-def hold_back_full_copies(*primaries):
-    for primary in primaries:
-        primary.client.config_set("repl-diskless-sync-delay", 600)
 
 
 @pytest.mark.parametrize("priorities", [(100,), (100, 0), (10, 100), (100, 100)])
@@ -49,6 +42,7 @@ def test_a_planned_failover_after_a_link_broke_loses_nothing(tmp_path, prioritie
         cut_replication(group.primary, group.replicas[0])
         time.sleep(4)
         fail_over(group)
+        convert_soon(group)
 
 
 def test_a_planned_failover_to_a_spare_whose_link_broke_before_the_other_died(tmp_path):
@@ -193,15 +187,7 @@ def test_a_second_failover_while_another_replica_waits_for_its_copy(connect, tmp
             wait_for(lambda: other.client.info()["master_port"] == promoted.port)
             time.sleep(3)
             assert wait_for(lambda: fail_over(group)) is other
-
-
-def test_writes_go_on_after_a_failover_that_leaves_the_primary_without_a_replica(connect, tmp_path):
-    with servers.sentinel_set(tmp_path) as group, connect(group.url) as store:
-        with writers(store):
-            promoted = fail_over(group)
-        waits = promoted.calls("wait")
-        store["b"].submit("z", 1)
-        assert (promoted.calls("wait"), group.primary.client.info()["role"]) == (waits, "master")
+            convert_soon(group)
 
 
 def test_a_replica_that_sentinel_has_yet_to_move_is_waited_for(tmp_path):
@@ -214,38 +200,7 @@ def test_a_replica_that_sentinel_has_yet_to_move_is_waited_for(tmp_path):
             sentinel.run("SENTINEL", "FAILOVER", "game")
             wait_for(lambda: is_caught_up(promoted) and moved.client.info()["master_port"])
             group.primary.run("SET", "so that the last one's offset is the highest", bytes(100_000))
-            refuses(store, f"could promote 127.0.0.1:{last.port}, which lacks it")
-
-
-@pytest.mark.parametrize("oddity", [None, "unannounced", "follows by name"])
-def test_a_replica_that_missed_a_failover_holds_up_no_write(tmp_path, oddity):
-    with servers.sentinel_set(tmp_path, (100, 100)) as group:
-        absent, (sentinel,) = group.replicas[0], group.sentinels
-        if oddity == "follows by name":
-            follow(absent, "localhost", group.primary)
-        elif oddity:
-            unannounce(group, absent)
-        with absent.silent():
-            time.sleep(2.5)  # Until the sentinel takes it for down.
-            fail_over(group)
-        sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
-        with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            time.sleep(2)
-        assert absent.client.info()["master_port"] == group.primary.port
-
-
-@pytest.mark.parametrize("priorities", [(100,), (100, 100)])
-def test_a_replica_that_was_moved_to_another_group_holds_up_no_write(tmp_path, priorities):
-    with (
-        servers.sentinel_set(tmp_path, priorities) as group,
-        servers.RedisServer(tmp_path) as other,
-    ):
-        group.sentinels[0].run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
-        for replica in group.replicas[1:]:
-            unannounce(group, replica)
-        with leaderboard.connect(group.url, timeout=2) as store, writers(store):
-            follow(group.replicas[0], "127.0.0.1", other)
-        assert group.replicas[0].client.info()["master_port"] == other.port
+            refuses(store, f"could promote .*:{last.port}.*, which lacks it")
 
 
 def test_the_error_says_why_a_replica_could_not_be_asked(tmp_path):
@@ -266,7 +221,7 @@ def test_a_write_that_reaches_the_former_primary_late_is_sent_again(tmp_path, mo
         board.submit("early", 1)  # So the store knows of the new primary, which has no heir.
         return await link._connect(*arguments)
 
-    with servers.sentinel_set(tmp_path, (100, 0)) as group, leaderboard.connect(group.url) as store:
+    with servers.sentinel_set(tmp_path) as group, leaderboard.connect(group.url) as store:
         board = store.board("b")
         group.primary.client.client_kill_filter(_type="normal", skipme=True)
         monkeypatch.setattr(Link, "_connect", connect_late)
@@ -314,6 +269,7 @@ def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
         socket.create_connection(("127.0.0.1", group.primary.port)) as backup,
     ):
         board = store.board("b")
+        await_settled(group)
         check_links_seldom(group)
         backup.sendall(b"SYNC\r\n")  # As `redis-cli --rdb` does.
         wait_for(lambda: group.primary.client.info()["slave0"]["state"] == "online")
@@ -325,4 +281,5 @@ def test_a_first_copy_that_is_under_way_holds_up_no_write(tmp_path):
 
 def test_a_replica_whose_lag_is_negative_has_the_write():
     info = b"slave0:ip=::1,port=7,state=online,offset=9,lag=-1\r\nmaster_repl_offset:9\r\n"
-    assert read_replication(info + b"master_replid:a").furthest(1) == {("::1", 7): 9}
+    streams = b"master_replid:a\r\nmaster_replid2:0"
+    assert read_replication(info + streams).furthest(1) == {("::1", 7): 9}

@@ -107,6 +107,19 @@ def test_no_other_replica_answers_for_an_unannounced_one(tmp_path, other):
             refuses(store, "replica-announced no")
 
 
+def test_nor_does_one_that_the_sentinel_has_yet_to_find(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        group.sentinels[0].run("SENTINEL", "SET", "game", "down-after-milliseconds", 30_000)
+        unannounce(group, group.replicas[0])
+        with leaderboard.connect(group.url, timeout=1) as store:
+            store.board("b")
+            check_links_seldom(group)
+            cut_replication(group.primary, group.replicas[0])
+            with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {group.primary.port}"):
+                wait_for(lambda: is_caught_up(group.primary))
+                refuses(store, "replica-announced no")
+
+
 def test_an_unannounced_replica_that_was_promoted_does_not_wait_for_itself(tmp_path):
     with servers.sentinel_set(tmp_path, (100, 0)) as group:
         (promoted, stuck), (sentinel,) = group.replicas, group.sentinels
@@ -191,7 +204,8 @@ def test_a_sentinel_that_knows_no_replica_does_not_overrule_the_others(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("opened", "quorum"), [("before", 2), ("at once", 2), ("later", 2), ("before", 1)]
+    ("opened", "quorum"),
+    [("before", 2), ("at once", 2), ("later", 2), ("before", 1), ("at once", 1)],
 )
 def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, opened, quorum):
     with servers.sentinel_set(tmp_path, sentinels=3) as group:

@@ -19,6 +19,22 @@ def check_links_seldom(group):
         sentinel.run("SENTINEL", "DEBUG", "info-period", 60_000)
 
 
+def convert_soon(group):
+    """Or a former primary is made a replica only after ten seconds."""
+    for sentinel in group.sentinels:
+        sentinel.run("SENTINEL", "DEBUG", "info-period", 500, "publish-period", 250)
+
+
+def follow(replica, host, primary):
+    replica.run("REPLICAOF", host, primary.port)
+    wait_for(lambda: replica.client.info()["master_link_status"] == "up")
+
+
+def hold_back_full_copies(*primaries):
+    for primary in primaries:
+        primary.client.config_set("repl-diskless-sync-delay", 600)
+
+
 def await_peers(group):
     for sentinel in group.sentinels:
         peers = sentinel.client.sentinel_sentinels

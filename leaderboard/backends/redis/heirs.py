@@ -1,10 +1,11 @@
-"""The replicas that a sentinel could promote. Each of them must have each write.
+"""The servers that a sentinel could promote. Each of them must have each write.
 
-A sentinel chooses among replicas that answer it, even if their link to the primary is down. Today's
-first choice may be dead by then, so the spares count too.
+A sentinel chooses among all that answer it, even if their link to the primary is down or they have
+none. Today's first choice may be dead by then, so the spares count too.
 """
 
 from collections import defaultdict
+from collections.abc import Set
 from time import monotonic
 
 from leaderboard.backends.redis.replication import Replication
@@ -16,38 +17,45 @@ from leaderboard.backends.redis.wire import FAILURES
 Offsets = dict[Address, int]
 
 _CURE = "mend its link to the primary, stop it, or set its replica-priority to 0"
+_CURE_FOR_OUTSIDERS = "let it catch up as a replica of the primary, or stop it"
 
 
 class Heirs:
     def __init__(self, sentinels: Sentinels) -> None:
         self._sentinels = sentinels
-        # Restarted and without a copy yet, or following another server. They are no replicas of
-        # this primary, and may stay so for minutes.
+        # Restarted and without a copy yet, or with another group's data. Waiting would save none
+        # of the earlier writes, and may take minutes.
         self._strays: set[Address] = set()
+        # By epoch: those that have the last write. Any other outsider lacks some already.
+        self._current: dict[int, set[Address]] = {}
         self._following: set[Address] = set()
         self._named: set[Address] = set()  # By the primary, at any time.
+        self._discovered: set[Address] = set()  # By the sentinels, at any time.
         # For one that the primary knows by a host name: the primary's addresses, one being its own.
         self._among: dict[Address, set[Address]] = {}
-        self._answered: set[Address] = set()
+        self._answers: dict[Address, Replication] = {}
         self._unasked: dict[Address, str] = {}  # And why.
         self._ask_at = defaultdict[Address, float](float)
 
     def are_any(self) -> bool:
-        return bool(self._promotable() - self._strays or self._sentinels.view.unnamed)
+        return bool(self._awaited() or self._sentinels.view.unnamed)
 
-    def objection(self, have_it: Offsets) -> str:
+    def confirmed(self) -> None:
+        self._current = {self._sentinels.view.epoch: self._awaited()}
+
+    def objection(self, primary: Replication, have_it: Offsets) -> str:
         """Why a write that these have is not yet safe, if it is not."""
-        if lacking := self._lacking(have_it):
+        view = self._sentinels.view
+        if lacking := self._lacking(primary, have_it):
             names = " or ".join(sorted(f"{host}:{port}" for host, port in lacking))
-        elif len(have_it.keys() | self._strays) < self._sentinels.view.unnamed:
-            names = "a replica with replica-announced no"
-        else:
-            return ""
-        cause = min(filter(None, map(self._unasked.get, lacking)), default="")
-        fault = (
-            f"could not be asked: {cause}" if cause else "lacks it" if lacking else "may lack it"
-        )
-        return f"Sentinel could promote {names}, which {fault}; {_CURE}"
+            cause = min(filter(None, map(self._unasked.get, lacking)), default="")
+            fault = f"could not be asked: {cause}" if cause else "lacks it"
+            cure = _CURE_FOR_OUTSIDERS if lacking <= view.outsiders else _CURE
+            return f"Sentinel could promote {names}, which {fault}; {cure}"
+        if view.unnamed and not self._accounts_for_all(have_it.keys() & self._discovered):
+            name = "a replica with replica-announced no"
+            return f"Sentinel could promote {name}, which may lack it; {_CURE}"
+        return ""
 
     async def trace(
         self, primary: Replication, in_step: set[Address], have_it: Offsets | None, deadline: float
@@ -55,60 +63,96 @@ class Heirs:
         """Ask those that the primary does not vouch for: the sentinels are seconds late."""
         self._following = {each.address for each in primary.replicas if each.is_online}
         self._named.update(each.address for each in primary.replicas)
-        self._strays &= self._promotable() - in_step
-        lacking = set() if have_it is None else self._lacking(have_it)
-        for address in (lacking - in_step) | self._strays:
+        self._discovered.update(self._sentinels.view.discovered)
+        promotable = self._own() | self._sentinels.view.outsiders
+        self._strays &= promotable - in_step
+        left_out = promotable - self._awaited()
+        lacking = set() if have_it is None else self._lacking(primary, have_it) - in_step
+        for address in lacking | left_out:
             if self._ask_at[address] <= monotonic() < deadline:
-                self._ask_at[address] = monotonic() + RECOUNT
-                offset = await self._offset_of(address, primary, deadline)
-                if have_it and self._has_it(address, offset, have_it):
+                await self._ask(address, primary, deadline, is_urgent=address in lacking)
+                if have_it and self._has_another_name(address, primary, have_it):
                     self._among[address] = in_step | have_it.keys()
 
-    async def _offset_of(
-        self, address: Address, primary: Replication, deadline: float
-    ) -> int | None:
-        """How far it has followed this primary; None if it cannot be asked."""
+    async def _ask(
+        self, address: Address, primary: Replication, deadline: float, is_urgent: bool
+    ) -> None:
+        self._ask_at[address] = monotonic() + RECOUNT
         try:
-            is_urgent = address not in self._strays
             replica = await self._sentinels.hear_from(address, deadline, is_urgent)
         except FAILURES as error:
             if monotonic() < deadline:
                 self._unasked[address] = str(error) or "timed out"
-            return None
+            return
         self._unasked.pop(address, None)
-        self._answered.add(address)
-        if self._is_stray(replica, primary):
+        self._answers[address] = replica
+        if self._is_stray(address, replica, primary):
             self._strays.add(address)
-            return 0
+            return
         self._strays.discard(address)
-        self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
-        return replica.offset if replica.is_linked and replica.stream == primary.stream else 0
+        if replica.is_linked and replica.stream == primary.stream:
+            self._ask_at[address] = 0  # Behind another replica, it has to be asked for each write.
+            for current in self._current.values():
+                current.add(address)
+        elif address in self._awaited():
+            self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
 
-    def _is_stray(self, replica: Replication, primary: Replication) -> bool:
+    def _is_stray(self, address: Address, replica: Replication, primary: Replication) -> bool:
         """It may know this primary by another name, so the streams tell."""
+        if replica.stream == primary.former_stream and self._is_current(address):
+            return False
+        if replica.follows is None or replica.never_linked:
+            was_a_primary = replica.had_replicas and replica.stream != primary.stream
+            return not was_a_primary
         view = self._sentinels.view
         is_elsewhere = replica.is_linked and replica.stream != primary.stream
-        is_expected = view.repointing or replica.follows == view.primary
-        return replica.never_linked or (is_elsewhere and not is_expected)
+        return is_elsewhere and not (view.repointing or replica.follows == view.primary)
 
-    def _has_it(self, address: Address, offset: int | None, have_it: Offsets) -> bool:
-        """Under another address: by its own word or, if it has never given any, the sentinels'."""
-        if offset is not None or address in self._answered:
-            return (offset or 0) >= min(have_it.values())
-        linked = self._sentinels.view.linked
-        return address in linked and len(have_it) >= len(linked)
+    def _says_it_has(self, address: Address, primary: Replication, have_it: Offsets) -> bool:
+        if not (have_it and (answer := self._answers.get(address))):
+            return False
+        return answer.stream == primary.stream and answer.offset >= min(have_it.values())
+
+    def _has_another_name(self, address: Address, primary: Replication, have_it: Offsets) -> bool:
+        """By its own word or, if it has never given any, the sentinels'."""
+        view = self._sentinels.view
+        if address not in view.heirs:
+            return False
+        if address in self._answers:
+            has_it = self._says_it_has(address, primary, have_it)
+            return has_it and self._accounts_for_all(have_it.keys())
+        return address in view.linked and len(have_it) >= len(view.linked)
+
+    def _accounts_for_all(self, replicas: Set[Address]) -> bool:
+        """Whether they include one of an unknown name for each that cannot be found by its own."""
+        view = self._sentinels.view
+        unseen = (view.heirs | view.linked) - self._strays - replicas
+        return len(replicas - view.known) >= len(unseen) + view.unnamed
 
     def _is_among(self, address: Address, have_it: Offsets) -> bool:
-        is_vouched_for = address in self._answered or address in self._sentinels.view.linked
+        is_vouched_for = address in self._answers or address in self._sentinels.view.linked
         if address in self._named or not is_vouched_for:
             return False
         return self._among.get(address, {address}) <= have_it.keys()
 
-    def _promotable(self) -> set[Address]:
+    def _own(self) -> set[Address]:
         """Sentinels that know no replica will learn of those that the primary has."""
         view = self._sentinels.view
-        return view.heirs | self._following if view.knows_none else view.heirs
+        return {*view.heirs, *self._following} if view.knows_none else {*view.heirs}
 
-    def _lacking(self, have_it: Offsets) -> set[Address]:
-        unseen = self._promotable() - self._strays - have_it.keys()
-        return {address for address in unseen if not self._is_among(address, have_it)}
+    def _is_current(self, address: Address) -> bool:
+        """Before its first write to this primary, a store has to assume so."""
+        return address in self._current.get(self._sentinels.view.epoch, {address})
+
+    def _awaited(self) -> set[Address]:
+        outsiders = filter(self._is_current, self._sentinels.view.outsiders)
+        return self._own().union(outsiders) - self._strays
+
+    def _lacking(self, primary: Replication, have_it: Offsets) -> set[Address]:
+        return {
+            address
+            for address in self._awaited() - have_it.keys()
+            if not (
+                self._is_among(address, have_it) or self._says_it_has(address, primary, have_it)
+            )
+        }

@@ -35,6 +35,10 @@ from leaderboard.rules.errors import InvalidInput, StoreError
 Argument = bytes | int
 
 CALLERS = 32
+TIMEOUT = 5
+# By default a call outlasts a planned failover: Sentinel and Redis take some 16 s, or 22 with one
+# sentinel, to bring the former primary back as a replica.
+SENTINEL_LIMIT = 30
 BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 
@@ -60,7 +64,7 @@ class Refusal(Exception):
 
 
 async def open_link(
-    target: Any, *, timeout: float, replicas: int | None, on_loop: bool
+    target: Any, *, timeout: float | None, replicas: int | None, on_loop: bool
 ) -> "Runner":
     if isinstance(target, str):
         label, asynchronous = redacted(target), on_loop
@@ -78,8 +82,10 @@ async def open_link(
     callers = min(
         CALLERS, getattr(getattr(target, "connection_pool", None), "max_connections", CALLERS)
     )
-    topology = clients.topology_of(target, timeout, asynchronous)
-    link = Link(topology, label, callers, timeout, replicas, asynchronous)
+    each_reply = timeout or TIMEOUT
+    topology = clients.topology_of(target, each_reply, asynchronous)
+    limit = SENTINEL_LIMIT if not timeout and isinstance(topology, Sentinels) else 2 * each_reply
+    link = Link(topology, label, callers, each_reply, limit, replicas, asynchronous)
     return link.awaited() if on_loop else link
 
 
@@ -109,11 +115,13 @@ class Link:
         label: str,
         callers: int,
         timeout: float,
+        limit: float,
         replicas: int | None,
         on_loop: bool,
     ) -> None:
         self.label = label
-        self.timeout = timeout
+        self.timeout = timeout  # For each reply.
+        self.limit = limit  # For a call, with its retries.
         self.on_loop = on_loop
         self.server_of = topology.last_known
         self._topology = topology
@@ -142,7 +150,7 @@ class Link:
         deadline: float | None = None,
     ) -> Any:
         now, turns = monotonic(), self._turns
-        deadline = deadline or now + 2 * self.timeout
+        deadline = deadline or now + self.limit
         taken: list[None] = []
         try:
             try:
@@ -176,7 +184,7 @@ class Link:
     async def subscribe(self, channel: bytes) -> Wire:
         caller = _Caller()
         try:
-            address = await self._persist(caller, None, channel, [], monotonic() + 2 * self.timeout)
+            address = await self._persist(caller, None, channel, [], monotonic() + self.limit)
             return caller.wires.pop(address)
         finally:
             await caller.hang_up()
@@ -275,6 +283,7 @@ class ThreadedLink:
     def __init__(self, link: Link) -> None:
         self.label = link.label
         self.timeout = link.timeout
+        self.limit = link.limit
         self.server_of = link.server_of
         self._link = link
 
@@ -288,7 +297,7 @@ class ThreadedLink:
         args: Sequence[Argument],
         deadline: float | None = None,
     ) -> Any:
-        deadline = deadline or monotonic() + 2 * self.timeout  # Waiting for a thread counts.
+        deadline = deadline or monotonic() + self.limit  # Waiting for a thread counts.
         return await asyncio.to_thread(lambda: finish(self._link.run(script, keys, args, deadline)))
 
     def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:

@@ -12,6 +12,7 @@ INFO = (b"INFO", b"replication")
 _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)")
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 _STREAM = re.compile(rb"master_replid:(\w+)")
+_FORMER_STREAM = re.compile(rb"master_replid2:(\w+)")
 _FOLLOWS = re.compile(rb"master_host:(.*)\r\nmaster_port:(\d+)")
 
 
@@ -24,6 +25,7 @@ class Replica(NamedTuple):
 
 class Replication(NamedTuple):
     stream: bytes  # The ID of its stream of writes.
+    former_stream: bytes  # That of the primary which it replaced.
     offset: int
     replicas: list[Replica]
     had_replicas: bool
@@ -46,13 +48,18 @@ def read_replication(info: bytes) -> Replication:
     follows = _FOLLOWS.search(info)
     return Replication(
         stream=_STREAM.findall(info)[0],
+        former_stream=_FORMER_STREAM.findall(info)[0],
         offset=int(_OFFSET.findall(info)[0]),
-        replicas=[_replica(*fields) for fields in _REPLICA.findall(info)],
+        replicas=replicas_in(info),
         had_replicas=b"repl_backlog_active:1" in info,
         follows=(follows[1].decode(), int(follows[2])) if follows else None,
         is_linked=b"master_link_status:up" in info,
         never_linked=b"master_link_down_since_seconds:-1" in info,
     )
+
+
+def replicas_in(info: bytes) -> list[Replica]:
+    return [_replica(*fields) for fields in _REPLICA.findall(info)]
 
 
 def _replica(host: bytes, port: bytes, state: bytes, offset: bytes, lag: bytes) -> Replica:

@@ -21,15 +21,26 @@ class _SentinelShard(Shard):
     def __init__(self, sentinels: Sentinels) -> None:
         super().__init__()
         self.heirs = Heirs(sentinels)
-        self.is_alone = False  # At the last count.
+        self._is_alone = self._had_replicas = False  # At the last count.
         self._sentinels = sentinels
         self._linked = 0  # What the sentinels last said.
 
     async def recount(self, primary: Replication, have_it: Offsets | None, deadline: float) -> None:
         in_step = {each.address for each in self._in_step(primary)}
-        self.is_alone = not primary.replicas
+        self._is_alone, self._had_replicas = not primary.replicas, primary.had_replicas
         self.count(primary, self._sentinels.view.listed)
         await self.heirs.trace(primary, in_step, have_it, deadline)
+
+    def is_alone(self) -> bool:
+        return self._is_alone and monotonic() < self.recount_at and not self.may_have_heirs()
+
+    def may_have_heirs(self) -> bool:
+        """Sentinels that were just reset may have peers who remember one."""
+        return self._had_replicas and self._sentinels.view.is_blank
+
+    def confirmed(self) -> None:
+        super().confirmed()
+        self.heirs.confirmed()
 
     def follow_sentinels(self) -> None:
         """They see a replica die long before waiting for it would tell."""
@@ -48,7 +59,7 @@ class SentinelReplicas(Replicas):
         view, shard = self._sentinels.view, self._shards[primary]
         if view.primary != primary or view.listed or shard.in_step:
             return False
-        return shard.is_alone and monotonic() < shard.recount_at
+        return shard.is_alone()
 
     async def _count(self, wire: Wire, primary: Address, timeout: float) -> None:
         view, shard = self._sentinels.view, self._shards[primary]
@@ -60,7 +71,8 @@ class SentinelReplicas(Replicas):
 
     def _wanted(self, primary: Address) -> int:
         shard = self._shards[primary]
-        return max(shard.in_step, self._sentinels.view.at_large) or int(shard.heirs.are_any())
+        counted = max(shard.in_step, self._sentinels.view.at_large)
+        return counted or int(shard.heirs.are_any() or shard.may_have_heirs())
 
     async def _round(
         self, write: Write, wait: tuple[bytes, ...], timeout: float
@@ -68,10 +80,10 @@ class SentinelReplicas(Replicas):
         """WAIT counts any replicas, and only INFO tells which."""
         shard, reached = self._shards[write.primary], await write.wire.ask(wait, timeout, then=INFO)
         primary = read_replication(await write.wire.ask(None, timeout))
-        objection = shard.heirs.objection(have_it := primary.furthest(reached))
+        objection = shard.heirs.objection(primary, have_it := primary.furthest(reached))
         if objection or reached > shard.in_step or monotonic() >= shard.recount_at:
             await shard.recount(primary, have_it, write.deadline)
-            objection = shard.heirs.objection(have_it)
+            objection = shard.heirs.objection(primary, have_it)
         return reached, objection
 
     def _fell_short(self, primary: Address, reached: int, since: float) -> None:

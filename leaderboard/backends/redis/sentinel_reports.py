@@ -2,17 +2,29 @@
 
 from typing import Any, NamedTuple
 
+from leaderboard.backends.redis.replication import replicas_in
+from leaderboard.backends.redis.sentinel_records import (
+    GONE_AFTER,
+    PROMOTABLE_FOR,
+    Record,
+    fields_of,
+    read_record,
+    read_unannounced,
+)
 from leaderboard.backends.redis.topology import Address
 
-Instance = dict[bytes, bytes]
-
-# Sentinels ping once a second, so after this long they know who else has gone. Promotion, too, cuts
-# a replica off for up to a second, and only the sentinel that leads it knows why.
-GONE_AFTER = 1.5
-INFO_PERIOD = 10  # A sentinel asks each server about its links this often.
 BLANK_FOR = 2 + GONE_AFTER  # After a reset, until the greetings of all its peers have come.
-PROMOTABLE_FOR = 5  # Seconds of silence, by Sentinel's own rule.
-PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by the same.
+PROMOTABLE_DOWN = 10  # Times `down-after` without a link to the primary, by Sentinel's own rule.
+
+
+class Roles(NamedTuple):
+    """The servers beside the primary."""
+
+    known: set[Address]
+    own: set[Address]  # Its running replicas that have had a copy.
+    linked: set[Address]
+    heirs: set[Address]  # Those of its own that could be promoted now.
+    outsiders: set[Address]  # Others that could: a former primary, or one that follows another.
 
 
 class Report(NamedTuple):
@@ -23,11 +35,12 @@ class Report(NamedTuple):
     failing_over: bool
     repointing: bool  # It has promoted this primary, and is moving the other replicas to it.
     knows_none: bool  # Of the replicas; as for up to ten seconds after a reset.
+    is_blank: bool  # So new that it may not know its peers either.
     listed: int  # Replicas, however long dead; none if none could ever be promoted.
     candidates: int  # Those that were up when it last heard the primary and most of its peers.
-    linked: set[Address]
-    heirs: set[Address]  # The primary's replicas that it could promote now.
-    unnamed: int  # If an heir is unannounced, only a count tells: this many must have a write.
+    announced: Roles
+    unannounced: Roles
+    discovered: set[Address]  # If any is unannounced: those that the primary has named to it.
     peers: dict[Address, bytes]  # The other sentinels' names.
     peers_up: set[bytes]
     sentinels: int
@@ -37,7 +50,7 @@ class Report(NamedTuple):
 
 def best_of(reports: list[Report]) -> Report:
     """The newest, and then the most careful."""
-    return max(reports, key=lambda report: (report.epoch, len(report.linked)))
+    return max(reports, key=lambda report: (report.epoch, len(report.announced.linked)))
 
 
 def verdict_of(reports: list[Report]) -> bool | None:
@@ -56,137 +69,83 @@ def unheard(reports: list[Report]) -> set[bytes]:
 
 def count_unannounced(master: Any, replicas: Any) -> int:
     """`replica-announced no` keeps a replica off the list, but not from being promoted."""
-    return max(0, int(_instance(master)[b"num-slaves"]) - len(replicas))
+    return max(0, int(fields_of(master)[b"num-slaves"]) - len(replicas))
 
 
 def read_report(
     name: bytes, master: Any, replicas: Any, peers: Any, address: Any, infos: Any
 ) -> Report:
-    unannounced = count_unannounced(master, replicas)
-    master, replicas, peers = (
-        _instance(master),
-        [*map(_instance, replicas)],
-        [*map(_instance, peers)],
-    )
+    settings, unannounced = fields_of(master), count_unannounced(master, replicas)
+    watched, peers = read_record(master), [*map(read_record, peers)]
+    at = address[0].decode(), int(address[1])
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
-    servers = {(each[b"ip"], each[b"port"]): each for each in (master, *replicas)}
-    primary = servers.get(tuple(address), master)
-    others = {at for at, each in servers.items() if _identity(each) != _identity(primary)}
-    replicas = _each_once([each for each in replicas if _identity(each) != _identity(primary)])
-    repointing = tuple(address) != (master[b"ip"], master[b"port"])
-    hidden = _read_unannounced(infos, {each[b"runid"] for each in servers.values()}, repointing)
-    own = [
-        each
-        for each in (*replicas, *hidden)
-        if (each[b"master-host"], each[b"master-port"]) not in others
-    ]
-    # One that missed a failover already lacks writes, and follows the former primary for minutes.
-    soon_own = [*replicas, *hidden] if repointing else own
-    longest_down = int(master[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
-    quorum, knows_none = int(master[b"quorum"]), master[b"num-slaves"] == b"0"
+    servers = [watched, *map(read_record, replicas)]
+    primary = next((each for each in servers if each.address == at), watched)
+    replicas = _each_once([each for each in servers if each.identity != primary.identity])
+    quorum, knows_none = int(settings[b"quorum"]), settings[b"num-slaves"] == b"0"
     # Just reset, it has forgotten its peers, which may know a replica. The quorum hints at them.
-    is_blank = quorum > 1 and knows_none and _age(master) < BLANK_FOR
+    is_blank = knows_none and watched.age < BLANK_FOR
+    presumed = int(is_blank and quorum > 1)
     sentinels = max(len(peers) + 1, 2 * quorum - 1 if is_blank else 1)
     votes_to_elect = max(quorum, sentinels // 2 + 1)
-    nearest = sorted(map(_silence, peers))[: max(0, sentinels - votes_to_elect)]
-    lately = max([_silence(primary), *nearest]) + GONE_AFTER
-    candidates = [each for each in replicas if _silence(each) <= lately and not _is_deposed(each)]
-    linked = {_address(each) for each in own if _is_linked(each)}
-    heirs = {_address(each) for each in soon_own if _is_heir(each, longest_down)}
-    nameless = set(map(_address, hidden))
+    nearest = sorted(each.silence for each in peers)[: max(0, sentinels - votes_to_elect)]
+    lately = max([primary.silence, *nearest]) + GONE_AFTER
+    candidates = [each for each in replicas if each.silence <= lately and not each.is_deposed]
+    repointing = at != watched.address
+    hidden = [
+        each
+        for each in read_unannounced(infos[1:], {each.run_id for each in servers})
+        if each.follows or not repointing  # Or it is the new primary.
+    ]
+    others = {each.address for each in servers if each.identity != primary.identity}
+    longest_down = int(settings[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     return Report(
         name=name,
-        epoch=int(master[b"config-epoch"]),
-        primary=(address[0].decode(), int(address[1])),
-        hears_primary=_answers(primary, GONE_AFTER),
-        failing_over=b"failover_in_progress" in primary[b"flags"],
+        epoch=int(settings[b"config-epoch"]),
+        primary=at,
+        hears_primary=primary.answers(GONE_AFTER),
+        failing_over=b"failover_in_progress" in primary.flags,
         repointing=repointing,
         knows_none=knows_none,
-        listed=_awaited(replicas) + unannounced or int(is_blank),
-        candidates=_awaited(candidates) or unannounced or int(is_blank),
-        linked=linked - nameless,
-        heirs=heirs - nameless,
-        unnamed=len(heirs | linked) if heirs & nameless else 0,
-        peers={_address(each): each[b"runid"] for each in peers},
-        peers_up={each[b"runid"] for each in peers if _answers(each, GONE_AFTER)},
+        is_blank=is_blank,
+        listed=_awaited(replicas) + unannounced or presumed,
+        candidates=_awaited(candidates) or unannounced or presumed,
+        announced=_sort(replicas, others, repointing, longest_down),
+        unannounced=_sort(hidden, others, repointing, longest_down),
+        discovered={each.address for _, info in infos[:1] for each in replicas_in(info or b"")},
+        peers={each.address: each.run_id for each in peers},
+        peers_up={each.run_id for each in peers if each.answers(GONE_AFTER)},
         sentinels=sentinels,
         quorum=quorum,
         votes_to_elect=votes_to_elect,
     )
 
 
-def _address(instance: Instance) -> Address:
-    return instance[b"ip"].decode(), int(instance[b"port"])
+def _sort(
+    replicas: list[Record], others: set[Address], repointing: bool, longest_down: float
+) -> Roles:
+    roles = Roles({each.address for each in replicas}, set(), set(), set(), set())
+    for each in replicas:
+        is_direct = each.follows not in others
+        if is_direct and each.is_linked:
+            roles.linked.add(each.address)
+        is_own = each.was_linked and (is_direct or repointing)
+        is_running = each.is_running(may_be_moved=repointing or not is_own)
+        if is_own and is_running:
+            roles.own.add(each.address)
+        if b"promoted" in each.flags or (not each.run_id and each.age < GONE_AFTER):
+            roles.heirs.add(each.address)
+        elif each.run_id and each.has_priority and is_running and each.down_for <= longest_down:
+            (roles.heirs if is_own else roles.outsiders).add(each.address)
+    return roles
 
 
-def _identity(instance: Instance) -> object:
-    return instance[b"runid"] or _address(instance)
-
-
-def _each_once(replicas: list[Instance]) -> list[Instance]:
+def _each_once(replicas: list[Record]) -> list[Record]:
     """A sentinel may list one server by its name and by its number."""
-    best_last = sorted(replicas, key=lambda each: (_answers(each, PROMOTABLE_FOR), each[b"ip"]))
-    return [*{_identity(each): each for each in best_last}.values()]
+    best_last = sorted(replicas, key=lambda each: (each.answers(PROMOTABLE_FOR), each.address))
+    return [*{each.identity: each for each in best_last}.values()]
 
 
-def _is_deposed(replica: Instance) -> bool:
-    """A former primary is listed as a replica some ten seconds before it is made one."""
-    return (replica[b"role-reported"], replica[b"master-host"]) == (b"master", b"?")
-
-
-def _instance(fields: list[bytes]) -> Instance:
-    return dict(zip(fields[::2], fields[1::2], strict=True))
-
-
-def _awaited(replicas: list[Instance]) -> int:
+def _awaited(replicas: list[Record]) -> int:
     # WAIT cannot tell replicas apart, so one of priority 0 could answer for the promoted one.
-    return len(replicas) if any(each[b"slave-priority"] != b"0" for each in replicas) else 0
-
-
-def _age(instance: Instance) -> float:
-    """Since the sentinel began its record afresh, or saw its role change."""
-    return int(instance[b"role-reported-time"]) / 1000
-
-
-def _silence(instance: Instance) -> float:
-    return int(instance[b"last-ok-ping-reply"]) / 1000
-
-
-def _answers(instance: Instance, within: float) -> bool:
-    is_down = {b"s_down", b"disconnected"}.intersection(instance[b"flags"].split(b","))
-    return not is_down and _silence(instance) <= within
-
-
-def _is_linked(replica: Instance) -> bool:
-    return replica[b"master-link-status"] == b"ok" and _answers(replica, PROMOTABLE_FOR)
-
-
-def _is_heir(replica: Instance, longest_down: float) -> bool:
-    if not replica[b"runid"]:  # After a failover it has to ask each replica afresh.
-        return _age(replica) < GONE_AFTER
-    down_for = int(replica[b"master-link-down-time"]) / 1000  # -1 if it was never up.
-    was_linked = replica[b"master-host"] != b"?" and 0 <= down_for <= longest_down
-    is_fit = was_linked and replica[b"slave-priority"] != b"0" and _answers(replica, PROMOTABLE_FOR)
-    return is_fit or b"promoted" in replica[b"flags"]
-
-
-def _read_unannounced(infos: Any, announced: set[bytes], repointing: bool) -> list[Instance]:
-    """Those that are up, in the shape of the listed ones, from each replica's last INFO."""
-    fresh = (text for age, text in infos if text and age / 1000 < INFO_PERIOD + GONE_AFTER)
-    said = (dict(line.partition(b":")[::2] for line in text.splitlines()) for text in fresh)
-    return [
-        {
-            b"ip": info[b"run_id"],
-            b"port": info[b"tcp_port"],
-            b"runid": info[b"run_id"],
-            b"flags": b"promoted" if info[b"role"] == b"master" else b"slave",
-            b"last-ok-ping-reply": b"0",
-            b"master-host": info.get(b"master_host", b"?"),
-            b"master-port": info.get(b"master_port", b"0"),
-            b"master-link-status": b"ok" if info.get(b"master_link_status") == b"up" else b"err",
-            b"master-link-down-time": info.get(b"master_link_down_since_seconds", b"0") + b"000",
-            b"slave-priority": info.get(b"slave_priority", b"0"),
-        }
-        for info in said
-        if info[b"run_id"] not in announced and not (repointing and info[b"role"] == b"master")
-    ]
+    return len(replicas) if any(each.has_priority for each in replicas) else 0

@@ -1,15 +1,16 @@
 """The primary that the sentinels name, and the replicas that they could put in its place."""
 
+from collections.abc import Set
 from math import inf
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
 from leaderboard.backends.redis.replication import Replication, replication_of
+from leaderboard.backends.redis.sentinel_records import GONE_AFTER, INFO_PERIOD
 from leaderboard.backends.redis.sentinel_reports import (
     BLANK_FOR,
-    GONE_AFTER,
-    INFO_PERIOD,
     Report,
+    Roles,
     best_of,
     count_unannounced,
     read_report,
@@ -27,20 +28,25 @@ WORRIED_FOR = INFO_PERIOD + 2
 class View(NamedTuple):
     """The reports that name this primary, taken together."""
 
-    primary: Address
-    repointing: bool
-    knows_none: bool
-    listed: int
-    linked: set[Address]
-    heirs: set[Address]
-    unnamed: int
-    at_large: int  # How many replicas might be promoted by sentinels out of reach.
+    primary: Address = AS_CONFIGURED
+    epoch: int = 0
+    repointing: bool = False
+    knows_none: bool = False
+    is_blank: bool = False
+    listed: int = 0
+    known: Set[Address] = frozenset()
+    linked: Set[Address] = frozenset()
+    heirs: Set[Address] = frozenset()
+    outsiders: Set[Address] = frozenset()
+    unnamed: int = 0  # Unannounced replicas that must have a write. They can only be counted.
+    discovered: Set[Address] = frozenset()
+    at_large: int = 0  # How many replicas might be promoted by sentinels out of reach.
 
 
 class Sentinels(Guided):
     def __init__(self, dial: Dial, guides: dict[Address, Dial], timeout: float, pool: Any) -> None:
         super().__init__(dial, guides, timeout)
-        self.view = View(AS_CONFIGURED, False, False, 0, set(), set(), 0, 0)
+        self.view = View()
         self.is_cut_off = False  # Whether sentinels out of the primary's reach could replace it.
         self._listed = list(guides)
         self._peers: dict[Address, bytes] = {}  # The names of those that the listed ones know.
@@ -68,11 +74,14 @@ class Sentinels(Guided):
             await self.find(b"", deadline, urgent=True)
 
     async def hear_from(self, replica: Address, deadline: float, urgent: bool) -> Replication:
-        address = self._forced_host or replica[0], replica[1]
+        address = self._as_dialled(replica)
         if self._is_resting(address) and not urgent:
             raise TimeoutError
         self._guides = {address: self.dial} | self._guides
         return cast(Replication, await self._ask(address, deadline, replication_of))
+
+    def _as_dialled(self, server: Address) -> Address:
+        return self._forced_host or server[0], server[1]
 
     async def find(self, key: bytes, deadline: float, urgent: bool) -> Address:
         began = monotonic()
@@ -87,7 +96,8 @@ class Sentinels(Guided):
             if not self._seen:
                 raise
             if self.view.knows_none and began > self._seen + BLANK_FOR:
-                self.view = self.view._replace(listed=0, at_large=0)  # Those were only presumed.
+                # Any replicas were only presumed.
+                self.view = self.view._replace(is_blank=False, listed=0, at_large=0)
             if began > self._seen + GONE_AFTER:  # A replica may have come back unseen.
                 at_large = self.view.at_large or min(1, self.view.listed)
                 self.view, self.is_cut_off = self.view._replace(at_large=at_large), True
@@ -136,7 +146,7 @@ class Sentinels(Guided):
             return True  # These may have been reset.
         best = best_of(reports)
         # To all but its leader, a replica that is being promoted seems for a moment to have gone.
-        is_worried = self._is_worried() or len(best.linked) < best.listed
+        is_worried = self._is_worried() or len(best.announced.linked) < best.listed
         if verdict_of(reports) is None:
             return is_worried
         return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
@@ -150,7 +160,7 @@ class Sentinels(Guided):
         master, replicas = await about(b"MASTER"), await about(b"REPLICAS")
         peers = await about(b"SENTINELS")
         cache = await about(b"INFO-CACHE") if count_unannounced(master, replicas) else None
-        infos = cache[1][1:] if cache else []
+        infos = cache[1] if cache else []
         # The address comes last, so that it is no older than the epoch that vouches for it.
         if (address := await about(b"GET-MASTER-ADDR-BY-NAME")) is None:
             raise ConnectionError("the sentinel has stopped watching this service")
@@ -158,25 +168,35 @@ class Sentinels(Guided):
 
     def _adopt(self, reports: list[Report], now: float) -> None:
         best = best_of(reports)
-        primary = self._forced_host or best.primary[0], best.primary[1]
+        primary = self._as_dialled(best.primary)
         agreeing = [report for report in reports if report.primary == best.primary]
-        heirs = {address for report in agreeing for address in report.heirs}
+        heirs = {address for report in agreeing for address in report.announced.heirs}
         gone = self.view.heirs - heirs if primary == self.view.primary else set()
         self.is_cut_off = not verdict_of(reports)
         candidates = max(report.candidates for report in reports if report.epoch == best.epoch)
+        # A primary without any replica takes writes, whatever else could be promoted.
+        has_replica = any(report.announced.own or report.unannounced.own for report in agreeing)
+        outsiders = {at for each in agreeing for at in each.announced.outsiders if has_replica}
+        for returned in outsiders - self.view.outsiders:
+            self._resting_until.pop(self._as_dialled(returned), None)
         self.view = View(
             primary=primary,
+            epoch=best.epoch,
             repointing=any(report.repointing for report in agreeing),
             knows_none=all(report.knows_none for report in agreeing),
+            is_blank=all(report.is_blank for report in agreeing),
             listed=max(report.listed for report in agreeing),
-            linked=best.linked,
+            known={address for report in agreeing for address in report.announced.known},
+            linked=best.announced.linked,
             heirs=heirs | self._in_doubt(gone, reports, now),
-            unnamed=max(report.unnamed for report in agreeing),
+            outsiders=outsiders,
+            unnamed=max(_unnamed(report.unannounced, has_replica) for report in agreeing),
+            discovered={address for report in agreeing for address in report.discovered},
             at_large=candidates if self.is_cut_off else 0,
         )
         self._seen, self.can_fail_over = now, True
 
-    def _in_doubt(self, gone: set[Address], reports: list[Report], now: float) -> set[Address]:
+    def _in_doubt(self, gone: Set[Address], reports: list[Report], now: float) -> Set[Address]:
         """Of the heirs that seem to have gone, those that may be being promoted."""
         if any(report.failing_over for report in reports):
             self._gone_since = {}
@@ -185,3 +205,9 @@ class Sentinels(Guided):
         if len(reports) >= best_of(reports).sentinels:
             return set()
         return {address for address in gone if now < since[address] + GONE_AFTER}
+
+
+def _unnamed(unannounced: Roles, has_replica: bool) -> int:
+    """Those that are never promoted count too, or they would answer for the others."""
+    promotable = unannounced.heirs | unannounced.outsiders if has_replica else unannounced.heirs
+    return len(promotable | unannounced.linked) if promotable else 0
