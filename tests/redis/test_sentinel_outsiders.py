@@ -5,6 +5,7 @@ import time
 import pytest
 
 import leaderboard
+from leaderboard.backends.redis.sentinel_reports import read_report
 from tests.support import servers
 from tests.support.partition import cut_replication
 from tests.support.replication import is_caught_up, refuses, writers
@@ -133,6 +134,18 @@ def test_a_new_store_names_the_former_primary_and_what_helps(tmp_path, cure):
             assert store["b"].submit("a", 2).rank == 1
 
 
+def test_the_former_primary_counts_before_the_sentinel_has_heard_from_the_replica():
+    def record(port, run_id):
+        address = [b"ip", b"127.0.0.1", b"port", port, b"runid", run_id]
+        return [*address, b"flags", b"", b"last-ok-ping-reply", b"0"]
+
+    settings = b"quorum 1 num-slaves 2 config-epoch 1 down-after-milliseconds 1000".split()
+    listed = [record(b"2", b"former"), record(b"3", b"")]
+    master = [*record(b"1", b"primary"), *settings]
+    roles = read_report(b"name", master, listed, [], [b"127.0.0.1", b"1"], []).announced
+    assert (roles.own, roles.outsiders) == ({("127.0.0.1", 3)}, {("127.0.0.1", 2)})
+
+
 def test_each_former_primary_is_waited_for_in_its_turn(tmp_path):
     with (
         servers.sentinel_set(tmp_path, (200, 200)) as group,
@@ -186,15 +199,14 @@ def test_a_replica_that_was_down_during_a_failover_holds_up_no_write(tmp_path, h
     with servers.sentinel_set(tmp_path, (100, 100, 100)) as group:
         absent, (sentinel,) = group.replicas[0], group.sentinels
         follow(absent, host, group.primary)
-        absent.client.config_set("replica-priority", 200)  # Or it may be chosen as it falls silent.
-        check_links_often(group)
-        wait_for(lambda: record_of(absent, sentinel)["slave-priority"] == 200)
+        absent.run("ACL", "SETUSER", "default", "-slaveof", "-replicaof")  # Or it is moved later.
+        sentinel.run("SENTINEL", "SET", "game", "parallel-syncs", 2)
         with leaderboard.connect(group.url, timeout=2) as store:
-            with absent.silent(), group.primary.silent():
-                wait_for(lambda: sentinel.client.sentinel_master("game")["config-epoch"])
-                wait_for(lambda: record_of(group.primary, sentinel))
-                store.board("written without them")
-            sentinel.run("SENTINEL", "SET", "game", "failover-timeout", 60_000)
+            with absent.silent():
+                wait_for(lambda: record_of(absent, sentinel)["is_sdown"])
+                with group.primary.silent():
+                    wait_for(lambda: record_of(group.primary, sentinel))
+                    store.board("written without them")
             with writers(store):
                 time.sleep(3)
         assert absent.client.info()["master_port"] == group.primary.port

@@ -131,9 +131,10 @@ def _sort(
             roles.linked.add(each.address)
         is_own = each.was_linked and (is_direct or repointing)
         is_running = each.is_running(may_be_moved=repointing or not is_own)
-        if is_own and is_running:
+        may_be_anything = not each.run_id and each.age < GONE_AFTER
+        if (is_own and is_running) or may_be_anything:
             roles.own.add(each.address)
-        if b"promoted" in each.flags or (not each.run_id and each.age < GONE_AFTER):
+        if b"promoted" in each.flags or may_be_anything:
             roles.heirs.add(each.address)
         elif each.run_id and each.has_priority and is_running and each.down_for <= longest_down:
             (roles.heirs if is_own else roles.outsiders).add(each.address)
