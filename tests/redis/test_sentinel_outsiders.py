@@ -1,10 +1,14 @@
 """Servers that Sentinel could promote though they are no replicas of the primary."""
 
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import leaderboard
+from leaderboard.backends.redis.link import CALLERS
 from leaderboard.backends.redis.sentinel_reports import read_report
 from tests.support import servers
 from tests.support.partition import cut_replication
@@ -41,6 +45,43 @@ def test_with_the_defaults_of_redis_no_call_fails_in_a_planned_failover(tmp_path
         with leaderboard.connect(group.url) as store, writers(store):
             fail_over(group)
             wait_for(lambda: group.primary.client.info()["role"] == "slave")
+
+
+def test_reads_go_on_while_many_writes_wait(connect, tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, (100, 100)) as group,
+        connect(group.url) as store,
+        ThreadPoolExecutor(40) as pool,
+    ):
+        board = store.board("b")
+        fail_over(group)
+        submits = [pool.submit(board.submit, str(player), 1) for player in range(40)]
+        wait_for(lambda: len(board.top(40)) >= CALLERS)
+        assert not any(submit.done() for submit in submits)
+        convert_soon(group)
+        assert all(submit.result() for submit in submits)
+
+
+@pytest.mark.parametrize("is_planned", [True, False])
+def test_a_period_stays_with_its_settler_through_a_failover(tmp_path, is_planned):
+    def pay(key, board):
+        if is_planned:
+            fail_over(group)
+            time.sleep(3)
+            threading.Timer(1, convert_soon, [group]).start()
+        else:
+            group.primary.kill()
+            wait_for(lambda: record_of(group.primary, group.sentinels[0]))
+        assert other.periodic("daily").settle(lambda key, board: pytest.fail("paid twice")) == []
+
+    with (
+        servers.sentinel_set(tmp_path, (100, 100)) as group,
+        leaderboard.connect(group.url) as store,
+        leaderboard.connect(group.url) as other,
+    ):
+        daily = store.periodic("daily", cycle="daily", settles=True)
+        daily.submit("a", 1, at=datetime.now(UTC) - timedelta(days=1))
+        assert len(daily.settle(pay)) == 1
 
 
 @pytest.mark.parametrize("priorities", [(200, 200), (100, 0)])
@@ -172,21 +213,24 @@ def test_writes_go_on_after_a_failover_that_leaves_the_primary_without_a_replica
         assert (promoted.calls("wait"), group.primary.client.info()["role"]) == (waits, "master")
 
 
-@pytest.mark.parametrize("fault", ["crash", "silence"])
+@pytest.mark.parametrize("fault", ["crash", "crash after a snapshot", "silence"])
 def test_a_former_primary_that_was_down_holds_up_no_write_when_it_returns(tmp_path, fault):
     with servers.sentinel_set(tmp_path, (100, 100)) as group:
         former, (sentinel,) = group.primary, group.sentinels
         with leaderboard.connect(group.url, timeout=4) as store:
             store.board("b", update="add")
+            if "snapshot" in fault:
+                former.client.save()
             with former.silent():
                 wait_for(lambda: sentinel.client.sentinel_master("game")["port"] != former.port)
                 store.board("written without it")
+                time.sleep(1)  # Uptime is in whole seconds.
             hold_back_full_copies(*group.replicas)
-            if fault == "crash":
+            if "crash" in fault:
                 former.kill()
                 former.start()
             wait_for(lambda: record_of(former, sentinel)["runid"])
-            if fault == "crash":
+            if "crash" in fault:
                 store = leaderboard.connect(group.url, timeout=1)  # One that has not seen it down.
             with store, writers(store):
                 convert_soon(group)

@@ -56,9 +56,9 @@ def connect(target: Target, **options: Unpack[StoreOptions]) -> Store:
     - `sync`: for a file, False survives a killed process but not a power cut, and is faster.
     - `prefix`: what every Redis key starts with; "leaderboard:".
     - `timeout`: how long to wait for each reply from Redis; 5 seconds. A call ends after twice
-      that or, by default under Sentinel, after 30 seconds.
+      that. Unless it is given, a write under Sentinel may wait 30 seconds.
     - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
-      under Sentinel and in a Cluster all that are in step, and otherwise none.
+      under Sentinel and in a Cluster all that could take over, and otherwise none.
 
     Connect once in each process: a file is loaded whole, in O(N log N) for N entries. Redis takes a
     few round trips.

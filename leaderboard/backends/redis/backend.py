@@ -183,7 +183,7 @@ class RedisBackend(RedisTables):
     async def hold(self, name: str) -> AsyncIterator[bool]:
         link, key = self._space.link, self._space.key(name, f"hold{{{name}}}")
         channel = key + _random_name()
-        async with link.listening(channel, (scripts.HOLD, [key], (b"", b"renew", channel))):
+        async with link.listening(channel, (scripts.RENEW_HOLD, [key], (b"", b"renew", channel))):
             try:
                 while (taken := await link.run(scripts.HOLD, [key], (b"", b"take", channel))) < 0:
                     await self._space.sleep(0.05)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Set
 from time import monotonic
 
-from leaderboard.backends.redis.replication import Replication
+from leaderboard.backends.redis.replication import Replication, Standing
 from leaderboard.backends.redis.sentinels import FRESH_WHILE_WAITING, Sentinels
 from leaderboard.backends.redis.shards import RECOUNT
 from leaderboard.backends.redis.topology import Address
@@ -17,7 +17,7 @@ from leaderboard.backends.redis.wire import FAILURES
 Offsets = dict[Address, int]
 
 _CURE = "mend its link to the primary, stop it, or set its replica-priority to 0"
-_CURE_FOR_OUTSIDERS = "let it catch up as a replica of the primary, or stop it"
+_CURE_FOR_OUTSIDERS = "let it catch up, stop it or, once it is a replica, set its priority to 0"
 
 
 class Heirs:
@@ -26,8 +26,9 @@ class Heirs:
         # Restarted and without a copy yet, or with another group's data. Waiting would save none
         # of the earlier writes, and may take minutes.
         self._strays: set[Address] = set()
-        # By epoch: those that have the last write. Any other outsider lacks some already.
-        self._current: dict[int, set[Address]] = {}
+        # Those that have the last write, and its epoch. Any other outsider lacks some already.
+        self._current: set[Address] = set()
+        self._epoch: int | None = None
         self._following: set[Address] = set()
         self._named: set[Address] = set()  # By the primary, at any time.
         self._discovered: set[Address] = set()  # By the sentinels, at any time.
@@ -41,7 +42,7 @@ class Heirs:
         return bool(self._awaited() or self._sentinels.view.unnamed)
 
     def confirmed(self) -> None:
-        self._current = {self._sentinels.view.epoch: self._awaited()}
+        self._current, self._epoch = self._awaited(), self._sentinels.view.epoch
 
     def objection(self, primary: Replication, have_it: Offsets) -> str:
         """Why a write that these have is not yet safe, if it is not."""
@@ -79,34 +80,34 @@ class Heirs:
     ) -> None:
         self._ask_at[address] = monotonic() + RECOUNT
         try:
-            replica = await self._sentinels.hear_from(address, deadline, is_urgent)
+            server = await self._sentinels.hear_from(address, deadline, is_urgent)
         except FAILURES as error:
             if monotonic() < deadline:
                 self._unasked[address] = str(error) or "timed out"
             return
         self._unasked.pop(address, None)
-        self._answers[address] = replica
-        if self._is_stray(address, replica, primary):
+        self._answers[address] = server.replication
+        if self._is_stray(address, server, primary):
             self._strays.add(address)
             return
         self._strays.discard(address)
-        if replica.is_linked and replica.stream == primary.stream:
+        if server.is_linked and server.replication.stream == primary.stream:
             self._ask_at[address] = 0  # Behind another replica, it has to be asked for each write.
-            for current in self._current.values():
-                current.add(address)
+            self._current.add(address)
         elif address in self._awaited():
             self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
 
-    def _is_stray(self, address: Address, replica: Replication, primary: Replication) -> bool:
+    def _is_stray(self, address: Address, server: Standing, primary: Replication) -> bool:
         """It may know this primary by another name, so the streams tell."""
-        if replica.stream == primary.former_stream and self._is_current(address):
+        view, stream = self._sentinels.view, server.replication.stream
+        if stream == primary.former_stream and self._is_current(address):
             return False
-        if replica.follows is None or replica.never_linked:
-            was_a_primary = replica.had_replicas and replica.stream != primary.stream
-            return not was_a_primary
-        view = self._sentinels.view
-        is_elsewhere = replica.is_linked and replica.stream != primary.stream
-        return is_elsewhere and not (view.repointing or replica.follows == view.primary)
+        if server.follows is None or server.never_linked:
+            was_a_primary = server.replication.had_replicas and stream != primary.stream
+            was_restarted = server.uptime + 1 < view.reign
+            return not was_a_primary or (was_restarted and address in view.outsiders)
+        is_elsewhere = server.is_linked and stream != primary.stream
+        return is_elsewhere and not (view.repointing or server.follows == view.primary)
 
     def _says_it_has(self, address: Address, primary: Replication, have_it: Offsets) -> bool:
         if not (have_it and (answer := self._answers.get(address))):
@@ -142,7 +143,7 @@ class Heirs:
 
     def _is_current(self, address: Address) -> bool:
         """Before its first write to this primary, a store has to assume so."""
-        return address in self._current.get(self._sentinels.view.epoch, {address})
+        return address in self._current or self._epoch != self._sentinels.view.epoch
 
     def _awaited(self) -> set[Address]:
         outsiders = filter(self._is_current, self._sentinels.view.outsiders)

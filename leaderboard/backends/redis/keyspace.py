@@ -142,7 +142,7 @@ class Keyspace:
                 if refusal.reason != "due":
                     raise self._explain(refusal, scopes) from None
                 due = scopes[refusal.detail - 1]
-            deadline = deadline or time.monotonic() + self.link.limit
+            deadline = deadline or time.monotonic() + self.link.limits[script.awaits_replicas]
             if self.readonly and self._clock:
                 raise WritesRefused("a read-only store's own clock deletes nothing")
             retiring = [Scope(due.board, as_stored=True)]

@@ -36,9 +36,9 @@ Argument = bytes | int
 
 CALLERS = 32
 TIMEOUT = 5
-# By default a call outlasts a planned failover: Sentinel and Redis take some 16 s, or 22 with one
-# sentinel, to bring the former primary back as a replica.
-SENTINEL_LIMIT = 30
+# Unless the user sets a timeout, a write outlasts a planned failover: Sentinel and Redis take some
+# 16 s to bring the former primary back as a replica, and a lone sentinel longer.
+SENTINEL_WRITE_LIMIT = 30
 BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
 
@@ -79,13 +79,9 @@ async def open_link(
             raise InvalidInput("an asyncio Redis client needs leaderboard.aio.connect")
         if not asynchronous and not isinstance(target, clients.BLOCKING_CLIENTS):
             raise InvalidInput(f"cannot connect to a {type(target).__name__}")
-    callers = min(
-        CALLERS, getattr(getattr(target, "connection_pool", None), "max_connections", CALLERS)
-    )
-    each_reply = timeout or TIMEOUT
-    topology = clients.topology_of(target, each_reply, asynchronous)
-    limit = SENTINEL_LIMIT if not timeout and isinstance(topology, Sentinels) else 2 * each_reply
-    link = Link(topology, label, callers, each_reply, limit, replicas, asynchronous)
+    connections = getattr(getattr(target, "connection_pool", None), "max_connections", 2 * CALLERS)
+    topology = clients.topology_of(target, timeout or TIMEOUT, asynchronous)
+    link = Link(topology, label, connections, timeout, replicas, asynchronous)
     return link.awaited() if on_loop else link
 
 
@@ -113,31 +109,40 @@ class Link:
         self,
         topology: Topology,
         label: str,
-        callers: int,
-        timeout: float,
-        limit: float,
+        connections: int,
+        timeout: float | None,
         replicas: int | None,
         on_loop: bool,
     ) -> None:
         self.label = label
-        self.timeout = timeout  # For each reply.
-        self.limit = limit  # For a call, with its retries.
+        self.timeout = timeout or TIMEOUT  # For each reply.
         self.on_loop = on_loop
         self.server_of = topology.last_known
         self._topology = topology
-        self._callers = callers
-        self._replicas = _replicas_for(topology, replicas, timeout, label)
+        self._connections = connections
+        self._replicas = _replicas_for(topology, replicas, self.timeout, label)
+        is_patient = not timeout and isinstance(self._replicas, SentinelReplicas)
+        # These, and the turns, are indexed by a script's `awaits_replicas`.
+        self.limits = 2 * self.timeout, SENTINEL_WRITE_LIMIT if is_patient else 2 * self.timeout
         self._closed = False
         self.new_callers()
         _links.add(self)
 
     def new_callers(self) -> None:
         self._idle: list[_Caller] = []
+        if self._replicas.are_awaited and self._connections > 1:
+            # Apart, so that reads go on while writes wait for a replica.
+            half = self._connections // 2
+            self._turns = self._new_turns(half), self._new_turns(half)
+        else:
+            self._turns = (self._new_turns(self._connections),) * 2
+
+    def _new_turns(self, connections: int) -> Any:
         # A SimpleQueue is a much faster semaphore, and one that a signal handler may re-enter.
         turns: Any = asyncio.Semaphore(0) if self.on_loop else SimpleQueue()
-        for _ in range(self._callers):
+        for _ in range(min(CALLERS, connections)):
             turns.release() if self.on_loop else turns.put(None)
-        self._turns = turns
+        return turns
 
     def awaited(self) -> "Runner":
         return self if self.on_loop else ThreadedLink(self)
@@ -149,8 +154,8 @@ class Link:
         args: Sequence[Argument],
         deadline: float | None = None,
     ) -> Any:
-        now, turns = monotonic(), self._turns
-        deadline = deadline or now + self.limit
+        now, turns = monotonic(), self._turns[script.awaits_replicas]
+        deadline = deadline or now + self.limits[script.awaits_replicas]
         taken: list[None] = []
         try:
             try:
@@ -184,7 +189,7 @@ class Link:
     async def subscribe(self, channel: bytes) -> Wire:
         caller = _Caller()
         try:
-            address = await self._persist(caller, None, channel, [], monotonic() + self.limit)
+            address = await self._persist(caller, None, channel, [], monotonic() + 2 * self.timeout)
             return caller.wires.pop(address)
         finally:
             await caller.hang_up()
@@ -283,7 +288,7 @@ class ThreadedLink:
     def __init__(self, link: Link) -> None:
         self.label = link.label
         self.timeout = link.timeout
-        self.limit = link.limit
+        self.limits = link.limits
         self.server_of = link.server_of
         self._link = link
 
@@ -297,7 +302,8 @@ class ThreadedLink:
         args: Sequence[Argument],
         deadline: float | None = None,
     ) -> Any:
-        deadline = deadline or monotonic() + self.limit  # Waiting for a thread counts.
+        # Waiting for a thread counts.
+        deadline = deadline or monotonic() + self.limits[script.awaits_replicas]
         return await asyncio.to_thread(lambda: finish(self._link.run(script, keys, args, deadline)))
 
     def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:

@@ -13,6 +13,7 @@ _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 _STREAM = re.compile(rb"master_replid:(\w+)")
 _FORMER_STREAM = re.compile(rb"master_replid2:(\w+)")
+_UPTIME = re.compile(rb"uptime_in_seconds:(\d+)")
 _FOLLOWS = re.compile(rb"master_host:(.*)\r\nmaster_port:(\d+)")
 
 
@@ -29,9 +30,6 @@ class Replication(NamedTuple):
     offset: int
     replicas: list[Replica]
     had_replicas: bool
-    follows: Address | None
-    is_linked: bool  # To that one.
-    never_linked: bool  # Since it started, or became a replica.
 
     def furthest(self, count: int) -> dict[Address, int]:
         """Right after a WAIT that so many have answered, these have the write."""
@@ -40,21 +38,39 @@ class Replication(NamedTuple):
         return {each.address: each.offset for each in online if each.offset in offsets}
 
 
+class Standing(NamedTuple):
+    """Of a server other than the primary."""
+
+    replication: Replication
+    uptime: int
+    follows: Address | None
+    is_linked: bool  # To that one.
+    never_linked: bool  # Since it started, or became a replica.
+
+
 async def replication_of(server: Wire, timeout: float) -> Replication:
     return read_replication(await server.ask(INFO, timeout))
 
 
-def read_replication(info: bytes) -> Replication:
+async def standing_of(server: Wire, timeout: float) -> Standing:
+    info = await server.ask((*INFO, b"server"), timeout)
     follows = _FOLLOWS.search(info)
+    return Standing(
+        replication=read_replication(info),
+        uptime=int(_UPTIME.findall(info)[0]),
+        follows=(follows[1].decode(), int(follows[2])) if follows else None,
+        is_linked=b"master_link_status:up" in info,
+        never_linked=b"master_link_down_since_seconds:-1" in info,
+    )
+
+
+def read_replication(info: bytes) -> Replication:
     return Replication(
         stream=_STREAM.findall(info)[0],
         former_stream=_FORMER_STREAM.findall(info)[0],
         offset=int(_OFFSET.findall(info)[0]),
         replicas=replicas_in(info),
         had_replicas=b"repl_backlog_active:1" in info,
-        follows=(follows[1].decode(), int(follows[2])) if follows else None,
-        is_linked=b"master_link_status:up" in info,
-        never_linked=b"master_link_down_since_seconds:-1" in info,
     )
 
 

@@ -46,6 +46,7 @@ VALUES = Script("values", READS)
 FETCH = Script("fetch", READS)
 LIST = Script("list", READS)
 HOLD = Script("hold", FREES)
+RENEW_HOLD = Script("hold", FREES, upkeep=True)  # Its answer must come while writes are held up.
 WATCH = Script("watch", FREES, upkeep=True)
 READ_COMMAND = Script("command", READS)
 WRITE_COMMAND = Script("command", FREES)

@@ -22,7 +22,7 @@ class Record(NamedTuple):
     follows: Address | None  # Not known of a former primary, until it is made a replica.
     has_link: bool
     down_for: float  # Of that link; -1 if it was never up.
-    has_priority: bool  # Above 0, as Sentinel assumes of a former primary.
+    is_eligible: bool  # By its priority. Sentinel assumes that of a former primary.
 
     @property
     def identity(self) -> object:
@@ -65,7 +65,7 @@ def read_record(reply: list[bytes]) -> Record:
         follows=None if follows[0] == "?" else follows,
         has_link=fields.get(b"master-link-status") == b"ok",
         down_for=int(fields.get(b"master-link-down-time", 0)) / 1000,
-        has_priority=fields.get(b"slave-priority") != b"0",
+        is_eligible=fields.get(b"slave-priority") != b"0",
     )
 
 
@@ -73,13 +73,19 @@ def read_unannounced(infos: Any, announced: set[bytes]) -> list[Record]:
     """Those that are up, from each replica's last INFO. A run ID stands in for the host."""
     fresh = (text for age, text in infos if text and age / 1000 < INFO_PERIOD + GONE_AFTER)
     said = (dict(line.partition(b":")[::2] for line in text.splitlines()) for text in fresh)
-    return [_from_info(info) for info in said if info[b"run_id"] not in announced]
+    return [
+        _from_info(info) for info in said if not (info[b"run_id"] in announced or _is_new(info))
+    ]
+
+
+def _is_new(info: Fields) -> bool:
+    """Without a copy yet, it lacks earlier writes anyway."""
+    never_linked = info.get(b"master_link_down_since_seconds") == b"-1"
+    return never_linked and info[b"repl_backlog_active"] == b"0"
 
 
 def _from_info(info: Fields) -> Record:
     is_replica = info[b"role"] == b"slave"
-    down_for = int(info.get(b"master_link_down_since_seconds", 0))
-    is_new = down_for < 0 and info[b"repl_backlog_active"] == b"0"  # It lacks every write anyway.
     return Record(
         address=(info[b"run_id"].decode(), int(info[b"tcp_port"])),
         run_id=info[b"run_id"],
@@ -88,6 +94,6 @@ def _from_info(info: Fields) -> Record:
         age=0,
         follows=(info[b"master_host"].decode(), int(info[b"master_port"])) if is_replica else None,
         has_link=info.get(b"master_link_status") == b"up",
-        down_for=down_for,
-        has_priority=info.get(b"slave_priority") != b"0" and not is_new,
+        down_for=int(info.get(b"master_link_down_since_seconds", 0)),
+        is_eligible=info.get(b"slave_priority") != b"0",
     )

@@ -31,6 +31,7 @@ class Report(NamedTuple):
     name: bytes
     epoch: int
     primary: Address
+    reign: float
     hears_primary: bool
     failing_over: bool
     repointing: bool  # It has promoted this primary, and is moving the other replicas to it.
@@ -81,7 +82,8 @@ def read_report(
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
     servers = [watched, *map(read_record, replicas)]
     primary = next((each for each in servers if each.address == at), watched)
-    replicas = _each_once([each for each in servers if each.identity != primary.identity])
+    others = [each for each in servers if each.identity != primary.identity]
+    replicas = _each_once(others)
     quorum, knows_none = int(settings[b"quorum"]), settings[b"num-slaves"] == b"0"
     # Just reset, it has forgotten its peers, which may know a replica. The quorum hints at them.
     is_blank = knows_none and watched.age < BLANK_FOR
@@ -97,12 +99,12 @@ def read_report(
         for each in read_unannounced(infos[1:], {each.run_id for each in servers})
         if each.follows or not repointing  # Or it is the new primary.
     ]
-    others = {each.address for each in servers if each.identity != primary.identity}
     longest_down = int(settings[b"down-after-milliseconds"]) / 1000 * PROMOTABLE_DOWN + GONE_AFTER
     return Report(
         name=name,
         epoch=int(settings[b"config-epoch"]),
         primary=at,
+        reign=primary.age,
         hears_primary=primary.answers(GONE_AFTER),
         failing_over=b"failover_in_progress" in primary.flags,
         repointing=repointing,
@@ -110,8 +112,8 @@ def read_report(
         is_blank=is_blank,
         listed=_awaited(replicas) + unannounced or presumed,
         candidates=_awaited(candidates) or unannounced or presumed,
-        announced=_sort(replicas, others, repointing, longest_down),
-        unannounced=_sort(hidden, others, repointing, longest_down),
+        announced=_roles_of(replicas, others, repointing, longest_down),
+        unannounced=_roles_of(hidden, others, repointing, longest_down),
         discovered={each.address for _, info in infos[:1] for each in replicas_in(info or b"")},
         peers={each.address: each.run_id for each in peers},
         peers_up={each.run_id for each in peers if each.answers(GONE_AFTER)},
@@ -121,12 +123,13 @@ def read_report(
     )
 
 
-def _sort(
-    replicas: list[Record], others: set[Address], repointing: bool, longest_down: float
+def _roles_of(
+    replicas: list[Record], others: list[Record], repointing: bool, longest_down: float
 ) -> Roles:
-    roles = Roles({each.address for each in replicas}, set(), set(), set(), set())
+    known = {each.address for each in replicas}
+    roles = Roles(known, own=set(), linked=set(), heirs=set(), outsiders=set())
     for each in replicas:
-        is_direct = each.follows not in others
+        is_direct = all(each.follows != other.address for other in others)
         if is_direct and each.is_linked:
             roles.linked.add(each.address)
         is_own = each.was_linked and (is_direct or repointing)
@@ -136,7 +139,7 @@ def _sort(
             roles.own.add(each.address)
         if b"promoted" in each.flags or may_be_anything:
             roles.heirs.add(each.address)
-        elif each.run_id and each.has_priority and is_running and each.down_for <= longest_down:
+        elif each.run_id and each.is_eligible and is_running and each.down_for <= longest_down:
             (roles.heirs if is_own else roles.outsiders).add(each.address)
     return roles
 
@@ -149,4 +152,4 @@ def _each_once(replicas: list[Record]) -> list[Record]:
 
 def _awaited(replicas: list[Record]) -> int:
     # WAIT cannot tell replicas apart, so one of priority 0 could answer for the promoted one.
-    return len(replicas) if any(each.has_priority for each in replicas) else 0
+    return len(replicas) if any(each.is_eligible for each in replicas) else 0

@@ -5,7 +5,7 @@ from math import inf
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
-from leaderboard.backends.redis.replication import Replication, replication_of
+from leaderboard.backends.redis.replication import Standing, standing_of
 from leaderboard.backends.redis.sentinel_records import GONE_AFTER, INFO_PERIOD
 from leaderboard.backends.redis.sentinel_reports import (
     BLANK_FOR,
@@ -30,6 +30,7 @@ class View(NamedTuple):
 
     primary: Address = AS_CONFIGURED
     epoch: int = 0
+    reign: float = 0  # For at least this long it has been the primary.
     repointing: bool = False
     knows_none: bool = False
     is_blank: bool = False
@@ -73,12 +74,12 @@ class Sentinels(Guided):
         if monotonic() > self._hurried_at + FRESH_WHILE_WAITING:
             await self.find(b"", deadline, urgent=True)
 
-    async def hear_from(self, replica: Address, deadline: float, urgent: bool) -> Replication:
+    async def hear_from(self, replica: Address, deadline: float, urgent: bool) -> Standing:
         address = self._as_dialled(replica)
         if self._is_resting(address) and not urgent:
             raise TimeoutError
         self._guides = {address: self.dial} | self._guides
-        return cast(Replication, await self._ask(address, deadline, replication_of))
+        return cast(Standing, await self._ask(address, deadline, standing_of))
 
     def _as_dialled(self, server: Address) -> Address:
         return self._forced_host or server[0], server[1]
@@ -182,6 +183,7 @@ class Sentinels(Guided):
         self.view = View(
             primary=primary,
             epoch=best.epoch,
+            reign=max(report.reign for report in agreeing),
             repointing=any(report.repointing for report in agreeing),
             knows_none=all(report.knows_none for report in agreeing),
             is_blank=all(report.is_blank for report in agreeing),
