@@ -19,6 +19,7 @@ from tests.support.sentinels import (
     check_links_often,
     check_links_seldom,
     fail_over,
+    follow,
     knows_of_the_cut,
     unannounce,
     url_for_only,
@@ -129,6 +130,7 @@ def test_an_unannounced_replica_that_was_promoted_does_not_wait_for_itself(tmp_p
         with leaderboard.connect(group.url) as store, writers(store):
             sentinel.run("SENTINEL", "FAILOVER", "game")
             wait_for(lambda: promoted.calls("evalsha") + promoted.calls("eval"))
+            follow(group.primary, "127.0.0.1", promoted)
         assert "failover_in_progress" in sentinel.client.sentinel_masters()["game"]["flags"]
 
 

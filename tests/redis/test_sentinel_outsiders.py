@@ -175,16 +175,63 @@ def test_a_new_store_names_the_former_primary_and_what_helps(tmp_path, cure):
             assert store["b"].submit("a", 2).rank == 1
 
 
-def test_the_former_primary_counts_before_the_sentinel_has_heard_from_the_replica():
-    def record(port, run_id):
-        address = [b"ip", b"127.0.0.1", b"port", port, b"runid", run_id]
-        return [*address, b"flags", b"", b"last-ok-ping-reply", b"0"]
+def record(port, run_id):
+    return [b"ip", b"", b"port", port, b"runid", run_id, b"flags", b"", b"last-ok-ping-reply", b"0"]
 
+
+@pytest.mark.parametrize(
+    ("watched", "listed"),
+    [
+        pytest.param(record(b"1", b"new"), [record(b"2", b"former")], id="after the switch"),
+        pytest.param(record(b"2", b""), [record(b"1", b"new")], id="soon after another failover"),
+        pytest.param(record(b"2", b"former"), [], id="the new primary is not listed"),
+    ],
+)
+def test_the_former_primary_counts_though_the_sentinels_records_are_incomplete(watched, listed):
     settings = b"quorum 1 num-slaves 2 config-epoch 1 down-after-milliseconds 1000".split()
-    listed = [record(b"2", b"former"), record(b"3", b"")]
-    master = [*record(b"1", b"primary"), *settings]
-    roles = read_report(b"name", master, listed, [], [b"127.0.0.1", b"1"], []).announced
-    assert (roles.own, roles.outsiders) == ({("127.0.0.1", 3)}, {("127.0.0.1", 2)})
+    replicas = [*listed, record(b"3", b"")]
+    roles = read_report(b"name", watched + settings, replicas, [], [b"", b"1"], []).announced
+    assert (roles.own, roles.outsiders) == ({("", 3)}, {("", 2)})
+
+
+def test_the_former_primary_is_waited_for_as_soon_as_the_new_one_gets_a_replica(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(group.url, timeout=1) as store,
+    ):
+        with writers(store):
+            promoted = fail_over(group)
+        with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {promoted.port}"):
+            wait_for(lambda: is_caught_up(promoted))
+            refuses(store, f"could promote 127.0.0.1:{group.primary.port}")
+
+
+def test_a_former_primary_is_a_replica_before_the_sentinel_has_seen_it_link(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path) as group,
+        leaderboard.connect(group.url, timeout=2) as store,
+    ):
+        with writers(store):
+            former, promoted = group.primary, fail_over(group)
+        follow(former, "127.0.0.1", promoted)
+        store.board("written to both")
+        cut_replication(promoted, former)
+        refuses(store, f"could promote 127.0.0.1:{former.port}")
+        with leaderboard.connect(group.url, timeout=0.5) as new:
+            refuses(new, f"could promote 127.0.0.1:{former.port}")
+
+
+def test_failovers_in_a_row_that_leave_two_former_primaries_and_no_replica(tmp_path):
+    with (
+        servers.sentinel_set(tmp_path, (10, 20)) as group,
+        leaderboard.connect(group.url) as store,
+        writers(store),
+    ):
+        hold_back_full_copies(group.replicas[1])
+        assert [fail_over(group), wait_for(lambda: fail_over(group))] == group.replicas
+        time.sleep(3)
+        fail_over(group)
+        convert_soon(group)
 
 
 def test_each_former_primary_is_waited_for_in_its_turn(tmp_path):

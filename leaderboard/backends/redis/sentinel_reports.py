@@ -78,10 +78,12 @@ def read_report(
 ) -> Report:
     settings, unannounced = fields_of(master), count_unannounced(master, replicas)
     watched, peers = read_record(master), [*map(read_record, peers)]
+    watched = watched._replace(run_id=watched.run_id or b"?")  # Blank for long after a failover.
     at = address[0].decode(), int(address[1])
     # Its leader names the new primary long before a failover ends, when the rest have their copies.
     servers = [watched, *map(read_record, replicas)]
-    primary = next((each for each in servers if each.address == at), watched)
+    unlisted = watched._replace(address=at, run_id=b"", age=0)  # Unannounced, or only just named.
+    primary = next((each for each in servers if each.address == at), unlisted)
     others = [each for each in servers if each.identity != primary.identity]
     replicas = _each_once(others)
     quorum, knows_none = int(settings[b"quorum"]), settings[b"num-slaves"] == b"0"

@@ -39,6 +39,7 @@ class View(NamedTuple):
     linked: Set[Address] = frozenset()
     heirs: Set[Address] = frozenset()
     outsiders: Set[Address] = frozenset()
+    has_replica: bool = False
     unnamed: int = 0  # Unannounced replicas that must have a write. They can only be counted.
     discovered: Set[Address] = frozenset()
     at_large: int = 0  # How many replicas might be promoted by sentinels out of reach.
@@ -175,9 +176,8 @@ class Sentinels(Guided):
         gone = self.view.heirs - heirs if primary == self.view.primary else set()
         self.is_cut_off = not verdict_of(reports)
         candidates = max(report.candidates for report in reports if report.epoch == best.epoch)
-        # A primary without any replica takes writes, whatever else could be promoted.
         has_replica = any(report.announced.own or report.unannounced.own for report in agreeing)
-        outsiders = {at for each in agreeing for at in each.announced.outsiders if has_replica}
+        outsiders = {at for each in agreeing for at in each.announced.outsiders}
         for returned in outsiders - self.view.outsiders:
             self._resting_until.pop(self._as_dialled(returned), None)
         self.view = View(
@@ -192,6 +192,7 @@ class Sentinels(Guided):
             linked=best.announced.linked,
             heirs=heirs | self._in_doubt(gone, reports, now),
             outsiders=outsiders,
+            has_replica=has_replica,
             unnamed=max(_unnamed(report.unannounced, has_replica) for report in agreeing),
             discovered={address for report in agreeing for address in report.discovered},
             at_large=candidates if self.is_cut_off else 0,
