@@ -10,6 +10,7 @@ import pytest
 import leaderboard
 from leaderboard.backends.redis.link import CALLERS
 from leaderboard.backends.redis.sentinel_reports import read_report
+from leaderboard.backends.redis.sentinels import FRESH_WHILE_WAITING
 from tests.support import servers
 from tests.support.partition import cut_replication
 from tests.support.replication import is_caught_up, refuses, writers
@@ -214,6 +215,8 @@ def test_a_former_primary_is_a_replica_before_the_sentinel_has_seen_it_link(tmp_
         with writers(store):
             former, promoted = group.primary, fail_over(group)
         follow(former, "127.0.0.1", promoted)
+        wait_for(lambda: is_caught_up(promoted))
+        time.sleep(FRESH_WHILE_WAITING)
         store.board("written to both")
         cut_replication(promoted, former)
         refuses(store, f"could promote 127.0.0.1:{former.port}")

@@ -95,7 +95,7 @@ class Heirs:
         if server.is_linked and server.replication.stream == primary.stream:
             self._ask_at[address] = 0  # Behind another replica, it has to be asked for each write.
             self._present.add(address)
-        elif address in self._awaited():
+        elif address in self._worth_waiting_for():
             self._ask_at[address] = monotonic() + FRESH_WHILE_WAITING
 
     def _is_stray(self, address: Address, server: Standing, primary: Replication) -> bool:
