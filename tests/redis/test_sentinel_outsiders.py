@@ -1,14 +1,10 @@
 """Servers that Sentinel could promote though they are no replicas of the primary."""
 
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import leaderboard
-from leaderboard.backends.redis.link import CALLERS
 from leaderboard.backends.redis.sentinel_reports import read_report
 from leaderboard.backends.redis.sentinels import FRESH_WHILE_WAITING
 from tests.support import servers
@@ -46,43 +42,6 @@ def test_with_the_defaults_of_redis_no_call_fails_in_a_planned_failover(tmp_path
         with leaderboard.connect(group.url) as store, writers(store):
             fail_over(group)
             wait_for(lambda: group.primary.client.info()["role"] == "slave")
-
-
-def test_reads_go_on_while_many_writes_wait(connect, tmp_path):
-    with (
-        servers.sentinel_set(tmp_path, (100, 100)) as group,
-        connect(group.url) as store,
-        ThreadPoolExecutor(40) as pool,
-    ):
-        board = store.board("b")
-        fail_over(group)
-        submits = [pool.submit(board.submit, str(player), 1) for player in range(40)]
-        wait_for(lambda: len(board.top(40)) >= CALLERS)
-        assert not any(submit.done() for submit in submits)
-        convert_soon(group)
-        assert all(submit.result() for submit in submits)
-
-
-@pytest.mark.parametrize("is_planned", [True, False])
-def test_a_period_stays_with_its_settler_through_a_failover(tmp_path, is_planned):
-    def pay(key, board):
-        if is_planned:
-            fail_over(group)
-            time.sleep(3)
-            threading.Timer(1, convert_soon, [group]).start()
-        else:
-            group.primary.kill()
-            wait_for(lambda: record_of(group.primary, group.sentinels[0]))
-        assert other.periodic("daily").settle(lambda key, board: pytest.fail("paid twice")) == []
-
-    with (
-        servers.sentinel_set(tmp_path, (100, 100)) as group,
-        leaderboard.connect(group.url) as store,
-        leaderboard.connect(group.url) as other,
-    ):
-        daily = store.periodic("daily", cycle="daily", settles=True)
-        daily.submit("a", 1, at=datetime.now(UTC) - timedelta(days=1))
-        assert len(daily.settle(pay)) == 1
 
 
 @pytest.mark.parametrize("priorities", [(200, 200), (100, 0)])

@@ -183,11 +183,12 @@ class RedisBackend(RedisTables):
     async def hold(self, name: str) -> AsyncIterator[bool]:
         link, key = self._space.link, self._space.key(name, f"hold{{{name}}}")
         channel = key + _random_name()
-        async with link.listening(channel, (scripts.RENEW_HOLD, [key], (b"", b"renew", channel))):
+        take = b"", b"take", channel
+        async with link.listening(channel, (scripts.HOLD, [key], (b"", b"renew", channel))):
             try:
-                while (taken := await link.run(scripts.HOLD, [key], (b"", b"take", channel))) < 0:
+                while (taken := await link.run(scripts.HOLD, [key], take)) < 0:
                     await self._space.sleep(0.05)
-                yield bool(taken)
+                yield taken > 0 and await link.run(scripts.CONFIRM_HOLD, [key], take) > 0
             finally:
                 with suppress(StoreError):  # Hanging up releases it too, a moment later.
                     await link.run(scripts.HOLD, [key], (b"", b"release", channel))

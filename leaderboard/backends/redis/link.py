@@ -8,6 +8,7 @@ Calls wait for a free one where a redis-py pool would raise.
 import asyncio
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from queue import Empty, SimpleQueue
 from struct import Struct
@@ -36,8 +37,8 @@ Argument = bytes | int
 
 CALLERS = 32
 TIMEOUT = 5
-# Unless the user sets a timeout, a write outlasts a planned failover: Sentinel and Redis take some
-# 16 s to bring the former primary back as a replica, and a lone sentinel longer.
+# Unless the user sets a timeout, a write outlasts the usual planned failover: Sentinel and Redis
+# take some 16 s to bring the former primary back as a replica.
 SENTINEL_WRITE_LIMIT = 30
 BACKOFF = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 FAILOVER_PAUSE = 0.2  # The longest pause where another server may take over.
@@ -130,10 +131,12 @@ class Link:
 
     def new_callers(self) -> None:
         self._idle: list[_Caller] = []
+        self.write_threads: ThreadPoolExecutor | None = None  # For a `ThreadedLink`.
         if self._replicas.are_awaited and self._connections > 1:
             # Apart, so that reads go on while writes wait for a replica.
             half = self._connections // 2
             self._turns = self._new_turns(half), self._new_turns(half)
+            self.write_threads = ThreadPoolExecutor(CALLERS, "leaderboard-writer")
         else:
             self._turns = (self._new_turns(self._connections),) * 2
 
@@ -274,6 +277,7 @@ class Link:
 
     async def close(self) -> None:
         self._closed = True  # A call in flight closes its own caller when it ends.
+        self.write_threads = None  # They end with their pool's last reference.
         with suppress(IndexError):
             while True:
                 await self._idle.pop().hang_up()
@@ -304,7 +308,10 @@ class ThreadedLink:
     ) -> Any:
         # Waiting for a thread counts.
         deadline = deadline or monotonic() + self.limits[script.awaits_replicas]
-        return await asyncio.to_thread(lambda: finish(self._link.run(script, keys, args, deadline)))
+        threads = self._link.write_threads if script.awaits_replicas else None
+        return await asyncio.get_running_loop().run_in_executor(
+            threads, lambda: finish(self._link.run(script, keys, args, deadline))
+        )
 
     def listening(self, channel: bytes, heartbeat: Heartbeat) -> AbstractAsyncContextManager[None]:
         return kept_subscription(self._link, channel, heartbeat, caller_on_loop=True)

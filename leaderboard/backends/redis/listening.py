@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from threading import Lock, Thread
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from leaderboard.backends.redis.scripts import Script
@@ -41,7 +40,7 @@ async def kept_subscription(
             subscribed.set_result(None)
             while await rested():
                 with suppress(Exception):  # The next beat tries again.
-                    if await link.run(*heartbeat, monotonic() + link.timeout) in (0, b"0"):
+                    if await link.run(*heartbeat) in (0, b"0"):
                         await wire.hang_up()
                         wire = await link.subscribe(channel)
         except Exception as error:

@@ -45,8 +45,8 @@ COUNT = Script("count", READS)
 VALUES = Script("values", READS)
 FETCH = Script("fetch", READS)
 LIST = Script("list", READS)
-HOLD = Script("hold", FREES)
-RENEW_HOLD = Script("hold", FREES, upkeep=True)  # Its answer must come while writes are held up.
+HOLD = Script("hold", FREES, upkeep=True)  # It must answer while writes are held up.
+CONFIRM_HOLD = Script("hold", FREES)
 WATCH = Script("watch", FREES, upkeep=True)
 READ_COMMAND = Script("command", READS)
 WRITE_COMMAND = Script("command", FREES)
