@@ -117,7 +117,7 @@ def test_nor_does_one_that_the_sentinel_has_yet_to_find(tmp_path):
             check_links_seldom(group)
             cut_replication(group.primary, group.replicas[0])
             with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {group.primary.port}"):
-                wait_for(lambda: is_caught_up(group.primary))
+                wait_for(lambda: group.primary.client.wait(1, 50))
                 refuses(store, "replica-announced no")
 
 
@@ -225,6 +225,21 @@ def test_the_unlisted_sentinels_are_asked_if_the_listed_one_was_reset(tmp_path, 
                 with leaderboard.connect(url, timeout=1.5) as later:
                     stores = {"before": before, "at once": at_once, "later": later}
                     refuses(stores[opened], "could promote")
+
+
+def test_a_new_store_waits_for_a_replica_that_only_an_unlisted_sentinel_has_found(tmp_path):
+    with servers.sentinel_set(tmp_path, sentinels=3) as group:
+        await_peers(group)
+        with leaderboard.connect(group.url) as store:
+            store.board("b")
+        check_links_seldom(group)
+        group.sentinels[2].run("SENTINEL", "DEBUG", "info-period", 500)
+        with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {group.primary.port}") as new:
+            listed = group.sentinels[2].client.sentinel_slaves
+            wait_for(lambda: [each["master-link-status"] for each in listed("game")] == ["ok"] * 2)
+            cut_replication(group.primary, new)
+            with leaderboard.connect(url_of(group.sentinels[0]), timeout=1.5) as store:
+                refuses(store, f"could promote 127.0.0.1:{new.port}")
 
 
 def test_they_are_asked_again_though_they_once_knew_no_replica(tmp_path):

@@ -7,12 +7,15 @@ import pytest
 import leaderboard
 from leaderboard.backends.redis.sentinel_reports import read_report
 from leaderboard.backends.redis.sentinels import FRESH_WHILE_WAITING
+from leaderboard.backends.redis.shards import RECOUNT_WHILE_SHORT
 from tests.support import servers
 from tests.support.partition import cut_replication
 from tests.support.replication import is_caught_up, refuses, writers
 from tests.support.sentinels import (
     await_peers,
+    await_settled,
     check_links_often,
+    check_links_seldom,
     convert_soon,
     fail_over,
     follow,
@@ -108,6 +111,21 @@ def test_a_planned_failover_to_a_replica_behind_another(connect, tmp_path, is_cu
             convert_soon(group)
 
 
+def test_a_young_replica_that_is_being_promoted_is_not_taken_for_a_restarted_one(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        await_settled(group)
+        check_links_often(group)
+        with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {group.primary.port}") as young:
+            wait_for(lambda: record_of(young, group.sentinels[0]))
+            chain(group, young, behind=group.replicas[0])
+            with leaderboard.connect(group.url) as store:
+                store.board("b")
+            check_links_seldom(group)
+            young.run("REPLICAOF", "NO", "ONE")  # As another sentinel would.
+            with leaderboard.connect(group.url, timeout=0.5) as store:
+                refuses(store, f"could promote 127.0.0.1:{young.port}")
+
+
 def test_a_replica_behind_another_is_waited_for_again_once_it_is_back(tmp_path):
     with servers.sentinel_set(tmp_path, (100, 100)) as group:
         first, second = group.replicas
@@ -151,7 +169,7 @@ def test_the_former_primary_counts_though_the_sentinels_records_are_incomplete(w
     settings = b"quorum 1 num-slaves 2 config-epoch 1 down-after-milliseconds 1000".split()
     replicas = [*listed, record(b"3", b"")]
     roles = read_report(b"name", watched + settings, replicas, [], [b"", b"1"], []).announced
-    assert (roles.own, roles.outsiders) == ({("", 3)}, {("", 2)})
+    assert (roles.running, roles.outsiders) == ({("", 2), ("", 3)}, {("", 2)})
 
 
 def test_the_former_primary_is_waited_for_as_soon_as_the_new_one_gets_a_replica(tmp_path):
@@ -162,7 +180,8 @@ def test_the_former_primary_is_waited_for_as_soon_as_the_new_one_gets_a_replica(
         with writers(store):
             promoted = fail_over(group)
         with servers.RedisServer(tmp_path, f"replicaof 127.0.0.1 {promoted.port}"):
-            wait_for(lambda: is_caught_up(promoted))
+            wait_for(lambda: promoted.client.wait(1, 50))
+            time.sleep(RECOUNT_WHILE_SHORT)
             refuses(store, f"could promote 127.0.0.1:{group.primary.port}")
 
 
@@ -174,7 +193,7 @@ def test_a_former_primary_is_a_replica_before_the_sentinel_has_seen_it_link(tmp_
         with writers(store):
             former, promoted = group.primary, fail_over(group)
         follow(former, "127.0.0.1", promoted)
-        wait_for(lambda: is_caught_up(promoted))
+        wait_for(lambda: promoted.client.wait(1, 50))
         time.sleep(FRESH_WHILE_WAITING)
         store.board("written to both")
         cut_replication(promoted, former)
@@ -183,12 +202,16 @@ def test_a_former_primary_is_a_replica_before_the_sentinel_has_seen_it_link(tmp_
             refuses(new, f"could promote 127.0.0.1:{former.port}")
 
 
-def test_failovers_in_a_row_that_leave_two_former_primaries_and_no_replica(tmp_path):
+@pytest.mark.parametrize("first_priority", [100, 0])
+def test_failovers_in_a_row_that_leave_two_former_primaries_and_no_replica(
+    tmp_path, first_priority
+):
     with (
         servers.sentinel_set(tmp_path, (10, 20)) as group,
         leaderboard.connect(group.url) as store,
         writers(store),
     ):
+        group.primary.client.config_set("replica-priority", first_priority)
         hold_back_full_copies(group.replicas[1])
         assert [fail_over(group), wait_for(lambda: fail_over(group))] == group.replicas
         time.sleep(3)

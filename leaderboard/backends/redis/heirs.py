@@ -103,6 +103,8 @@ class Heirs:
         view, stream = self._sentinels.view, server.replication.stream
         if stream == primary.former_stream and self._was_present(address):
             return False
+        if server.follows is None and server.replication.former_stream == primary.stream:
+            return False  # It is being promoted.
         if server.follows is None or server.never_linked:
             was_a_primary = server.replication.had_replicas and stream != primary.stream
             was_restarted = server.uptime + 1 < view.reign
@@ -147,9 +149,8 @@ class Heirs:
     def _awaited(self) -> set[Address]:
         """A primary with no replica takes writes, though the one other server could be promoted."""
         servers = self._worth_waiting_for()
-        if len(servers) > 1 or self._has_replica or self._sentinels.view.has_replica:
-            return servers
-        return servers & self._own()
+        is_alone = self._sentinels.view.is_pair and not self._has_replica
+        return servers & self._own() if is_alone else servers
 
     def _lacking(self, primary: Replication, have_it: Offsets) -> set[Address]:
         return {

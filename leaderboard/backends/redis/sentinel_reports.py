@@ -21,9 +21,9 @@ class Roles(NamedTuple):
     """The servers beside the primary."""
 
     known: set[Address]
-    own: set[Address]  # Its running replicas that have had a copy.
+    running: set[Address]
     linked: set[Address]
-    heirs: set[Address]  # Those of its own that could be promoted now.
+    heirs: set[Address]  # Its replicas that could be promoted now.
     outsiders: set[Address]  # Others that could: a former primary, or one that follows another.
 
 
@@ -129,17 +129,15 @@ def _roles_of(
     replicas: list[Record], others: list[Record], repointing: bool, longest_down: float
 ) -> Roles:
     known = {each.address for each in replicas}
-    roles = Roles(known, own=set(), linked=set(), heirs=set(), outsiders=set())
+    roles = Roles(known, running=set(), linked=set(), heirs=set(), outsiders=set())
     for each in replicas:
         is_direct = all(each.follows != other.address for other in others)
         if is_direct and each.is_linked:
             roles.linked.add(each.address)
         is_own = each.was_linked and (is_direct or repointing)
-        is_running = each.is_running(may_be_moved=repointing or not is_own)
-        may_be_anything = not each.run_id and each.age < GONE_AFTER
-        if (is_own and is_running) or may_be_anything:
-            roles.own.add(each.address)
-        if b"promoted" in each.flags or may_be_anything:
+        if is_running := each.is_running(may_be_moved=repointing or not is_own):
+            roles.running.add(each.address)
+        if b"promoted" in each.flags or (not each.run_id and each.age < GONE_AFTER):
             roles.heirs.add(each.address)
         elif each.run_id and each.is_eligible and is_running and each.down_for <= longest_down:
             (roles.heirs if is_own else roles.outsiders).add(each.address)

@@ -39,7 +39,7 @@ class View(NamedTuple):
     linked: Set[Address] = frozenset()
     heirs: Set[Address] = frozenset()
     outsiders: Set[Address] = frozenset()
-    has_replica: bool = False
+    is_pair: bool = True  # At most one server runs beside the primary.
     unnamed: int = 0  # Unannounced replicas that must have a write. They can only be counted.
     discovered: Set[Address] = frozenset()
     at_large: int = 0  # How many replicas might be promoted by sentinels out of reach.
@@ -68,7 +68,7 @@ class Sentinels(Guided):
         return primary != self.view.primary
 
     def worry(self) -> None:
-        """For a while, ask every sentinel that is up."""
+        """For a while, ask also the sentinels that seem to be down, if their word is needed."""
         self._worried_at = monotonic()
 
     async def look_again(self, deadline: float) -> None:
@@ -107,7 +107,7 @@ class Sentinels(Guided):
         return self.view.primary
 
     async def _gather(self, deadline: float, urgent: bool) -> list[Report]:
-        """Ask the listed ones, and others for as long as their word could matter."""
+        """Ask the listed ones and all that are up, and the rest if their word could matter."""
         reports: dict[bytes, Report] = {}  # By name, as one may have two addresses.
         failures: list[Exception] = [ConnectionError("no sentinel answers")]
 
@@ -143,15 +143,14 @@ class Sentinels(Guided):
             return True
         if any(name == each.name for each in reports):
             return False
-        may_be_up = name in unheard(reports) or not any(each.peers for each in reports)
-        if may_be_up and all(each.knows_none for each in reports):
+        if name in unheard(reports):
+            return True
+        if all(each.knows_none and not each.peers for each in reports):
             return True  # These may have been reset.
         best = best_of(reports)
-        # To all but its leader, a replica that is being promoted seems for a moment to have gone.
         is_worried = self._is_worried() or len(best.announced.linked) < best.listed
-        if verdict_of(reports) is None:
-            return is_worried
-        return is_worried and bool(unheard(reports)) and name in {None, *unheard(reports)}
+        may_be_up = name is None and bool(unheard(reports))
+        return is_worried and (may_be_up or verdict_of(reports) is None)
 
     async def _question(self, sentinel: Wire, timeout: float) -> Report:
         name = await sentinel.ask((b"SENTINEL", b"MYID"), timeout)
@@ -176,7 +175,9 @@ class Sentinels(Guided):
         gone = self.view.heirs - heirs if primary == self.view.primary else set()
         self.is_cut_off = not verdict_of(reports)
         candidates = max(report.candidates for report in reports if report.epoch == best.epoch)
-        has_replica = any(report.announced.own or report.unannounced.own for report in agreeing)
+        is_pair = all(
+            len(each.announced.running | each.unannounced.running) < 2 for each in agreeing
+        )
         outsiders = {at for each in agreeing for at in each.announced.outsiders}
         for returned in outsiders - self.view.outsiders:
             self._resting_until.pop(self._as_dialled(returned), None)
@@ -192,8 +193,8 @@ class Sentinels(Guided):
             linked=best.announced.linked,
             heirs=heirs | self._in_doubt(gone, reports, now),
             outsiders=outsiders,
-            has_replica=has_replica,
-            unnamed=max(_unnamed(report.unannounced, has_replica) for report in agreeing),
+            is_pair=is_pair,
+            unnamed=max(_unnamed(report.unannounced, is_pair) for report in agreeing),
             discovered={address for report in agreeing for address in report.discovered},
             at_large=candidates if self.is_cut_off else 0,
         )
@@ -210,7 +211,7 @@ class Sentinels(Guided):
         return {address for address in gone if now < since[address] + GONE_AFTER}
 
 
-def _unnamed(unannounced: Roles, has_replica: bool) -> int:
+def _unnamed(unannounced: Roles, is_pair: bool) -> int:
     """Those that are never promoted count too, or they would answer for the others."""
-    promotable = unannounced.heirs | unannounced.outsiders if has_replica else unannounced.heirs
+    promotable = unannounced.heirs if is_pair else unannounced.heirs | unannounced.outsiders
     return len(promotable | unannounced.linked) if promotable else 0
