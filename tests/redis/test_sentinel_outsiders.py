@@ -288,6 +288,21 @@ def test_a_replica_that_was_down_during_a_failover_holds_up_no_write(tmp_path, h
         assert absent.client.info()["master_port"] == group.primary.port
 
 
+def test_a_replica_that_restarts_as_a_primary_from_its_snapshot_holds_up_no_write(tmp_path):
+    with servers.sentinel_set(tmp_path) as group:
+        (replica,), (sentinel,) = group.replicas, group.sentinels
+        check_links_often(group)
+        with leaderboard.connect(group.url, timeout=2) as store, writers(store):
+            replica.client.save()
+            replica.kill()
+            config = replica.folder / "redis.conf"
+            config.write_text(config.read_text().replace("replicaof", "# replicaof"))
+            replica.start()
+            wait_for(lambda: record_of(replica, sentinel)["role-reported"] == "master")
+            assert replica.client.dbsize()
+            time.sleep(1)
+
+
 def test_a_new_replica_holds_up_no_write_while_it_waits_for_its_copy(tmp_path):
     with servers.sentinel_set(tmp_path) as group:
         check_links_often(group)

@@ -103,8 +103,11 @@ class Heirs:
         view, stream = self._sentinels.view, server.replication.stream
         if stream == primary.former_stream and self._was_present(address):
             return False
-        if server.follows is None and server.replication.former_stream == primary.stream:
-            return False  # It is being promoted.
+        if server.replication.former_stream == primary.stream:
+            if server.began_as_primary and not view.failing_over:
+                return True
+            if server.follows is None:  # It is being promoted.
+                return False
         if server.follows is None or server.never_linked:
             was_a_primary = server.replication.had_replicas and stream != primary.stream
             was_restarted = server.uptime + 1 < view.reign

@@ -8,7 +8,7 @@ Calls wait for a free one where a redis-py pool would raise.
 import asyncio
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import AbstractAsyncContextManager, suppress
 from queue import Empty, SimpleQueue
 from struct import Struct
@@ -131,12 +131,11 @@ class Link:
 
     def new_callers(self) -> None:
         self._idle: list[_Caller] = []
-        self.write_threads: ThreadPoolExecutor | None = None  # For a `ThreadedLink`.
+        self._write_threads: futures.Executor | None = None
         if self._replicas.are_awaited and self._connections > 1:
             # Apart, so that reads go on while writes wait for a replica.
             half = self._connections // 2
             self._turns = self._new_turns(half), self._new_turns(half)
-            self.write_threads = ThreadPoolExecutor(CALLERS, "leaderboard-writer")
         else:
             self._turns = (self._new_turns(self._connections),) * 2
 
@@ -146,6 +145,13 @@ class Link:
         for _ in range(min(CALLERS, connections)):
             turns.release() if self.on_loop else turns.put(None)
         return turns
+
+    def threads_for(self, script: Script) -> futures.Executor | None:
+        """Writes that wait for a replica would fill an event loop's own pool."""
+        if not (script.awaits_replicas and self._replicas.are_awaited):
+            return None
+        self._write_threads = self._write_threads or futures.ThreadPoolExecutor(CALLERS)
+        return self._write_threads
 
     def awaited(self) -> "Runner":
         return self if self.on_loop else ThreadedLink(self)
@@ -277,7 +283,7 @@ class Link:
 
     async def close(self) -> None:
         self._closed = True  # A call in flight closes its own caller when it ends.
-        self.write_threads = None  # They end with their pool's last reference.
+        self._write_threads = None  # They end with their pool's last reference.
         with suppress(IndexError):
             while True:
                 await self._idle.pop().hang_up()
@@ -308,7 +314,7 @@ class ThreadedLink:
     ) -> Any:
         # Waiting for a thread counts.
         deadline = deadline or monotonic() + self.limits[script.awaits_replicas]
-        threads = self._link.write_threads if script.awaits_replicas else None
+        threads = self._link.threads_for(script)
         return await asyncio.get_running_loop().run_in_executor(
             threads, lambda: finish(self._link.run(script, keys, args, deadline))
         )

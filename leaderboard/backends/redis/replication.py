@@ -13,6 +13,8 @@ _REPLICA = re.compile(rb"ip=(.*),port=(\d+),state=(\w+),offset=(\d+),lag=(-?\d+)
 _OFFSET = re.compile(rb"master_repl_offset:(\d+)")
 _STREAM = re.compile(rb"master_replid:(\w+)")
 _FORMER_STREAM = re.compile(rb"master_replid2:(\w+)")
+_FORK = re.compile(rb"second_repl_offset:(-?\d+)")
+_BACKLOG_START = re.compile(rb"repl_backlog_first_byte_offset:(\d+)")
 _UPTIME = re.compile(rb"uptime_in_seconds:(\d+)")
 _FOLLOWS = re.compile(rb"master_host:(.*)\r\nmaster_port:(\d+)")
 
@@ -46,6 +48,7 @@ class Standing(NamedTuple):
     follows: Address | None
     is_linked: bool  # To that one.
     never_linked: bool  # Since it started, or became a replica.
+    began_as_primary: bool  # From a snapshot: its backlog starts where its own stream does.
 
 
 async def replication_of(server: Wire, timeout: float) -> Replication:
@@ -61,6 +64,7 @@ async def standing_of(server: Wire, timeout: float) -> Standing:
         follows=(follows[1].decode(), int(follows[2])) if follows else None,
         is_linked=b"master_link_status:up" in info,
         never_linked=b"master_link_down_since_seconds:-1" in info,
+        began_as_primary=_FORK.findall(info) == _BACKLOG_START.findall(info),
     )
 
 

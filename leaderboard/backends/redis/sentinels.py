@@ -31,6 +31,7 @@ class View(NamedTuple):
     primary: Address = AS_CONFIGURED
     epoch: int = 0
     reign: float = 0  # For at least this long it has been the primary.
+    failing_over: bool = False
     repointing: bool = False
     knows_none: bool = False
     is_blank: bool = False
@@ -185,6 +186,7 @@ class Sentinels(Guided):
             primary=primary,
             epoch=best.epoch,
             reign=max(report.reign for report in agreeing),
+            failing_over=any(report.failing_over for report in agreeing),
             repointing=any(report.repointing for report in agreeing),
             knows_none=all(report.knows_none for report in agreeing),
             is_blank=all(report.is_blank for report in agreeing),
