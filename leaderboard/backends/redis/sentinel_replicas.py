@@ -57,9 +57,9 @@ class SentinelReplicas(Replicas):
 
     def are_none(self, primary: Address) -> bool:
         view, shard = self._sentinels.view, self._shards[primary]
-        if view.primary != primary or view.listed or shard.in_step:
+        if view.primary != primary or view.heirs or view.at_large or shard.in_step:
             return False
-        return shard.is_alone()
+        return (view.knows_none or not view.listed) and shard.is_alone()
 
     async def _count(self, wire: Wire, primary: Address, timeout: float) -> None:
         view, shard = self._sentinels.view, self._shards[primary]
