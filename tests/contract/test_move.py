@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from leaderboard import InvalidInput, StoreError, StoreMoved, Submission, connect
-from leaderboard.api.copies import move
+from leaderboard.api.copies import move, read
 from leaderboard.api.copies.arrival import Notes
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import STORE, Scope
@@ -327,6 +327,25 @@ def test_an_unban_during_a_move_leaves_the_targets_own_boards(place, call):
     store.move_to(target, progress=lambda _: getattr(store, call)("cheat"))
     assert (target.hidden(), target["b"].hidden(), own.hidden()) == ([], [], ["cheat"])
     assert ([entry.key for entry in own], own.changes(cursor)) == (["bo", "cy"], [])
+
+
+@on("memory", "redis")
+def test_a_player_who_arrives_just_after_their_unban_is_in_view(place, monkeypatch):
+    store, target, rows = memory(), place.open(), read.rows
+    store.board("b").submit("ana", 1)
+    store.hide("bo")
+    own = target.board("own")
+    own.hide("bo")
+
+    def rows_after_a_play(*arguments):  # So the row is copied before the unban is.
+        store.unhide("bo")
+        store["b"].submit("bo", 2)
+        return rows(*arguments)
+
+    monkeypatch.setattr(read, "rows", rows_after_a_play)
+    store.move_to(target)
+    assert [entry.key for entry in target["b"]] == ["bo", "ana"]
+    assert (target.hidden(), own.hidden()) == ([], ["bo"])
 
 
 @on("memory", "redis")

@@ -10,7 +10,7 @@ from datetime import timedelta
 from leaderboard.api.copies.stage import Staging
 from leaderboard.api.features import hiding, players
 from leaderboard.api.session import Session
-from leaderboard.backends.contract import CHUNK, STAGED, STORE, Scope, staged_name
+from leaderboard.backends.contract import CHUNK, STAGED, STORE, Scope, final_name, staged_name
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutStamp
 from leaderboard.backends.records import HIDDEN, MOVE, PROFILE, Record
 from leaderboard.rules.errors import InvalidInput
@@ -100,9 +100,11 @@ class Notes:
         # Hidden everywhere first: in view for a moment, they could push others off a capped board.
         ban = PutRecords([Record(HIDDEN, key, value=is_banned)])
         await target.write_everywhere(ban, PutRecords([Record(HIDDEN, key)]))
-        for name in {*marks, *await backend.boards_of(key), *await backend.boards_of(key, STAGED)}:
+        # Staged boards come first, as one may take its final name at any moment.
+        shown_on = [] if is_banned else await backend.names(STAGED) + await backend.boards_of(key)
+        for name in dict.fromkeys([*shown_on, *marks]):
             if board := await backend.define(name):
-                hides = marks.get(name, True) if is_banned else marks.get(name) or None
+                hides = marks[name] if is_banned else marks.get(final_name(name)) or None
                 mark = PutRecords([Record(HIDDEN, key, value=hides)])
                 await target.write([(Scope(board, as_stored=True), mark)])
 
