@@ -357,3 +357,11 @@ def test_a_players_export_has_their_changes(store, clock):
         "token": "m",
     }
     assert (last["previous_score"], last["score"]) == ([1, 2], None)
+
+
+def test_a_commit_that_names_a_player_twice_lists_its_token_as_sent(store):
+    board = store.board("b", feed=DAY, update="add")
+    store.commit([Submission("ana", score, board="b") for score in (1, 2)], token="m")
+    exported = store.export_player("ana")["boards"]["b"]["changes"]
+    assert [change.token for change in board.changes()] == ["m", "m"]
+    assert [change["token"] for change in exported] == ["m", "m"]

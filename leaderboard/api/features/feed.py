@@ -1,9 +1,13 @@
-"""Reads a board's feed. The back ends write it, in the commit that changes a score."""
+"""Begins a new board's feed, and reads a feed: its end, and the changes after a cursor.
+
+The back ends add each change, in the commit that changes the score. rules/feed.py has the chain.
+"""
 
 import time
 from contextlib import aclosing, suppress
 
 from leaderboard.api.address import Address
+from leaderboard.api.features.history import token_as_sent
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import CHUNK, Between, Definition, GuardFailed, Scope
 from leaderboard.backends.feed import NO_END, RESTART, end_of, unique_end
@@ -74,6 +78,7 @@ def change_of(record: Record) -> Change:
     if record.key == "":
         return Change(cursor, None, None, None, None, None, None, at, None)
     _, (rank, score, previous_rank, previous, _, period), token = record.value
+    token = token and token_as_sent(token)
     return Change(cursor, record.key, period, score, previous, rank, previous_rank, at, token)
 
 
