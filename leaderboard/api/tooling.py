@@ -213,3 +213,14 @@ async def row_of(view: AsyncView, key: Key) -> Row | None:
 @following
 async def slice_of(view: AsyncView, span: Span) -> Slice:
     return await view._address.slice(span)
+
+
+@following
+async def entries_and_count(
+    view: AsyncView, limit: int, around: Key | None = None
+) -> tuple[list[Entry], int]:
+    """The best entries or those around a player, and how many are ranked at that same moment."""
+    address = view._address
+    key = None if around is None else address.layout.check_key(around)
+    found = await address.slice(Span(limit, around=key))
+    return address.entries(found), found.total

@@ -14,6 +14,7 @@ from math import inf
 
 from leaderboard import LeaderboardError, StoreError
 from leaderboard.aio import AsyncBoard, AsyncCohort, AsyncStore
+from leaderboard.api.tooling import entries_and_count
 from leaderboard.server import limits
 from leaderboard.server.board_lookup import OpenBoards, in_view
 from leaderboard.server.metrics import Metrics
@@ -49,10 +50,8 @@ class Broadcast:
             version = await view.version
             if version == self._version and not query.profiles:  # Profiles have no version.
                 return
-            entries = await response_entries(
-                self._store, await view.top(query.limit), query.wants_profiles
-            )
-            top = Standings(entries, await view.count())
+            best, count = await entries_and_count(view, query.limit)
+            top = Standings(await response_entries(self._store, best, query.wants_profiles), count)
             if isinstance(view, AsyncCohort) and view.tier in view.rules.tiers:
                 top.zones = Zones.of(view.rules, view.tier, top.count)
             standings = encode(top)

@@ -25,6 +25,14 @@ async def histogram(view: AsyncView, most: int, focus: bool = False) -> list[Bin
     return bins
 
 
+async def is_discrete(view: AsyncView, bins: list[Bin]) -> bool:
+    """Whether each bin holds only one score, its `low`, as with ratings from 1 to 5."""
+    for each in bins:
+        if each.count and not each.far and await view.count(each.low, each.low) != each.count:
+            return False
+    return True
+
+
 async def _ends(
     view: AsyncView, low: Number | None = None, high: Number | None = None
 ) -> list[Number]:

@@ -77,6 +77,12 @@ class Entries(Struct):
     entries: list[Entry]
 
 
+class Around(Entries):
+    """`count` is how many players were ranked at the moment of these ranks."""
+
+    count: int
+
+
 class EntriesByBoard(Struct):
     """In the order of the boards' names. Pass `next` as `cursor`."""
 
@@ -302,7 +308,10 @@ class Bin(Struct, omit_defaults=True):
 
 
 class Histogram(Struct):
+    """With `discrete`, every score equals the `low` of its bin, except in `far` bins."""
+
     bins: list[Bin]
+    discrete: bool
 
 
 class Count(Struct):

@@ -28,6 +28,23 @@ def test_pages_go_forward_and_back(make):
     assert "cursor" in problem(board.get("/entries", cursor="nonsense"), 400)
 
 
+def test_neighbours_come_with_the_count_of_the_ranking_that_they_are_in(make):
+    board = make(SEVEN, segments=["club"])
+    for key in "xyz":
+        board.submit(key, 1, segments={"club": "owls"})
+    ok(board.send("PUT", "/hidden/z"), 204)
+    for view, count in [({}, 9), ({"segment": "club:owls"}, 2)]:
+        around = ok(board.get("/entries/y/around", n=1, **view))
+        assert (around["entries"][-1]["rank"], around["count"]) == (count, count)
+
+
+def test_a_histogram_is_discrete_until_a_score_lies_inside_a_bin(make):
+    board = make({"a": 1, "b": 2, "c": 2, "d": 5})
+    assert ok(board.get("/histogram"))["discrete"]
+    board.submit("e", 2.5)
+    assert not ok(board.get("/histogram"))["discrete"]
+
+
 def test_every_other_read(make):
     board = make(SEVEN)
     assert board.keys("/top", limit=2, offset=1) == list("bc")

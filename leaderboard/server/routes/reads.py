@@ -1,9 +1,10 @@
 """Reads of a board, a period, a segment, a cohort or the teams."""
 
 import leaderboard
+from leaderboard.api.tooling import entries_and_count
 from leaderboard.server.access import Access
 from leaderboard.server.board_lookup import in_view
-from leaderboard.server.histogram import histogram
+from leaderboard.server.histogram import histogram, is_discrete
 from leaderboard.server.player_tokens import Grant
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import (
@@ -22,6 +23,7 @@ from leaderboard.server.request_types import (
     ViewQuery,
 )
 from leaderboard.server.response_types import (
+    Around,
     Count,
     Entries,
     Entry,
@@ -64,11 +66,13 @@ def _visible(request: Request, entry: leaderboard.Entry | None) -> leaderboard.E
 
 
 @routes.read("/entries/{key}/around", players=Grant.READ, cached=False)
-async def get_around(request: Request, query: AroundQuery) -> Entries:
+async def get_around(request: Request, query: AroundQuery) -> Around:
     """A player with their neighbours."""
-    if not (entries := await in_view(request.board, query).around(request.key_in(query), query.n)):
+    view = in_view(request.board, query)
+    entries, count = await entries_and_count(view, 2 * query.n + 1, request.key_in(query))
+    if not entries:
         raise request.unknown_player()
-    return await request.listing(entries, query)
+    return Around(await response_entries(request.store, entries, query.wants_profiles), count)
 
 
 @routes.read("/entries/{key}/percentile", players=Grant.READ, cached=False)
@@ -134,7 +138,9 @@ async def get_rank_for(request: Request, query: RankQuery) -> Rank:
 @routes.read("/histogram", players=Grant.READ)
 async def get_histogram(request: Request, query: HistogramQuery) -> Histogram:
     """How the first column is spread, in bins with round edges."""
-    return Histogram(await histogram(in_view(request.board, query), query.bins, query.focus))
+    view = in_view(request.board, query)
+    bins = await histogram(view, query.bins, query.focus)
+    return Histogram(bins, await is_discrete(view, bins))
 
 
 @routes.add(
