@@ -26,6 +26,7 @@ from leaderboard.backends.contract import (
     WritesRefused,
     final_name,
 )
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.records import FROZEN, PERIOD, SETTLED, Record
 from leaderboard.rules.calendars import KeyFunction, Period
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
@@ -360,6 +361,8 @@ def following(
                 if not tries_left or (renewed := await address.renewed()) is None:
                     raise
                 self._move_to(renewed)
+            if tries_left:
+                note_retry(MOST_TRIES - tries_left + 1, address.board.name, BOARD_CHANGED)
         raise period_kept_changing()
 
     return call

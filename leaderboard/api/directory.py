@@ -8,6 +8,7 @@ from leaderboard.api.features import feed
 from leaderboard.api.handles import HandleCache
 from leaderboard.api.session import MOST_TRIES, Session
 from leaderboard.backends.contract import ClockMoved, Definition, unknown_board
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.rules.calendars import KeyFunction
 from leaderboard.rules.declarations import Kind
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
@@ -102,4 +103,6 @@ class Directory:
                 same_time = abs(self._backend.now() - now) < 2 * SECOND
                 if not tries_left or (same_time and before == [each.board for each in addresses]):
                     raise
+            if tries_left:
+                note_retry(MOST_TRIES - tries_left + 1, names[0], BOARD_CHANGED)
         raise period_kept_changing()

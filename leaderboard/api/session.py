@@ -19,6 +19,7 @@ from leaderboard.backends.contract import (
     Paused,
     Scope,
 )
+from leaderboard.backends.diagnostics import LONG_WAIT, note_long_wait, note_retry
 from leaderboard.backends.opening import open_backend
 from leaderboard.backends.operations import (
     ForPlayers,
@@ -116,7 +117,7 @@ class Session:
         return self._unpaused(self.backend.swap, boards, pause)
 
     async def _unpaused(self, write: Callable[[*Ts], Awaitable[T]], *arguments: *Ts) -> T:
-        began = None
+        began, is_logged = None, False
         while True:
             try:
                 return await write(*arguments)
@@ -124,19 +125,23 @@ class Session:
                 board = paused.scope.board
             began = began or time.monotonic()
             with suppress(RulesMismatch, UnknownBoard):  # An alter ends its pause so.
-                await self._wait_out_pause(board, began)
+                is_logged = await self._wait_out_pause(board, began, is_logged)
 
-    async def _wait_out_pause(self, board: Definition, began: float) -> None:
+    async def _wait_out_pause(self, board: Definition, began: float, is_logged: bool) -> bool:
+        """Says whether the wait, which may span several pauses, has been logged as long."""
         if time.monotonic() - began > LONGEST_WAIT:
             raise _too_busy([board])
         scope = Scope(board, as_stored=True)
         pause, seen = await self.record(scope, Record(PAUSE)), time.monotonic()
         while pause.value and await self.record(scope, pause) == pause:
+            if not is_logged and (is_logged := time.monotonic() - began > LONG_WAIT):
+                note_long_wait(board.name or str(self.backend), "a pause of its writers to end")
             _, milliseconds = pause.value
             if time.monotonic() - seen > milliseconds / 1000:  # Its owner is taken for dead.
                 await self.end_pause(Pause([board], pause))
             # Ever less often, or many waiters would crowd out the one whom they wait for.
             await self.sleep(min(max(0.001, (time.monotonic() - began) / 20), 0.25))
+        return is_logged
 
     async def pause(self, boards: Sequence[Definition], seconds: float) -> Pause:
         """Pause boards of one family. Writers wait for `seconds` and one more, at most."""
@@ -163,6 +168,9 @@ class Session:
         """
         slowest = 0.0
         for conflicts in range(MOST_TRIES):
+            if conflicts:
+                subject = boards[0].name if boards else ""
+                note_retry(conflicts, subject or str(self.backend), "another writer came between")
             pause = (
                 await self.pause(boards, 2 * slowest) if boards and conflicts >= PATIENCE else None
             )

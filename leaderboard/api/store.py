@@ -26,6 +26,7 @@ from leaderboard.api.features.periods import AsyncPeriodicBoard
 from leaderboard.api.handles import HandleCache
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import CHUNK
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.records import HISTORY
 from leaderboard.rules.calendars import KeyFunction
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, UnknownBoard, shown
@@ -257,7 +258,9 @@ class AsyncStore:
         self._session.require_writable()
         self._directory.forget(check_board_name(name))
         self._handles.pop(name, None)
-        return await self._session.drop(name)
+        if dropped := await self._session.drop(name):
+            logger.info("Dropped board %r from %r", name, str(self._backend))
+        return dropped
 
     async def submit(
         self,

@@ -15,6 +15,7 @@ from leaderboard.api.address import (
 )
 from leaderboard.api.session import MOST_TRIES, Transaction
 from leaderboard.backends.contract import CHUNK, Batch, ClockMoved, WritesRefused
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.operations import PutRecords, RequireRecord
 from leaderboard.backends.records import BATCH, Record
 from leaderboard.rules.errors import (
@@ -73,7 +74,9 @@ class BatchJob(Follower):
             await self._send_next_part(address, submits)
 
     async def _send_next_part(self, address: Address, submits: Sequence[CheckedSubmit]) -> None:
-        for _ in range(MOST_TRIES):
+        for tries in range(MOST_TRIES):
+            if tries:
+                note_retry(tries, address.board.name, BOARD_CHANGED)
             with suppress(ClockMoved):
                 send = partial(self._try_next_part, address, submits)
                 return await address.session.transact([address.board], send)

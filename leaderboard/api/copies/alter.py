@@ -23,6 +23,7 @@ from leaderboard.backends.contract import (
     WatchLost,
     unknown_board,
 )
+from leaderboard.backends.diagnostics import BOARD_CHANGED, logger, note_retry
 from leaderboard.backends.feed import unique_end
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import FEED, HISTORY, PERIOD, WINDOWS, Record
@@ -40,7 +41,9 @@ MOST_PAUSES = 10_000
 
 async def alter(session: Session, name: str, changes: Mapping[str, object]) -> None:
     backend = session.backend
-    for _ in range(MOST_TRIES):
+    for tries in range(MOST_TRIES):
+        if tries:
+            note_retry(tries, name, BOARD_CHANGED)
         if (old := await backend.define(name)) is None:
             raise unknown_board(name)
         if (rules := old.rules.altered(changes)) == old.rules:
@@ -66,6 +69,7 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
                 with suppress(RulesMismatch):
                     if (new := await backend.define(name)) and not new.rules.feed:
                         await _end_feed(session, new)
+            logger.info("Altered board %r in %r: %s", name, str(backend), ", ".join(changes))
             return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
 

@@ -24,6 +24,7 @@ from leaderboard.backends.contract import (
     WatchLost,
     store_moved,
 )
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.operations import Edit, PutRecords
 from leaderboard.backends.records import HIDDEN, MOVE, MOVED, PROFILE, Record
 from leaderboard.rules.errors import InvalidInput, LeaderboardError, StoreError
@@ -56,6 +57,7 @@ async def move(source: Session, target: Session, progress: Progress | None) -> l
         notes = Notes(target, await _id_of(source))
         if not moved:
             await _move(source, target, notes, progress)
+            logger.info("Moved the store %r to %r", str(source.backend), str(target.backend))
         with suppress(StoreError):  # The move is done. Notes that stay do no harm.
             await notes.clear()
     return sorted(await source.backend.names())

@@ -15,6 +15,7 @@ from leaderboard.backends.contract import (
     staged_name,
     unknown_board,
 )
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.feed import NO_END, RESTART_LINK, appended
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows
 from leaderboard.backends.records import HIDDEN
@@ -87,7 +88,9 @@ class Staging:
 
     async def _swap(self, names: list[str], overwrite: bool, installed: list[str]) -> None:
         backend = self._session.backend
-        for _ in range(MOST_TRIES):
+        for tries in range(MOST_TRIES):
+            if tries:
+                note_retry(tries, names[0], BOARD_CHANGED)
             present = {name: await backend.define(name) for name in names}
             if not overwrite:
                 refuse_taken(self._session, list(filter(present.get, names)), installed)

@@ -12,6 +12,7 @@ from leaderboard.api.copies.stage import Progress, refuse_taken, staging
 from leaderboard.api.features import hiding, players
 from leaderboard.api.session import Session, open_session
 from leaderboard.backends.contract import STORE, Scope, unknown_board
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.operations import Edit, Erase, PutRows
 from leaderboard.backends.records import PROFILE, Record
 from leaderboard.backends.whole_files import refuse_existing
@@ -91,6 +92,8 @@ async def receive(
         if is_whole:
             await boards.bring_bans(target)
         await stage.install(overwrite)
+    for name in names:
+        logger.info("Restored board %r into %r", name, str(target.backend))
     return names
 
 

@@ -10,6 +10,7 @@ from leaderboard.api.directory import Directory
 from leaderboard.api.features import hiding
 from leaderboard.api.session import MOST_TRIES, Session
 from leaderboard.backends.contract import ClockMoved, Scope, before_time
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.records import ATTEMPTS, BATCH, HISTORY, PERIOD, SEAT, TOKEN, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.results import Entry, RowEntry
@@ -35,6 +36,8 @@ async def on_boards(
 ) -> T | None:
     """Act on those of the boards that exist and take such a key, and again if one changes."""
     for tries in range(MOST_TRIES):
+        if tries:
+            note_retry(tries, names[0], BOARD_CHANGED)
         found = []
         for name in names:
             # An outdated address fails when it is used, so only one that is used may be trusted.

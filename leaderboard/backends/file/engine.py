@@ -169,7 +169,7 @@ class FileEngine(_OfAFile):
     def _transaction(self, following: bool = False) -> Iterator[None]:
         db = self._db
         try:
-            for _ in locks.retries():
+            for _ in locks.retries(store=self.label):
                 db.await_pause_end()
                 if not db.seems_sound() or self._reconnections != db.reconnections:
                     self._trusted_until = 0

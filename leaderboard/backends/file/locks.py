@@ -11,6 +11,7 @@ from random import SystemRandom
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from leaderboard.backends.diagnostics import LONG_WAIT, note_long_wait
 from leaderboard.backends.file.connections import unless_busy
 from leaderboard.rules.errors import StoreError
 
@@ -53,14 +54,18 @@ def sleep(seconds: float) -> None:
     lock.acquire(timeout=seconds)
 
 
-def retries(seconds: float = WAIT_SECONDS) -> Iterator[None]:
+def retries(seconds: float = WAIT_SECONDS, store: str = "") -> Iterator[None]:
     """Yield at once, and then after each short sleep until `seconds` have passed.
 
     SQLite's busy timeout would not do: it backs off to 100 ms, which starves one writer of several.
+    A long wait is logged if it names the `store`.
     """
     start = time.monotonic()
     yield
     while (waited := time.monotonic() - start) < seconds:
+        if store and waited > LONG_WAIT:
+            note_long_wait(store, "another process to release it")
+            store = ""
         sleep(_random.uniform(0.0002, LONGEST_POLL if waited < 1 else 0.02))
         yield
 
@@ -143,7 +148,7 @@ def with_gate(store: str, work: Callable[[], T], seconds: float = WAIT_SECONDS) 
     if lock and lock.thread == threading.get_ident():
         raise StoreError(f"{store} is being opened or closed by a call that this one interrupts")
     lock = _FileLock(path)
-    for _ in retries(seconds):
+    for _ in retries(seconds, store):
         try:
             try:
                 if _try_gate(lock):

@@ -20,7 +20,7 @@ def is_in_wal(db: sqlite3.Connection) -> bool:
 
 
 def enter_wal(db: sqlite3.Connection, path: str) -> None:
-    for _ in locks.retries():
+    for _ in locks.retries(store=path):
         with connections.unless_busy():
             db.execute("PRAGMA synchronous = FULL")  # The mode must be on disk before a commit is.
             if not is_in_wal(db):

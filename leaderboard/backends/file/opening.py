@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.file import connections, database, locks, log, modes, notices
 from leaderboard.backends.file.compaction import restate_all
 from leaderboard.backends.file.database import Database
@@ -177,6 +178,8 @@ def _create_or_upgrade(path: str, version: int) -> None:
         log.create(db)
         notices.announce(path, restate_all(db, state, place).position)
         db.execute("COMMIT")
+    if version:
+        logger.info("Upgraded %r from format %d", path, version)
 
 
 def back_up(source: Path, target: str) -> None:

@@ -23,6 +23,7 @@ from typing import Any
 from weakref import WeakSet
 
 from leaderboard.backends.contract import ClockMoved, WritesRefused
+from leaderboard.backends.diagnostics import current_tally, on_behalf_of
 from leaderboard.backends.redis import batches, scripts
 from leaderboard.backends.redis.batches import PackedBatch
 from leaderboard.backends.redis.keyspace import Keyspace
@@ -43,6 +44,7 @@ class Member:
     def __init__(self, packed: PackedBatch, deadline: float, on_loop: bool) -> None:
         self.packed = packed
         self.deadline = deadline
+        self.tally = current_tally.get()
         self.group: Group | None = None
         self.outcome: list[Any] | Exception | None = None
         self.has_left = self.keeps_watch = False
@@ -171,7 +173,8 @@ class GroupWriter:
         try:
             if fills:
                 _fill(group, lane)
-            outcomes = await self._run(group) if group.members else []
+            with on_behalf_of(member.tally for member in group.members):
+                outcomes = await self._run(group) if group.members else []
             for member, outcome in zip(group.members, outcomes, strict=True):
                 member.outcome = outcome
         except BaseException:  # This caller's own: a cancellation, or what a signal handler raised.

@@ -15,6 +15,7 @@ from leaderboard.backends.contract import (
     Scope,
     final_name,
 )
+from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.operations import Erase, ForPlayers, only_for, players_of
 from leaderboard.backends.records import PERIOD
 from leaderboard.backends.redis import codec, scripts
@@ -71,6 +72,8 @@ class PlayerBoards:
         for start in range(0, len(names), size):
             part = names[start : start + size]
             for tries in range(MOST_TRIES):
+                if tries:
+                    note_retry(tries, part[0], BOARD_CHANGED)
                 batch = [
                     (Scope(board, as_stored=True), only_for(set(keys), operation))
                     for board in await self._boards(part, staged, may_be_outdated=not tries)

@@ -4,9 +4,10 @@ The store gets the present format first, so that no earlier release connects aga
 step has ended, the key `upgrading` names the next one, and whoever connects carries on from there.
 """
 
-from itertools import pairwise
+from itertools import count, pairwise
 
 from leaderboard.backends.contract import STAGED, STORE, final_name
+from leaderboard.backends.diagnostics import LONG_WAIT, logger, note_long_wait
 from leaderboard.backends.legacy.redis.bans import BansUpgrade
 from leaderboard.backends.legacy.redis.format1 import Format1
 from leaderboard.backends.legacy.redis.keyspace import EarlierKeyspace
@@ -33,10 +34,13 @@ class Upgrade:
         self._format_1 = Format1(self._earlier)
 
     async def run(self) -> None:
-        while True:
+        for tenths in count():
             async with self._backend.hold(":upgrade") as held:
                 if held:
-                    return await self._take_steps()
+                    await self._take_steps()
+                    return
+            if tenths == 10 * LONG_WAIT:
+                note_long_wait(self._space.link.label, "another process to upgrade it")
             await self._space.sleep(0.1)
 
     async def _take_steps(self) -> None:
@@ -53,7 +57,10 @@ class Upgrade:
         while step := await self._space.link.run(
             _NEXT_STEP, self._space.format_keys(), (b"", codec.FORMAT, step, following[step])
         ):
+            logger.info("Upgrading %r: step %s", self._space.link.label, step.decode())
             await steps[step]()
+        if version < codec.FORMAT:
+            logger.info("Upgraded %r from format %d", self._space.link.label, version)
 
     async def _convert_format_2(self) -> None:
         await self._rename(STORE.name)  # Now no earlier process can add a board to its list.

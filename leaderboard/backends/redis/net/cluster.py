@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.redis.net.topology import Dial, Endpoint, Guided
 from leaderboard.backends.redis.net.wire import FAILURES, Wire, is_forbidden
 
@@ -25,6 +26,7 @@ class Cluster(Guided):
         self._remap: Callable[[Endpoint], Endpoint] = remap or (lambda address: address)
         self._owners: list[Endpoint | None] = [None] * REDIS_CLUSTER_HASH_SLOTS
         self._replicas_beside: dict[Endpoint, int] = {}  # For each node: its shard's replicas.
+        self._primaries: set[Endpoint] = set()  # For the log alone.
 
     def known(self, key: bytes) -> Endpoint | None:
         return self._owners[key_slot(key)]
@@ -48,12 +50,20 @@ class Cluster(Guided):
 
     def _learn(self, ranges: Any, guide: Endpoint) -> None:
         beside: dict[Endpoint, int] = {}
+        primaries: set[Endpoint] = set()
         for first, last, *servers in ranges:
             nodes = [self._endpoint(server, guide) for server in servers]
             self._owners[first : last + 1] = nodes[:1] * (last + 1 - first)
             beside |= dict.fromkeys(nodes, len(nodes) - 1)
+            primaries.update(nodes[:1])
         self._guides = self._guides | dict.fromkeys(beside, self.dial)
         self._replicas_beside = beside
+        self._note_primaries(primaries)
+
+    def _note_primaries(self, primaries: set[Endpoint]) -> None:
+        for primary in primaries - self._primaries if self._primaries else ():
+            logger.info("The cluster has a new primary, %s:%d", *primary)
+        self._primaries = primaries
 
     async def vouch_for(
         self, primary: Endpoint, wire: Wire, key: bytes, importing: bool, deadline: float
@@ -94,6 +104,8 @@ class Cluster(Guided):
         address = self._address(host, int(port), sender)
         if code == "MOVED":
             self._owners[int(slot)] = address
+            if address not in self._primaries:
+                self._note_primaries(self._primaries - {sender} | {address})
         return address
 
     def _endpoint(self, server: Any, sender: Endpoint) -> Endpoint:

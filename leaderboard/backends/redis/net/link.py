@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
+from contextvars import copy_context
 from copy import copy
 from queue import Empty
 from struct import Struct
@@ -20,6 +21,7 @@ from weakref import WeakSet
 from redis import exceptions
 
 from leaderboard.backends.contract import WritesRefused
+from leaderboard.backends.diagnostics import note_retry
 from leaderboard.backends.redis.net import clients
 from leaderboard.backends.redis.net.cluster import Cluster
 from leaderboard.backends.redis.net.cluster_replicas import ClusterReplicas
@@ -246,6 +248,8 @@ class Link:
                     if refused and text.startswith("READONLY"):
                         raise WritesRefused(f"{self.label}: {error}") from error
                     raise failed(self.label, cause or error) from error
+                # Only a reply's first word: the rest could quote what was sent.
+                note_retry(attempt + 1, self.label, text.partition(" ")[0] or type(error).__name__)
             attempt += 1
             await asyncio.sleep(pause) if self.on_loop else time.sleep(pause)
         raise StoreError(f"the store {self.label} is closed")
@@ -298,8 +302,9 @@ class ThreadedLink:
         # Set here, so that the wait for a thread counts towards it.
         deadline = deadline or monotonic() + self.limits[script.awaits_replicas]
         threads = self._link.threads_for(script)
+        context = copy_context()  # So that its retries count for the call that waits here.
         return await asyncio.get_running_loop().run_in_executor(
-            threads, lambda: finish(self._link.run(script, keys, args, deadline))
+            threads, context.run, lambda: finish(self._link.run(script, keys, args, deadline))
         )
 
     async def close(self) -> None:

@@ -4,6 +4,7 @@ from asyncio import CancelledError
 from time import monotonic
 from typing import NamedTuple
 
+from leaderboard.backends.diagnostics import LONG_WAIT, note_long_wait
 from leaderboard.backends.redis.net.topology import Endpoint, Topology
 from leaderboard.backends.redis.net.wire import ErrorReply, Wire, is_forbidden
 from leaderboard.rules.errors import StoreError
@@ -80,6 +81,7 @@ class Replicas:
         """Says how many replicas have the write."""
         wire, primary, key, resent, asking, deadline = write
         began, least = monotonic(), 0
+        long_from = began + LONG_WAIT
         limit = min(deadline, began + self._timeout / 2) if self._exactly else deadline
         while wanted := max(self._wanted(primary), least):
             self._require_primary(primary)
@@ -106,6 +108,9 @@ class Replicas:
                 cause = f"the write reached {reached} of {wanted} replicas"
                 causes = filter(None, (cause, self._why_short(), objection))
                 raise StoreError(f"{self._label}: " + ", and ".join(causes))
+            if began > long_from:
+                note_long_wait(self._label, f"replicas: {reached} of {wanted} have a write")
+                long_from = float("inf")
             await self._look_again(write, left)
         self._require_primary(primary)
         return 0

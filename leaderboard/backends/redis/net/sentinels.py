@@ -5,6 +5,7 @@ from math import inf
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
+from leaderboard.backends.diagnostics import logger
 from leaderboard.backends.redis.net.replication import ServerState, state_of
 from leaderboard.backends.redis.net.sentinel_records import GONE_AFTER, INFO_PERIOD
 from leaderboard.backends.redis.net.sentinel_reports import (
@@ -175,6 +176,8 @@ class Sentinels(Guided):
     def _adopt(self, reports: list[Report], now: float) -> None:
         best = best_of(reports)
         primary = self._as_dialled(best.primary)
+        if self._seen and primary != self.view.primary:
+            logger.info("The primary of %r is now %s:%d", self._service.decode(), *primary)
         agreeing = [report for report in reports if report.primary == best.primary]
         promotable = {address for report in agreeing for address in report.announced.promotable}
         gone = self.view.promotable - promotable if primary == self.view.primary else set()
