@@ -4,22 +4,34 @@ import asyncio
 import random
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import accumulate, product
 
-from leaderboard import aio
+from leaderboard import BoardClosed, Column, aio
 from leaderboard.aio import AsyncStore
 from leaderboard.rules.results import Submission
+from leaderboard.rules.values import Score
 
-COUNTRIES = ("br", "de", "fr", "in", "jp", "kr", "ng", "se", "tr", "us")
+COUNTRIES = ("BR", "DE", "FR", "IN", "JP", "KR", "NG", "SE", "TR", "US")
 CLANS = ("Anvils", "Comets", "Drifters", "Embers", "Nomads", "Sparks", "Tides", "Wardens")
 TIERS = ("bronze", "silver", "gold")
 _MOODS = ("Brave", "Calm", "Eager", "Frosty", "Lucky", "Misty", "Neon", "Quiet", "Rapid", "Sly")
 _BEASTS = ("Badger", "Crane", "Falcon", "Gecko", "Heron", "Lynx", "Moth", "Otter", "Raven", "Wolf")
 _MATCH_BOARDS = ("arena", "arena:daily", "arena:last-minute", "arena:league")
+_POINTS = (Column("Points"),)
+_DISPLAYS = {
+    "arena": ("Arena", _POINTS),
+    "arena:daily": ("Daily race", _POINTS),
+    "arena:last-minute": ("Hot streak", _POINTS),
+    "arena:league": ("League", (Column("XP"),)),
+    "cup": ("Sprint cup", (Column("Targets"), Column("Time", format="time", decimals=1))),
+    "time-trial": ("Time trial", (Column("Best lap", format="time", decimals=3),)),
+}
 
 TICK_SECONDS = 0.5
+CUP_SECONDS = 600
 REGULARS = 2000  # The players who are also on the smaller boards.
+ENTRANTS = 300  # Those of them who are in the cup and the league from the start.
 
 
 class Game:
@@ -64,6 +76,10 @@ class Tournament:
         daily = await store.periodic("arena:daily", cycle="daily", update="add", segments=segments)
         await store.rolling("arena:last-minute", window=60, step=1, update="add", segments=segments)
         laps = await store.board("time-trial", order="low", ranks="competition", segments=segments)
+        closes = time.time() + CUP_SECONDS
+        cup = await store.board("cup", order=("high", "low"), closes=closes, segments=segments)
+        for name, (title, columns) in _DISPLAYS.items():
+            await (await store[name]).describe(title=title, columns=columns)
 
         # The most active players start in front, so that the top moves.
         points = sorted(
@@ -76,6 +92,8 @@ class Tournament:
         regulars = players[:REGULARS]
         for player in regulars:
             await league.place(player, self._random.choice(TIERS))
+        await league.submit_many((p, round(draw(2, 20))) for p in regulars[:ENTRANTS])
+        await cup.submit_many(self._submission(p, self._run()) for p in regulars[:ENTRANTS])
         await laps.submit_many(self._submission(player, self._lap()) for player in regulars)
         for days_ago in range(7):
             at = time.time() - days_ago * 86_400
@@ -91,6 +109,9 @@ class Tournament:
             await store.submit(player, scores, segments=self._segments(player))
         racers = self._random.choices(game.players[:REGULARS], k=20)
         await (await store["time-trial"]).submit_many([(player, self._lap()) for player in racers])
+        runners = self._random.choices(game.players[:ENTRANTS], k=5)
+        with suppress(BoardClosed):  # The page then names the winner.
+            await (await store["cup"]).submit_many([(player, self._run()) for player in runners])
 
     async def play_on(self) -> None:
         while True:
@@ -100,11 +121,15 @@ class Tournament:
     def _segments(self, player: str) -> dict[str, str]:
         return {"country": self._game.countries[player], "clan": self._game.clans[player]}
 
-    def _submission(self, player: str, score: float, at: float | None = None) -> Submission:
+    def _submission(self, player: str, score: Score, at: float | None = None) -> Submission:
         return Submission(player, score, at=at, segments={"country": self._game.countries[player]})
 
     def _lap(self) -> float:
         return round(71 + self._random.gammavariate(5, 1.5), 3)
+
+    def _run(self) -> tuple[int, float]:
+        """The targets that were hit, out of 50, and the seconds that it took."""
+        return round(50 * self._random.betavariate(8, 4)), round(self._random.uniform(95, 180), 1)
 
 
 @asynccontextmanager

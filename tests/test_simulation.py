@@ -9,7 +9,7 @@ from rich.console import Console
 
 from leaderboard import aio, connect
 from leaderboard.cli.demo import ROUND, Season
-from leaderboard.simulation import CLANS, TIERS, Game, Tournament
+from leaderboard.simulation import CLANS, CUP_SECONDS, TIERS, Game, Tournament
 from tests.support.remote import command_line
 
 
@@ -30,6 +30,25 @@ def test_the_tournament_fills_every_tier_and_ranks_the_clans():
         totals[entry.segments["clan"]] += entry.score
     assert {clan.key: clan.score for clan in clans} == totals
     assert {cohort.tier for cohort in cohorts} == set(TIERS)
+
+
+def test_every_board_is_described_and_the_game_goes_on_after_the_cup():
+    async def play():
+        now = time.time() + 1
+        async with await aio.connect("memory://", clock=lambda: now) as store:
+            event = Tournament(store, 60)
+            await event.open()
+            arena, cup = await store["arena"], await store["cup"]
+            now += 10 * CUP_SECONDS
+            before = await arena.version, await cup.top()
+            await event.tick()
+            assert await arena.version != before[0]
+            assert await cup.top() == before[1] != []
+            return {name: await (await store[name]).display for name in await store.boards()}
+
+    displays = asyncio.run(play())
+    assert all(display.title and display.columns for display in displays.values())
+    assert displays["time-trial"].columns[0].format == "time"
 
 
 def test_the_followed_player_changes_tier_as_rounds_pass():
