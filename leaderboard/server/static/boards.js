@@ -1,14 +1,14 @@
 // The choice of boards: tabs while they all fit, and otherwise a list that can be filtered.
 
 import { get } from "./api.js";
-import { choose, chosen, linkTo } from "./choices.js";
-import { byId, element, folded, number, setChildren, setText } from "./text.js";
+import { chosen, linkTo } from "./choices.js";
+import { openChooser, optionLink } from "./chooser.js";
+import { byId, number, setChildren, setText } from "./text.js";
 
-const MOST_BOARDS = 5000;
 const MOST_TABS = 8;
-const MOST_LISTED = 200;
 
-let labels = new Map(); // By name.
+let labels = new Map(); // Of the first page of boards, by name.
+let partial = false; // Whether there are more pages.
 
 /** The followed player comes along. */
 export const onBoard = (board) => ({
@@ -23,80 +23,52 @@ export const onBoard = (board) => ({
 
 export const labelOf = (name) => labels.get(name) ?? name;
 
-/** Shows the boards, and gives their names. */
-export async function readBoards(signal) {
-  const titles = new Map();
-  for (let cursor = ""; cursor !== null && titles.size < MOST_BOARDS;) {
-    const page = await get("boards", { cursor }, signal);
-    const given = new Map(Object.entries(page.titles));
-    for (const name of page.boards) titles.set(name, given.get(name) ?? name);
-    cursor = page.next;
-  }
-  const alike = Map.groupBy(titles.values(), (title) => title);
+/** Each board's title by its name. Boards that share a title get their names added. */
+function labelsIn(pages) {
+  const given = new Map(pages.flatMap((page) => Object.entries(page.titles)));
+  const titleOf = (name) => given.get(name) ?? name;
+  const names = pages.flatMap((page) => page.boards);
+  const alike = Map.groupBy(names, titleOf);
   const label = (name, title) =>
     alike.get(title).length > 1 && title !== name ? `${title} (${name})` : title;
-  labels = new Map([...titles].map(([name, title]) => [name, label(name, title)]));
+  return new Map(names.map((name) => [name, label(name, titleOf(name))]));
+}
+
+const asOption = ([name, label]) => ({ name, label, choice: onBoard(name) });
+
+/** Shows the first boards, and gives their names. */
+export async function readBoards(signal) {
+  const page = await get("boards", {}, signal);
+  [labels, partial] = [labelsIn([page]), Boolean(page.next)];
   showBoards();
-  return [...labels.keys()];
+  return page.boards;
+}
+
+async function readEveryBoard(signal) {
+  const pages = [];
+  do pages.push(await get("boards", { cursor: pages.at(-1)?.next }, signal));
+  while (pages.at(-1).next);
+  return [...labelsIn(pages)].map(asOption);
 }
 
 export function forgetBoards() {
-  labels = new Map();
+  [labels, partial] = [new Map(), false];
   showBoards();
-}
-
-function link([name, label]) {
-  const node = element("a", "", label);
-  node.dataset.name = name;
-  node.addEventListener("click", (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    byId("chooser").close();
-    choose(onBoard(name), "pushState");
-  });
-  return node;
-}
-
-function showLinks(list, boards) {
-  setChildren(list, boards, link);
-  for (const node of list.children) {
-    node.href = linkTo(onBoard(node.dataset.name));
-    node.ariaCurrent = node.dataset.name === chosen().board ? "page" : null;
-  }
-}
-
-function showMatches() {
-  const words = folded(byId("board-filter").value).split(" ");
-  const matches = [...labels].filter((board) =>
-    words.every((word) => folded(board.join(" ")).includes(word)),
-  );
-  showLinks(byId("board-list"), matches.slice(0, MOST_LISTED));
-  const more =
-    matches.length > MOST_LISTED
-      ? `${number(matches.length - MOST_LISTED)} more. Type to find them.`
-      : "";
-  setText(byId("board-note"), matches.length ? more : "No board matches.");
 }
 
 function showBoards() {
   const [tabs, opener] = [byId("boards"), byId("all-boards")];
-  showLinks(tabs, labels.size > MOST_TABS ? [] : [...labels]);
+  const options = labels.size > MOST_TABS ? [] : [...labels].map(asOption);
+  setChildren(tabs, options, optionLink);
+  options.forEach(({ name, choice }, at) => {
+    tabs.children[at].href = linkTo(choice);
+    tabs.children[at].ariaCurrent = name === chosen().board ? "page" : null;
+  });
   const crowded = labels.size > MOST_TABS || tabs.scrollWidth > tabs.clientWidth;
   tabs.classList.toggle("crowded", crowded);
   opener.hidden = !crowded;
-  setText(opener, `Boards (${number(labels.size)})`);
-  if (byId("chooser").open) showMatches();
+  setText(opener, `Boards (${number(labels.size)}${partial ? "+" : ""})`);
 }
 
-byId("all-boards").addEventListener("click", () => {
-  byId("board-filter").value = "";
-  showMatches();
-  byId("chooser").showModal();
-});
-byId("board-filter").addEventListener("input", showMatches);
-byId("board-filter").addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
-  event.preventDefault(); // Otherwise Enter would also press the button that regains the focus.
-  byId("board-list").firstChild?.click();
-});
+byId("all-boards").addEventListener("click", () => openChooser("Boards", readEveryBoard));
 for (const event of ["resize", "choice", "popstate"]) addEventListener(event, showBoards);

@@ -4,6 +4,8 @@ import { choose, chosen, onChoice } from "./choices.js";
 import { remembered } from "./storage.js";
 import { byId } from "./text.js";
 
+const TYPE_AHEAD_MS = 1000;
+
 const lastTheme = remembered("localStorage", "leaderboard-theme");
 const root = document.documentElement;
 
@@ -32,6 +34,17 @@ const SHORTCUTS = {
   escape: () => setStage(false),
 };
 
+let typedAhead = -Infinity; // When a letter last went to a picker.
+
+/** A picker keeps the focus after a choice, so it gets a shortcut's letter only inside a word. */
+function isTyping({ target, key, timeStamp }) {
+  if (!target.matches("select")) return target.matches("input:not(#place), dialog, dialog *");
+  const inWord = timeStamp - typedAhead < TYPE_AHEAD_MS;
+  if (key.length !== 1 || (SHORTCUTS[key.toLowerCase()] && !inWord)) return false;
+  typedAhead = timeStamp;
+  return true;
+}
+
 export function setUpDisplay() {
   onChoice(["theme"], ({ theme }) => (root.dataset.theme = theme || lastTheme.get()));
   onChoice(["stage"], ({ stage }) => {
@@ -46,8 +59,7 @@ export function setUpDisplay() {
   );
   addEventListener("keydown", (event) => {
     const act = SHORTCUTS[event.key?.toLowerCase()];
-    const typing = event.target.matches("input, select, dialog, dialog *");
-    if (!act || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping(event) || !act || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     act();
   });

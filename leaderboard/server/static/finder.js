@@ -1,11 +1,10 @@
 // Finding a player or a team, and following them among their neighbours.
 
-import { orNull } from "./api.js";
 import { choose } from "./choices.js";
-import { seatText } from "./league.js";
+import { placeText } from "./league.js";
 import { columnsOf } from "./scores.js";
 import { Standings } from "./standings.js";
-import { byId, element, folded, nameOf, number, setText } from "./text.js";
+import { byId, element, folded, nameOf, setText } from "./text.js";
 
 const MOST_MATCHES = 10;
 const EVERY_COHORT = { cohort: "" };
@@ -44,15 +43,12 @@ export class Finder {
     byId("finder").classList.toggle("following", Boolean(key));
     if (this.#search) return this.#refreshMatches(this.#search, signal);
     if (!key) return this.#showHint();
-    const entries = (await orNull(view.entries("/entries/-/around", { key, n: 2 }, signal))) ?? [];
+    const { entries, count } = await view.around(key, signal);
     if (this.#search || key !== view.followed) return undefined;
     const own = entries.find((entry) => entry.key === key);
     this.#table.marked = key;
     this.#table.show(entries, view.columns);
-    const place = own
-      ? `is ranked ${number(own.rank)} of ${number(view.count)}.`
-      : "is not ranked here.";
-    this.#say(own ? nameOf(own) : key, place + seatText(view));
+    this.#say(own ? nameOf(own) : key, placeText(view, own, count));
     return own && columnsOf(own)[0];
   }
 

@@ -10,6 +10,8 @@ const MOST_WINNERS = 3;
 const WHEN_EMPTY = {
   Live: "No scores yet. They appear here as they arrive.",
   Upcoming: "This has not started yet.",
+  Paused: "No scores yet.",
+  Frozen: "It has no scores.",
 };
 
 export function showTitle(title) {
@@ -26,20 +28,22 @@ function stateOf(view) {
   const { frozen, settled, rules } = view.summary;
   if (settled) return "Final";
   if (rules.closes && now() >= rules.closes * 1000) return rules.settles ? "Closed" : "Final";
-  if (frozen) return "Final";
   if (tense(view) < 0) return "Ended";
-  return tense(view) > 0 || (rules.opens && now() < rules.opens * 1000) ? "Upcoming" : "Live";
+  if (tense(view) > 0 || (rules.opens && now() < rules.opens * 1000)) return "Upcoming";
+  if (frozen) return rules.opens || rules.closes ? "Paused" : "Frozen";
+  return "Live";
 }
 
 /** The line under the title. The big screen has no pickers, so it names what they chose. */
 function facts(view, state) {
   const { rules, kind, current_period: current } = view.summary;
+  const end = Math.min(Date.parse(current?.end), (rules.closes ?? Infinity) * 1000);
   return [
     counted(view.count, view.noun),
     view.segment.replace(":", ": "),
     cohortName(view.cohort),
     kind === "periodic" && periodName(view, view.period),
-    state === "Live" && current?.end && `ends in ${roughly(Date.parse(current.end) - now())}`,
+    state === "Live" && end && `ends in ${roughly(end - now())}`,
     rules.window && `last ${duration(rules.window)}`,
     rules.attempts && `${counted(rules.attempts, "attempt")} each`,
     view.teams && rules.team_best && `the best ${rules.team_best} of each count`,
@@ -67,6 +71,8 @@ function news(view, state) {
   if (state === "Upcoming" && now() < opens)
     return ["Opens in", countdown(opens - now()), moment(opens)];
   if (state === "Live" && closes) return ["Closes in", countdown(closes - now()), moment(closes)];
+  if (state === "Paused")
+    return ["Paused", "No scores are taken for now", closes ? `Closes ${moment(closes)}` : ""];
   if (state === "Closed") return ["Closed", "The result is not final yet", moment(closes)];
   if (state !== "Final") return [];
   return [

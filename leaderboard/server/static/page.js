@@ -1,6 +1,7 @@
 // Keeps the page on the chosen view: the top by a stream, and the rest by asking now and then.
 
 import { Problem, readToken, token, watch } from "./api.js";
+import { makeRoom } from "./big_screen.js";
 import { forgetBoards, labelOf, readBoards } from "./boards.js";
 import { choose, chosen, onChoice } from "./choices.js";
 import { setClock } from "./clock.js";
@@ -8,11 +9,11 @@ import { setUpDisplay } from "./display.js";
 import { openPlayerDialog } from "./player_dialog.js";
 import { Finder } from "./finder.js";
 import { showHeading, showStatus, showTitle } from "./heading.js";
-import { drawHistogram, readBins } from "./histogram.js";
+import { drawHistogram, readHistogram } from "./histogram.js";
 import { zoneOfRow } from "./league.js";
 import { askForToken, showNotice, showOnly, showWelcome } from "./notices.js";
 import { closeTools, showHidden, showSession } from "./operator.js";
-import { showPager } from "./pager.js";
+import { goToLastPage, showPager } from "./pager.js";
 import { showPickers } from "./pickers.js";
 import { Standings } from "./standings.js";
 import { byId, setText } from "./text.js";
@@ -50,29 +51,28 @@ async function pause(ms, signal, event = "") {
   signal.throwIfAborted();
 }
 
-/** The big screen sets longer lists in columns: two of ten, up to four of twenty-five. */
-function makeRoom(entries) {
-  const rows = Math.max(10, entries);
-  const columns = 1 + [10, 20, 60].filter((most) => rows > most).length;
-  const sizes = { "--rows": rows, "--columns": columns, "--lines": Math.ceil(rows / columns) };
-  for (const [name, size] of Object.entries(sizes)) byId("board").style.setProperty(name, size);
-  byId("board").classList.toggle("long", columns > 1);
-  standings.showHeadings(view.noun, view.columns, columns);
+function layOut() {
+  if (shown) makeRoom(standings, view, standings.body.rows.length);
 }
 
 function showRows(entries) {
   shown = true;
   showOnly("board");
   showHeading(view);
-  makeRoom(entries.length);
-  standings.marked = view.followed;
-  standings.show(entries, view.columns, { lead: view.leaders[0], zoneOf: zoneOfRow(view) });
   byId("empty").hidden = entries.length > 0;
-  showPager(view);
+  standings.marked = view.followed;
+  standings.show(entries, view.columns, {
+    lead: view.leaders[0],
+    zoneOf: zoneOfRow(view),
+    beforeSliding: layOut,
+  });
+  showPager(view, entries.length);
 }
 
 async function showLaterRows(signal) {
-  showRows(await view.entries("/top", { offset: view.from - 1, limit: view.rows }, signal));
+  const entries = await view.entries("/top", { offset: view.from - 1, limit: view.rows }, signal);
+  if (entries.length) showRows(entries);
+  else goToLastPage(view);
 }
 
 async function followTop(signal) {
@@ -89,16 +89,18 @@ async function followDetails(signal) {
     stale = false;
     const before = JSON.stringify(view.columns);
     await view.readSummary(signal);
-    const cohort = await view.findCohort(signal);
-    if (cohort !== view.cohort || before !== JSON.stringify(view.columns)) return open();
-    const [score, bins] = await Promise.all([
+    const moved =
+      (await view.findLastPeriod(signal)) !== view.lastPeriod ||
+      (await view.findCohort(signal)) !== view.cohort;
+    if (moved || before !== JSON.stringify(view.columns)) return open();
+    const [score, histogram] = await Promise.all([
       finder.refresh(signal),
-      readBins(view, signal),
+      readHistogram(view, signal),
       showHidden(view, signal),
       shown && view.from > 1 && showLaterRows(signal),
     ]);
     signal.throwIfAborted();
-    drawHistogram(bins, score, view);
+    drawHistogram(histogram, score, view);
     if (!stale) await pause(DETAILS_MS, signal, "stale");
   }
 }
@@ -130,7 +132,7 @@ async function follow(signal) {
     if (Object.keys(dropped).length) return choose(dropped);
     throw error;
   }
-  view.cohort = await view.findCohort(signal);
+  await view.resolve(signal);
   await Promise.all(
     [followTop, followDetails, followPickers, followClock].map((each) => each(signal)),
   );
@@ -230,6 +232,7 @@ byId("sign-out").addEventListener("click", () => {
   forgetToken();
   start();
 });
+new ResizeObserver(layOut).observe(standings.table);
 addEventListener("stale", () => (stale = true));
 addEventListener("hashchange", open); // A new link, pasted into this tab.
 

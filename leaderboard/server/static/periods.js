@@ -16,12 +16,21 @@ const CYCLES = {
 const OTHER_CYCLE = ["This period", "Last period", MINUTE];
 const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 
+const dateFormats = new Map();
+
+/** Making one is slow, and a picker may name thousands of periods. */
+function dateFormat(options) {
+  const key = JSON.stringify(options);
+  if (!dateFormats.has(key)) dateFormats.set(key, new Intl.DateTimeFormat(undefined, options));
+  return dateFormats.get(key);
+}
+
 function dates({ start, end }, style, timeZone) {
   const [first, next] = [Date.parse(start), Date.parse(end)];
   // A day may start at any hour, so the last day is named by a time soon after its start.
   const last = style === MINUTE ? next : next - 22 * UNITS.hour * 1000;
   try {
-    return new Intl.DateTimeFormat(undefined, { ...style, timeZone }).formatRange(first, last);
+    return dateFormat({ ...style, timeZone }).formatRange(first, last);
   } catch {
     return `${moment(first)} – ${moment(next)}`; // This browser does not know the zone.
   }
@@ -31,9 +40,9 @@ function dates({ start, end }, style, timeZone) {
 function find({ summary, periods }, choice) {
   const current = summary.current_period;
   if (["", "current", current?.key].includes(choice)) return current;
-  const wanted = (each) =>
-    choice === "previous" ? each.end === current?.start : each.key === choice;
-  return periods.find(wanted) ?? { key: choice };
+  const previous =
+    choice === "previous" ? [...periods.values()].find(({ end }) => end === current?.start) : null;
+  return periods.get(choice) ?? previous ?? { key: choice };
 }
 
 /** Below zero for a period that has ended, and above for one that is yet to start. */

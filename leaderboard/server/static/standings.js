@@ -5,7 +5,11 @@ import { button, element, nameOf, number, setChildren, setText, widest } from ".
 
 const SLIDE = { duration: 650, easing: "cubic-bezier(0.2, 0.8, 0.2, 1)" };
 const ARROW_MS = 5000;
+const SHORTEST_NAME_EM = 4;
 const LONGEST_NAME_EM = 20;
+const SPARE_EM = 0.8; // Text is a little wider in some sizes than it was measured.
+const PADDING_EM = 1.3; // Of a row, and between its cells, as standings.css sets them.
+const BETWEEN_CELLS_EM = 0.7;
 const SCORES_BESIDE_NAME_EM = 8; // On a phone.
 const ZONES = { up: "Goes up", down: "Goes down" };
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
@@ -82,7 +86,8 @@ function headings([who, ...scores]) {
 
 export class Standings {
   #rows = new Map();
-  #needed = 0; // The width of a row in em. It only grows, or the type would keep changing size.
+  #lastFocus = null; // The control that had the focus, and its row's key and index.
+  rowWidth = 0; // In em. It only grows, or the type would keep changing size.
 
   /** `actions` are `onPick` and `onManage`, which get a row's key. */
   constructor(table, actions) {
@@ -91,16 +96,21 @@ export class Standings {
   }
 
   clear() {
+    this.#noteFocus();
     this.#rows.clear();
-    this.#needed = 0;
+    this.rowWidth = 0;
     this.body.replaceChildren();
+    this.#refocus();
   }
 
-  /** Gaps are to `lead`. Keys are shown with `withKeys`, or where two rows have the same name. */
-  show(entries, columns, { lead, zoneOf = () => "", withKeys = false } = {}) {
+  /**
+   * Gaps are to `lead`. Keys are shown with `withKeys`, or where two rows have the same name.
+   * `beforeSliding` may change the layout, once the rows are in their new order.
+   */
+  show(entries, columns, options = {}) {
+    const { lead, zoneOf = () => "", withKeys = false, beforeSliding = () => {} } = options;
     const places = this.#places();
-    const focused = this.body.contains(document.activeElement) ? document.activeElement : null;
-    const focusedAt = focused?.closest("tr").sectionRowIndex;
+    this.#noteFocus();
     const formats = formatsFor(columns, lead ? [lead, ...entries] : entries);
     const names = entries.map(nameOf);
     const rows = new Map();
@@ -117,7 +127,8 @@ export class Standings {
     this.#rows = rows;
     this.#measure(columns);
     this.mark(this.marked);
-    if (focused) this.#refocus(focused, focusedAt);
+    this.#refocus();
+    beforeSliding();
     if (places.size && !stillness.matches) this.#slide(places);
   }
 
@@ -148,27 +159,38 @@ export class Standings {
         ) + 0.1
       );
     });
-    const cells = [rank, name, ...scores, gap];
-    this.#needed = Math.max(
-      this.#needed,
-      cells.reduce((sum, each) => sum + each + 0.7, 1.5),
-    );
+    const numbers = [rank, ...scores].reduce((sum, each) => sum + each + BETWEEN_CELLS_EM, PADDING_EM);
+    const nameAndGap = Math.max(SHORTEST_NAME_EM, name) + BETWEEN_CELLS_EM + gap;
+    this.rowWidth = Math.max(this.rowWidth, numbers + nameAndGap + SPARE_EM);
     const sizes = {
       "--rank": `${rank}em`,
-      "--scores": scores.map((each) => `minmax(0, ${each}em)`).join(" "),
-      "--gap": `${gap}em`,
-      "--needed": this.#needed,
+      "--scores": scores.map((each) => `${each}em`).join(" "),
+      "--gap": gap,
+      "--numbers": numbers,
+      "--needed": this.rowWidth,
     };
     for (const [each, size] of Object.entries(sizes)) this.table.style.setProperty(each, size);
     const crowded = scores.length === 2 && scores[0] + scores[1] > SCORES_BESIDE_NAME_EM;
     this.table.classList.toggle("wide", scores.length > 2 || crowded);
   }
 
-  /** Moving a row takes the focus from it. If the row is gone, the one in its place gets it. */
-  #refocus(focused, at) {
-    const heir = (this.body.children[at] ?? this.body.lastChild)?.querySelector(".name");
-    const target = focused.isConnected ? focused : (heir ?? this.table.parentElement);
-    target.focus({ preventScroll: true });
+  /** Moving or removing a row takes the focus from it. An empty table leaves it with its card. */
+  #noteFocus() {
+    const control = document.activeElement;
+    if (this.body.contains(control)) {
+      const { dataset, sectionRowIndex } = control.closest("tr");
+      this.#lastFocus = { control, key: dataset.key, at: sectionRowIndex };
+    } else if (control !== this.table.parentElement) this.#lastFocus = null;
+  }
+
+  /** Gives the focus back to the same player's row, or else to the one in its place. */
+  #refocus() {
+    if (!this.#lastFocus) return;
+    const { control, key, at } = this.#lastFocus;
+    const row = this.#rows.get(key)?.node ?? this.body.children[at] ?? this.body.lastChild;
+    const target = control.isConnected ? control : row?.querySelector(".name");
+    (target ?? this.table.parentElement).focus({ preventScroll: true });
+    if (target) this.#lastFocus = null;
   }
 
   /** Highlights one player. Tab stops at that row, or else at the first. */

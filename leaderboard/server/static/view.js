@@ -2,17 +2,22 @@
 
 import { get, orNull } from "./api.js";
 import { chosen } from "./choices.js";
+import { now } from "./clock.js";
 import { WHOLE_LEAGUE } from "./league.js";
+import { tense } from "./periods.js";
 
 const FILTERS = ["period", "segment", "cohort", "teams"];
+const NEIGHBOURS = 2; // On each side.
 
 export class View {
   summary = null; // The board's rules and state.
   seat = null; // That of the followed player, in a league.
+  tier = ""; // Where they will be seated, if they have not played in this period.
   zones = {}; // How many of a cohort go `up` and `down`, and the tiers `above` and `below`.
   leaders = [];
-  periods = [];
-  count = 0;
+  count = 0; // At the moment of the leaders.
+  periods = new Map(); // Those that have been listed, by key.
+  lastPeriod = ""; // The key of the last one that was played, once no period is running.
 
   constructor({ board, period, segment, cohort, teams, from, rows }) {
     Object.assign(this, { board, period, segment, teams: Boolean(teams), from, rows });
@@ -53,18 +58,48 @@ export class View {
     return (await this.read(route, { profiles: !this.teams, ...parameters }, signal)).entries;
   }
 
+  /** A player's `entries` with their neighbours, and the `count` of the same moment. */
+  async around(key, signal) {
+    const wanted = { key, n: NEIGHBOURS, profiles: !this.teams };
+    return (await orNull(this.read("/entries/-/around", wanted, signal))) ?? { entries: [] };
+  }
+
   async readSummary(signal) {
     this.summary = await this.read("", {}, signal);
-    this.count = this.summary.count;
+  }
+
+  learnPeriods(periods) {
+    for (const period of periods) this.periods.set(period.key, period);
+  }
+
+  /** Fills in the period and the cohort, where the viewer has chosen none. */
+  async resolve(signal) {
+    const before = JSON.stringify(this.filters);
+    this.lastPeriod = await this.findLastPeriod(signal);
+    if (["", "current"].includes(chosen().period)) this.period = this.lastPeriod;
+    this.cohort = await this.findCohort(signal);
+    if (JSON.stringify(this.filters) !== before) await this.readSummary(signal);
+  }
+
+  /** A calendar goes on after a tournament has closed, but its later periods have no result. */
+  async findLastPeriod(signal) {
+    const closes = (this.rules.closes ?? Infinity) * 1000;
+    if (this.summary.kind !== "periodic" || now() < closes) return "";
+    if (this.lastPeriod) return this.lastPeriod;
+    const { periods } = await get(`${this.path}/periods`, {}, signal);
+    this.learnPeriods(periods);
+    return periods.findLast(({ start }) => !start || Date.parse(start) < closes)?.key ?? "";
   }
 
   /** The cohort that should be on show: unless one is chosen, the followed player's. */
   async findCohort(signal) {
     const { period, followed: key } = this;
     const seated = this.isLeague && key && !this.teams;
-    this.seat = seated
-      ? await orNull(get(`${this.path}/entries/-/seat`, { key, period }, signal))
-      : null;
+    const ask = (route, more) =>
+      orNull(get(`${this.path}/entries/-/${route}`, { key, ...more }, signal));
+    this.seat = seated ? await ask("seat", { period }) : null;
+    const waiting = seated && !this.seat && !this.lastPeriod && tense(this) === 0;
+    this.tier = (waiting && (await ask("tier"))?.tier) || "";
     return chosen().cohort || this.segment ? this.cohort : (this.seat?.cohort ?? "");
   }
 

@@ -11,6 +11,23 @@ expect.set_options(timeout=30_000)
 FIVE = {"ana": 500, "bo": 400, "cy": 300, "di": 200, "ed": 100}
 CROWD = {f"player{n}": 10_000 - n for n in range(300)}
 
+# The texts of scores that take more than one line, or more than their cell.
+BROKEN_NUMBERS = """() => [...document.querySelectorAll("td.score")].filter((cell) => {
+    const text = new Range();
+    text.selectNodeContents(cell);
+    return text.getClientRects().length > 1 || cell.scrollWidth > cell.clientWidth;
+}).map((cell) => cell.textContent)"""
+
+# The keys of rows that stick out of the window, or whose cells stick out of them.
+ROWS_OUT_OF_SIGHT = """() => [...document.querySelectorAll("#standings tbody tr")].filter((row) => {
+    const box = row.getBoundingClientRect();
+    const within = (inner, outer) => inner.top >= outer.top - 1 && inner.left >= outer.left - 1
+        && inner.bottom <= outer.bottom + 1 && inner.right <= outer.right + 1;
+    const cells = [...row.cells].filter((cell) => cell.checkVisibility());
+    return !within(box, new DOMRect(0, 0, innerWidth, innerHeight))
+        || !cells.every((cell) => within(cell.getBoundingClientRect(), box));
+}).map((row) => row.dataset.key)"""
+
 
 def visit(page, board, query="", status="Live"):
     page.goto(board.server.page_url(f"?board={board.name}{query}"))

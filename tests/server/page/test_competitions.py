@@ -88,6 +88,65 @@ def test_a_tournament_that_settles_is_final_only_then(page, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_frozen_cup_is_paused_and_has_no_winner(page, make):
+    board = make(FIVE, closes=time.time() + 3600)
+    ok(board.send("PUT", "/frozen"), 204)
+    visit(page, board, status="Paused")
+    expect(page.locator("#tournament")).to_contain_text("Paused No scores are taken for now Closes")
+    ok(board.send("DELETE", "/frozen"), 204)
+    expect(page.locator("#tournament")).to_contain_text("Closes in")
+    ok(board.send("POST", "/clone", {"new_name": f"{board.name}-copy"}), 201)
+    page.goto(board.server.page_url(f"?board={board.name}-copy"))
+    expect(page.locator("#status")).to_have_text("Frozen")
+
+
+@pytest.mark.slow
+def test_a_cup_with_a_cycle_shows_its_last_result_once_it_has_closed(page, make):
+    board = make(cycle="daily")
+    board.submit("ana", 9, at="2020-06-02T12:00:00Z")
+    board.submit("bo", 7, at="2020-06-03T12:00:00Z")
+    visit(page, board)
+    ok(board.send("PATCH", body={"closes": "2020-06-04T00:00:00Z"}))
+    expect(page.locator("#tournament")).to_have_text("Final result \u2068bo\u2069 wins with 7")
+    expect(page.locator("#facts")).to_have_text("1 player · Jun 3, 2020")
+    expect(page.locator("#period option")).to_have_text(["Jun 3, 2020", "Jun 2, 2020"])
+    page.get_by_label("Period").select_option(index=1)
+    expect(names(page)).to_have_text(["ana"])
+    page.get_by_label("Period").select_option(index=0)
+    expect(names(page)).to_have_text(["bo"])
+    ok(board.send("PATCH", body={"closes": time.time() + 3600}))
+    expect(page.locator("#facts")).to_contain_text("Today")
+
+
+@pytest.mark.slow
+def test_a_promoted_player_is_followed_into_the_new_period(page, tmp_path):
+    last_year = time.time() - 366 * 86_400
+    with leaderboard.connect(tmp_path / "scores.db", clock=lambda: last_year) as store:
+        store.league("xp", **LEAGUE, size=9).submit_many(FIVE)
+    with serve(tmp_path, store="scores.db") as server:
+        page.goto(server.page_url("?board=xp&player=ana"))
+        found = page.locator("#found")
+        expect(found).to_have_text("ana is in silver, with no score in this period yet.")
+        ok(server.admin.post("/v1/boards/xp/scores", json={"key": "ana", "score": 1}))
+        expect(page.locator("#facts")).to_contain_text("silver, cohort 1")
+        expect(found).to_contain_text("ana is ranked 1 of 1.")
+        page.goto(server.page_url("?board=xp&player=ana&period=2001"))
+        expect(found).to_have_text("ana is not ranked here.")
+
+
+@pytest.mark.slow
+def test_the_keyboard_goes_on_in_the_cohort_that_a_row_opens(page, make):
+    visit(page, make(FIVE, **LEAGUE | {"promote": 1, "demote": 1}, size=3))
+    names(page).nth(3).focus()
+    page.keyboard.press("Enter")
+    expect(names(page)).to_have_text(["di", "ed"])
+    expect(page.locator("#standings :focus")).to_have_text("di")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("#found")).to_contain_text("ed is ranked 2 of 2.")
+
+
+@pytest.mark.slow
 def test_a_cohort_that_is_no_id_falls_back_to_the_whole_league(page, make):
     board = make(FIVE, **LEAGUE, size=9)
     assert "'bronze-1'" in problem(board.get("/top", cohort="bronze"), 400, "invalid_input")

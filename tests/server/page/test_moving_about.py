@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import leaderboard
 from tests.server.page.browsing import FIVE, describe, expect, names, sign_in, visit
 from tests.server.running import Board, environment, serve
 from tests.support.servers import require
@@ -45,6 +46,48 @@ def test_boards_that_do_not_fit_as_tabs_are_listed_whole_and_filtered(page, tmp_
         page.keyboard.press("Enter")
         expect(names(page)).to_have_text(["p7"])
         expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def choose_among_more(page, picker, words):
+    page.locator(picker).select_option(label="More…")
+    expect(page.locator("#chooser-note")).to_contain_text("more. Type to find them.")
+    page.keyboard.type(words)
+    page.keyboard.press("Enter")
+
+
+@pytest.mark.slow
+def test_every_segment_period_cohort_and_board_can_be_reached(page, tmp_path):
+    keys, first_day = [f"p{n}" for n in range(1200)], datetime(2020, 1, 1, tzinfo=UTC)
+    with leaderboard.connect(tmp_path / "scores.db") as store:
+        clans = store.board("clans", segments=("clan", "country"))
+        days = store.periodic("days", cycle="daily")
+        league = store.league("league", cycle="yearly", tiers=("wood", "iron"), size=1)
+        for n, key in enumerate(keys):
+            clans.submit(key, n, segments={"clan": f"c{n:04}", "country": "us" if n else "tr"})
+            days.submit(key, n, at=first_day + timedelta(days=n))
+            league.submit(key, n)
+            store.board(f"more{n:04}").submit(key, n)
+    with serve(tmp_path, store="scores.db") as server:
+        page.goto(server.page_url("?board=clans"))
+        page.get_by_label("Segment").select_option("country:tr")
+        expect(names(page)).to_have_text(["p0"])
+        choose_among_more(page, "#segment", "c1199")
+        expect(names(page)).to_have_text(["p1199"])
+        expect(page.locator("#segment")).to_have_value("clan:c1199")
+
+        page.goto(server.page_url("?board=days"))
+        choose_among_more(page, "#period", "2020-01-02")
+        expect(names(page)).to_have_text(["p1"])
+        expect(page.locator("#status")).to_have_text("Ended")
+
+        page.goto(server.page_url("?board=league"))
+        choose_among_more(page, "#cohort", "cohort 1200")
+        expect(names(page)).to_have_text(["p1199"])
+
+        page.get_by_role("button", name="Boards (1,000+)").click()
+        page.keyboard.type("more1198")
+        page.get_by_role("link", name="more1198").click()
+        expect(names(page)).to_have_text(["p1198"])
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 """The page, in Chromium."""
 
+import re
+
 import pytest
 
 from tests.server.page.browsing import CROWD, FIVE, describe, expect, names, sign_in, visit
@@ -66,7 +68,7 @@ def test_a_player_is_found_and_followed_by_keyboard(page, make):
     page.keyboard.type("player150\n")
     expect(names(page, "#neighbours")).to_have_text([f"player{n}" for n in range(148, 153)])
     expect(page.locator("#histogram [aria-current]")).to_have_attribute(
-        "title", "9,850 to 9,860: 10 players"
+        "title", "9,850 to under 9,860: 10 players"
     )
     board.submit("player150", 20_000)
     expect(page.locator("#found")).to_have_text("player150 is ranked 1 of 300.")
@@ -85,6 +87,24 @@ def test_a_player_is_found_and_followed_by_keyboard(page, make):
         page.get_by_role("searchbox").fill(text)
         page.keyboard.press("Enter")
         expect(page.locator("#found")).to_contain_text(answer)
+
+
+@pytest.mark.slow
+def test_shortcuts_work_after_a_picker_unless_they_are_part_of_a_word(page, make):
+    board = make(FIVE, segments=["craft"])
+    board.submit("smith", 1, segments={"craft": "iron"})
+    visit(page, board)
+    expect(page.locator("#segment option")).to_have_count(2)
+    page.get_by_label("Show").focus()
+    page.keyboard.press("ArrowDown")
+    expect(page).to_have_url(re.compile("rows=20"))
+    page.keyboard.press("f")
+    expect(page.locator("html")).to_contain_class("stage")
+    page.keyboard.press("f")
+    page.get_by_label("Segment").focus()
+    page.keyboard.type("craft")
+    expect(names(page)).to_have_text(["smith"])
+    assert "stage" not in page.url
 
 
 @pytest.mark.slow
@@ -175,6 +195,13 @@ def test_the_link_of_the_demo_opens_its_page(page, tmp_path):
     with Server(tmp_path, "-m", "leaderboard", "demo", *options) as demo:
         page.goto(demo.greeting.split()[-1])
         expect(names(page)).to_have_count(10)
+        expect(page.locator("#title")).to_have_text("Arena")
+        page.get_by_role("link", name="Time trial").click()
+        expect(page.locator("#standings .points").first).to_have_text(
+            re.compile(r"^1:\d\d\.\d{3}$")
+        )
+        page.get_by_role("link", name="Sprint cup").click()
+        expect(page.locator("#tournament")).to_contain_text("Closes in")
 
 
 def test_no_auth_refuses_a_site_that_points_its_name_at_this_machine(browser, trusting):

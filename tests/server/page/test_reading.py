@@ -1,5 +1,6 @@
 """Scores, long boards, searches and the histogram."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from tests.server.page.browsing import (
+    BROKEN_NUMBERS,
     CROWD,
     FIVE,
     call,
@@ -91,6 +93,38 @@ def test_any_place_can_be_reached_and_stays_live(page, make):
 
 
 @pytest.mark.slow
+def test_a_new_page_is_seen_from_its_top_and_a_place_past_the_end_gives_the_last(page, make):
+    visit(page, make(CROWD), "&rows=100")
+    page.get_by_label("Next page").click()
+    expect(names(page).first).to_have_text("player100")
+    expect(names(page).first).to_be_in_viewport()
+    page.evaluate("""() => new MutationObserver(() => (window.wasEmpty ||= !empty.hidden))
+        .observe(empty, { attributes: true })""")
+    page.get_by_label("Go to place").fill("600")
+    page.keyboard.press("Enter")
+    expect(page.locator("#places")).to_have_text("201–300 of 300")
+    expect(names(page).first).to_be_in_viewport()
+    assert not page.evaluate("window.wasEmpty")
+
+
+@pytest.mark.slow
+def test_a_rank_and_its_total_are_of_one_moment(page, make):
+    board = make(FIVE)
+    joined = itertools.count()
+
+    def join_first(route):
+        board.submit(f"new{next(joined)}", 1000)
+        route.continue_()
+
+    page.route(re.compile("/around"), join_first)
+    visit(page, board, "&player=ed")
+    expect(page.locator("#found")).to_contain_text("is ranked")
+    rank, total = re.findall(r"\d+", page.locator("#found").text_content())
+    assert rank == total != "5"
+    page.unroute_all(behavior="ignoreErrors")
+
+
+@pytest.mark.slow
 def test_bad_parameters_fall_back(page, make):
     board = make(FIVE)
     visit(page, board, "&rows=x&from=-1&period=soon&segment=a:b&cohort=c&teams=1&theme=pink")
@@ -168,7 +202,20 @@ def test_the_histogram_shows_the_field_beside_a_huge_score_and_by_keyboard(page,
     page.get_by_role("button", name="Find").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#reading")).to_have_text("9,710 to 9,720: 10 players")
+    expect(page.locator("#reading")).to_have_text("9,710 to under 9,720: 10 players")
+
+
+@pytest.mark.slow
+def test_the_histograms_labels_name_what_they_count(page, make):
+    board = make({"a": 1, "b": 2, "c": 2, "d": 3, "e": 4, "f": 5})
+    visit(page, board)
+    bars, ticks = page.locator("#histogram .bar"), page.locator("#axis span")
+    expect(ticks).to_have_text(list("12345"))
+    expect(bars.nth(1)).to_have_attribute("title", "2: 2 players")
+    middles = "all => all.map((it) => it.getBoundingClientRect()).map((at) => at.x + at.width / 2)"
+    assert ticks.evaluate_all(middles) == pytest.approx(bars.evaluate_all(middles), abs=2)
+    board.submit("g", 2.5)
+    expect(bars.nth(1)).to_have_attribute("title", "2 to under 3: 3 players")
 
 
 @pytest.mark.slow
@@ -190,3 +237,26 @@ def test_two_long_columns_leave_a_name_whole_on_a_phone(page, make):
     assert names(page).evaluate("name => name.scrollHeight <= name.clientHeight")
     headings = page.locator("#standings th.score:visible")
     assert cells(page, "score").evaluate_all(RIGHT_EDGES) == headings.evaluate_all(RIGHT_EDGES)
+
+
+@pytest.mark.parametrize(
+    ("score", "column", "scrolls"),
+    [
+        ([3723.5] * 3, {"format": "time", "decimals": 2}, False),
+        ([1_234_567] * 3, {}, False),
+        ([1_234_567], {"unit": "points"}, False),
+        ([2**53], {}, False),
+        ([2**53] * 8, {}, True),
+    ],
+)
+@pytest.mark.slow
+def test_numbers_are_whole_on_a_phone(page, make, score, column, scrolls):
+    board = make(dict.fromkeys(["Alexandria Montgomery", "bo"], score), order=["high"] * len(score))
+    describe(board, columns=[{"name": "Result", **column}] * len(score))
+    page.set_viewport_size({"width": 340, "height": 700})
+    visit(page, board, "&player=bo")
+    expect(names(page, "#neighbours")).to_have_count(2)
+    assert page.evaluate(BROKEN_NUMBERS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    for table in page.locator("table").all():
+        assert table.evaluate("it => it.scrollWidth > it.clientWidth") == scrolls
