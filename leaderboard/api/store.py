@@ -266,13 +266,16 @@ class AsyncStore:
         self,
         key: Key,
         scores: Mapping[str, Score | Submission],
+        *,
+        skip_closed: bool = False,
         **options: Unpack[SubmitOptions],
-    ) -> dict[str, Result]:
+    ) -> dict[str, Result | Any]:
         """Submit for one player to several boards of one family: to all of them, or to none.
 
         `scores` maps boards' names to scores or Submissions. The options are those of a board's
         `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect` and `overtaken`.
         A Submission's own come first. Each board takes those of the shared segments that it has.
+        With `skip_closed`, a board that would raise BoardClosed is left out, with None as result.
 
         O(log N) for each board, one round trip. Counting attempts, or taking a seat, reads first.
 
@@ -284,27 +287,36 @@ class AsyncStore:
         {'arena:all': 1, 'arena:weekly': 1}
         """
         results = matches.submit_fast(self._directory.known, key, scores, options)
-        return results or await self._submit(key, scores, options)
+        return results or await self._submit(key, scores, options, skip_closed)
 
     async def _submit(
-        self, key: Key, scores: Mapping[str, Score | Submission], options: SubmitOptions
-    ) -> dict[str, Result]:
+        self,
+        key: Key,
+        scores: Mapping[str, Score | Submission],
+        options: SubmitOptions,
+        skip_closed: bool,
+    ) -> dict[str, Result | None]:
         self._session.require_writable()
         if not isinstance(scores, Mapping) or len(scores) > CHUNK:
             raise InvalidInput(f"scores must map up to {CHUNK} boards to scores: {shown(scores)}")
         values = list(scores.values())
         results = await self._directory.on_boards(
             list(scores),
-            lambda boards: matches.submit_to_boards(boards, key, values, options),
+            lambda boards: matches.submit_to_boards(boards, key, values, options, skip_closed),
         )
         return dict(zip(scores, results or (), strict=True))
 
     async def commit(
-        self, submissions: Iterable[Submission], *, token: str | None = None
-    ) -> list[Result]:
+        self,
+        submissions: Iterable[Submission],
+        *,
+        token: str | None = None,
+        skip_closed: bool = False,
+    ) -> list[Result | Any]:
         """Apply up to 1,000 `submissions`, each naming its `board` of one family: all or none.
 
         The ranks are those before and after the whole commit. A `token` makes it apply once.
+        With `skip_closed`, those that would raise BoardClosed are left out, with None as result.
         O(log N) for each, one round trip. Counting attempts, or taking a seat, reads first.
 
         >>> store = await leaderboard.aio.connect("memory://")
@@ -319,9 +331,11 @@ class AsyncStore:
         if type(submissions) is not list and isinstance(submissions, Iterable):
             submissions = list(islice(submissions, CHUNK + 1))
         results = matches.commit_fast(self._directory.known, submissions, token)
-        return results or await self._commit(submissions, token)
+        return results or await self._commit(submissions, token, skip_closed)
 
-    async def _commit(self, submissions: Iterable[Submission], token: str | None) -> list[Result]:
+    async def _commit(
+        self, submissions: Iterable[Submission], token: str | None, skip_closed: bool
+    ) -> list[Result | None]:
         self._session.require_writable()
         items = (
             list(islice(submissions, CHUNK + 1)) if isinstance(submissions, Iterable) else [None]
@@ -331,7 +345,7 @@ class AsyncStore:
             raise InvalidInput(f"commit takes up to {CHUNK:,} Submissions, each with its board=")
         results = await self._directory.on_boards(
             [each.board for each in named],
-            lambda boards: matches.commit(boards, named, token),
+            lambda boards: matches.commit(boards, named, token, skip_closed),
         )
         return results or []
 

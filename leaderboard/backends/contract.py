@@ -357,8 +357,8 @@ def rules_changed(name: str) -> RulesMismatch:
 
 def board_closed(scope: Scope) -> BoardClosed:
     period = f"period {scope.period} of " if scope.period else ""
-    state = scope.closed or "is frozen"
-    return BoardClosed(f"{period}board {scope.board.name!r} {state} and takes no submits")
+    name, state = final_name(scope.board.name), scope.closed or "is frozen"
+    return BoardClosed(f"{period}board {name!r} {state} and takes no submits", name)
 
 
 def unexpected(key: Key) -> Conflict:

@@ -21,7 +21,15 @@ class RulesMismatch(LeaderboardError):
 
 
 class BoardClosed(LeaderboardError):
-    """The board or period takes no submits: it is frozen, not yet open, or over."""
+    """The board or period takes no submits: it is frozen, not yet open, or over.
+
+    `board` is its name. `key` is the player, if the board refuses only them.
+    """
+
+    def __init__(self, message: str, board: str = "", key: str | int | None = None) -> None:
+        super().__init__(message)
+        self.board = board
+        self.key = key
 
 
 class OutOfAttempts(BoardClosed):

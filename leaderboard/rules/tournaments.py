@@ -36,7 +36,7 @@ def with_one_used(
     used, granted = attempts or (0, 0)
     if used >= (rules.attempts or 0) + granted:
         where = f"{board!r} in {period}" if period else repr(board)
-        raise OutOfAttempts(f"{shown(key)} has no attempts left on {where}")
+        raise OutOfAttempts(f"{shown(key)} has no attempts left on {where}", board, key)
     return used + 1, granted
 
 

@@ -970,13 +970,19 @@ class Store:
         return finish(self._core.drop(name))
 
     def submit(
-        self, key: Key, scores: Mapping[str, Score | Submission], **options: Unpack[SubmitOptions]
-    ) -> dict[str, Result]:
+        self,
+        key: Key,
+        scores: Mapping[str, Score | Submission],
+        *,
+        skip_closed: bool = False,
+        **options: Unpack[SubmitOptions],
+    ) -> dict[str, Result | Any]:
         """Submit for one player to several boards of one family: to all of them, or to none.
 
         `scores` maps boards' names to scores or Submissions. The options are those of a board's
         `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect` and `overtaken`.
         A Submission's own come first. Each board takes those of the shared segments that it has.
+        With `skip_closed`, a board that would raise BoardClosed is left out, with None as result.
 
         O(log N) for each board, one round trip. Counting attempts, or taking a seat, reads first.
 
@@ -988,14 +994,19 @@ class Store:
         {'arena:all': 1, 'arena:weekly': 1}
         """
         results = matches.submit_fast(self._core._directory.known, key, scores, options)
-        return results or finish(self._core._submit(key, scores, options))
+        return results or finish(self._core._submit(key, scores, options, skip_closed))
 
     def commit(
-        self, submissions: Iterable[Submission], *, token: str | None = None
-    ) -> list[Result]:
+        self,
+        submissions: Iterable[Submission],
+        *,
+        token: str | None = None,
+        skip_closed: bool = False,
+    ) -> list[Result | Any]:
         """Apply up to 1,000 `submissions`, each naming its `board` of one family: all or none.
 
         The ranks are those before and after the whole commit. A `token` makes it apply once.
+        With `skip_closed`, those that would raise BoardClosed are left out, with None as result.
         O(log N) for each, one round trip. Counting attempts, or taking a seat, reads first.
 
         >>> store = leaderboard.connect("memory://")
@@ -1010,7 +1021,7 @@ class Store:
         if type(submissions) is not list and isinstance(submissions, Iterable):
             submissions = list(islice(submissions, CHUNK + 1))
         results = matches.commit_fast(self._core._directory.known, submissions, token)
-        return results or finish(self._core._commit(submissions, token))
+        return results or finish(self._core._commit(submissions, token, skip_closed))
 
     def void(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
         """Void the submit with this `token` on every board of a `family` that has it, atomically.

@@ -1,7 +1,7 @@
 """Submits that belong together: to several boards, of several players, or by what they have now."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
@@ -14,7 +14,7 @@ from leaderboard.api.submit import BoardSubmits, Steps
 from leaderboard.backends.contract import CHUNK, NO_FAST_PATH
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import BATCH, TOKEN, Record
-from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
+from leaderboard.rules.errors import BoardClosed, InvalidInput, reason_of, refused, shown
 from leaderboard.rules.policy import SET
 from leaderboard.rules.results import (
     KEEP,
@@ -66,12 +66,46 @@ async def submit_to_boards(
     key: Key,
     scores: Sequence[Score | Submission],
     shared: SubmitOptions,
+    skip_closed: bool,
+) -> list[Result | None]:
+    submits = _checked_for_boards(addresses, key, scores, shared)
+    return await _send_to_open(_send_to_each, addresses, submits, skip_closed)
+
+
+async def _send_to_each(
+    addresses: Sequence[Address], submits: Sequence[CheckedSubmit]
 ) -> list[Result]:
-    submits = zip(addresses, _checked_for_boards(addresses, key, scores, shared), strict=True)
-    groups = [BoardSubmits(address, [checked]) for address, checked in submits]
-    results = await submit.submit(addresses[0].session, groups)
-    _renew_fast_paths(addresses)
-    return results
+    pairs = zip(addresses, submits, strict=True)
+    groups = [BoardSubmits(address, [checked]) for address, checked in pairs]
+    return await submit.submit(addresses[0].session, groups)
+
+
+async def _send_to_open(
+    send: Callable[[Sequence[Address], Sequence[CheckedSubmit]], Awaitable[list[Result]]],
+    addresses: Sequence[Address],
+    submits: Sequence[CheckedSubmit],
+    skip_closed: bool,
+) -> list[Result | None]:
+    """A refused write changes nothing, so it can be sent again without what was refused."""
+    left, results = list(range(len(submits))), {}
+    while left:
+        try:
+            sent = await send([addresses[n] for n in left], [submits[n] for n in left])
+        except BoardClosed as closed:
+            admitted = [n for n in left if not _refuses(closed, addresses[n], submits[n])]
+            if not skip_closed or admitted == left:
+                raise
+            left = admitted
+        else:
+            results = dict(zip(left, sent, strict=True))
+            break
+    _renew_fast_paths(set(addresses))
+    return list(map(results.get, range(len(submits))))
+
+
+def _refuses(closed: BoardClosed, address: Address, checked: CheckedSubmit) -> bool:
+    key, _, _ = checked
+    return closed.board == address.board.name and closed.key in (None, key)
 
 
 def _renew_fast_paths(addresses: Iterable[Address]) -> None:
@@ -153,10 +187,20 @@ def _by_board(
 
 
 async def commit(
-    addresses: Sequence[Address], submissions: Sequence[Submission], token: str | None
-) -> list[Result]:
+    addresses: Sequence[Address],
+    submissions: Sequence[Submission],
+    token: str | None,
+    skip_closed: bool,
+) -> list[Result | None]:
     """The results come in the order of the submissions."""
-    by_board = _by_board(addresses, _checked_commit(addresses, submissions, token))
+    submits = _checked_commit(addresses, submissions, token)
+    return await _send_to_open(_send_commit, addresses, submits, skip_closed)
+
+
+async def _send_commit(
+    addresses: Sequence[Address], checked: Sequence[CheckedSubmit]
+) -> list[Result]:
+    by_board = _by_board(addresses, checked)
 
     async def send(transaction: Transaction) -> list[Result]:
         results: dict[int, Result] = {}
@@ -171,13 +215,11 @@ async def commit(
         if groups := [BoardSubmits(each, list(its.values())) for each, its in unsent.items()]:
             numbers = (number for its in unsent.values() for number in its)
             results.update(zip(numbers, await submit.send(transaction, groups, steps), strict=True))
-        return [results[number] for number in range(len(submissions))]
+        return [results[number] for number in range(len(checked))]
 
     for address, submits in by_board.items():
         await submit.expire_if_due(address, len(submits), submit.has_token([*submits.values()]))
-    results = await addresses[0].session.transact([address.board for address in by_board], send)
-    _renew_fast_paths(by_board)
-    return results
+    return await addresses[0].session.transact([address.board for address in by_board], send)
 
 
 def _checked_commit(
