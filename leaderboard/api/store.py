@@ -136,6 +136,7 @@ class AsyncStore:
         - `tiers`: their names, from the lowest, where players start.
         - `size`: players in a cohort, up to 1,000; a number, or one for each tier.
         - `promote`, `demote`: how many of a full cohort go up and down, likewise; none.
+        - `promote_from`: None, or the first column that a player needs, or better, to go up.
         - `cycle`, `tz`, `week_start`, `start`, `keep`: as in `periodic`, but no cycle function.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
@@ -220,7 +221,7 @@ class AsyncStore:
 
         - O(1), a few round trips: `update`, `token_ttl`, `history`, `feed`, `min_score`,
           `max_score`, `opens`, `closes`, `attempts`, `settles`, `keep`, `window`, `size`,
-          `promote`, `demote`, more `tiers`, and what the next item leaves out. A longer `keep`,
+          `promote`, `demote`, `promote_from`, more `tiers`, and what the next item leaves out. A longer `keep`,
           `window` or `history` first deletes what has expired, and `history=None` then deletes the
           history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or

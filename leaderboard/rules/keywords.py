@@ -59,6 +59,7 @@ class LeagueRules(PeriodicRules, total=False):
     size: int | Sequence[int] | None
     promote: int | Sequence[int] | None
     demote: int | Sequence[int] | None
+    promote_from: Number | None
 
 
 class RollingRules(RankingRules, total=False):

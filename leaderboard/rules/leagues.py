@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from leaderboard.rules.policy import NO_OPTIONS, Options
+from leaderboard.rules.rows import SortScore
 from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.values import Number
 
 OpenCohort = tuple[int, int]  # The number of a tier's newest cohort, and how many sit in it.
 
@@ -30,10 +32,11 @@ class LastSeat(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """A player's position, from 0, among the visible players of a cohort."""
+    """A player's position, from 0, among the visible players of a cohort, and their sort score."""
 
     position: int
     players: int
+    score: SortScore
 
 
 def cohort_name(tier: str, number: int) -> str:
@@ -44,8 +47,22 @@ def tier_of(cohort: str) -> str:
     return cohort.rpartition("-")[0]
 
 
-def move(rules: Rules, tier: str, position: int, players: int) -> int:
-    """+1, 0 or -1 for the player at a position, from 0, among a cohort's visible players."""
+def move(rules: Rules, tier: str, position: int, players: int, score: SortScore) -> int:
+    """+1, 0 or -1 for the player with this `Standing`."""
+    way = zone(rules, tier, position, players)
+    if way > 0 and rules.promote_from is not None:
+        sign = rules.layout.sign
+        return int(rules.layout.first_column(score) * sign <= rules.promote_from * sign)
+    return way
+
+
+def promotion_range(rules: Rules) -> tuple[Number | None, Number | None]:
+    """The lowest and the highest first column with which a player can go up."""
+    return (None, rules.promote_from) if rules.layout.sign > 0 else (rules.promote_from, None)
+
+
+def zone(rules: Rules, tier: str, position: int, players: int) -> int:
+    """The move that a position alone gives."""
     size, promote, demote = rules.quotas[tier]
     if position < -(-promote * players // size):
         return int(tier != rules.tiers[-1])

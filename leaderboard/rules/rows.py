@@ -22,6 +22,7 @@ from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.values import (
     MAX_SCORE,
     Key,
+    Number,
     Score,
     check_bound,
     check_int_key,
@@ -120,6 +121,10 @@ class Layout:
             sort_score * self.sign if self.scalar else tuple(map(mul, sort_score, self.signs))
         )
         return score
+
+    def first_column(self, sort_score: SortScore) -> Number:
+        first: Number = (sort_score if self.scalar else sort_score[0]) * self.sign
+        return first
 
     def time(self, row: Row) -> int:
         at: int = row[AT] if len(row) > AT else row[TIE] * self.tie_sign

@@ -154,6 +154,9 @@ class Rules:
     demote: int | tuple[int, ...] | None = rule(
         None, rule_checks.for_each_tier(0), "How many of a full cohort go down.", kind="periodic"
     )
+    promote_from: Number | None = rule(
+        None, NUMBER, "The score that a player needs to go up.", kind="periodic"
+    )
     window: timedelta | None = rule(
         None,
         duration(SECOND),
@@ -237,7 +240,10 @@ class Rules:
     def _league_conflicts(self) -> list[tuple[object, str]]:
         counts = self.size, self.promote, self.demote
         if not self.tiers:
-            return [(counts != (None,) * 3, "size, promote and demote need tiers")]
+            return [
+                (counts != (None,) * 3, "size, promote and demote need tiers"),
+                (self.promote_from is not None, "promote_from needs tiers"),
+            ]
         if any(isinstance(each, tuple) and len(each) != len(self.tiers) for each in counts):
             return [(True, "size, promote and demote are each a number, or one for each tier")]
         quotas = list(self.quotas.values())
@@ -348,7 +354,7 @@ class Rules:
         return self.min_score is not None or self.max_score is not None
 
     def check_score(self, score: SortScore) -> None:
-        first = (score if self.layout.scalar else score[0]) * self.layout.sign
+        first = self.layout.first_column(score)
         if self.min_score is not None and first < self.min_score:
             raise refused(
                 "out_of_bounds", f"score {first} is below this board's min_score, {self.min_score}"

@@ -15,6 +15,7 @@ from math import inf
 from leaderboard import LeaderboardError, StoreError
 from leaderboard.aio import AsyncBoard, AsyncCohort, AsyncStore
 from leaderboard.api.tooling import entries_and_count
+from leaderboard.rules.leagues import promotion_range
 from leaderboard.server import limits
 from leaderboard.server.board_lookup import OpenBoards, in_view
 from leaderboard.server.metrics import Metrics
@@ -53,7 +54,9 @@ class Broadcast:
             best, count = await entries_and_count(view, query.limit)
             top = Standings(await response_entries(self._store, best, query.wants_profiles), count)
             if isinstance(view, AsyncCohort) and view.tier in view.rules.tiers:
-                top.zones = Zones.of(view.rules, view.tier, top.count)
+                rules = view.rules
+                qualified = await view.count(*promotion_range(rules))
+                top.zones = Zones.of(rules, view.tier, top.count, qualified)
             standings = encode(top)
             self._version = version
             # An event with no visible change would reveal when a hidden player scores.

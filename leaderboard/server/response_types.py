@@ -11,7 +11,7 @@ import leaderboard
 from leaderboard.aio import AsyncStore
 from leaderboard.api.tooling import fields_of
 from leaderboard.rules.declarations import Kind
-from leaderboard.rules.leagues import move
+from leaderboard.rules.leagues import zone
 from leaderboard.rules.values import Key, Number
 
 Score = Number | tuple[Number, ...]
@@ -112,11 +112,12 @@ class Zones(Struct):
     below: str | None
 
     @classmethod
-    def of(cls, rules: leaderboard.Rules, tier: str, players: int) -> Self:
-        moves = [move(rules, tier, position, players) for position in range(players)]
+    def of(cls, rules: leaderboard.Rules, tier: str, players: int, qualified: int) -> Self:
+        """`qualified` is how many of the players have the score that `promote_from` asks for."""
+        moves = [zone(rules, tier, position, players) for position in range(players)]
         tiers = (None, *rules.tiers, None)
         at = tiers.index(tier)
-        return cls(moves.count(1), moves.count(-1), tiers[at + 1], tiers[at - 1])
+        return cls(min(moves.count(1), qualified), moves.count(-1), tiers[at + 1], tiers[at - 1])
 
 
 class Standings(Entries):

@@ -336,3 +336,28 @@ def test_a_read_only_store_reads_seats_and_places_nobody(place, clock):
     assert (league.tier("ana"), league.previous().seat("ana").move) == ("silver", 1)
     with pytest.raises(StoreError, match="readonly"):
         league.place("ana", "gold")
+
+
+@pytest.mark.parametrize(
+    ("order", "form"),
+    [("high", int), ("low", lambda n: 20 - n), (("high", "low"), lambda n: (n, 99 - n))],
+)
+def test_only_those_who_reach_promote_from_go_up(store, clock, order, form):
+    rules = RULES | {"promote": 3, "keep": 2, "order": order, "promote_from": 10}
+    league = store.league("xp", **rules)
+    points = {"ana": 11, "bo": 10, "cy": 9, "di": 1, "alone": 2}
+    league.submit_many({key: form(each) for key, each in points.items()})
+    assert [league.seat(key).move for key in points] == [1, 1, 0, 0, 0]
+    clock.advance(weeks=1)
+    for key in ("ana", "cy"):
+        league.submit(key, form(1))
+    assert (league.seat("ana").tier, league.seat("cy").tier) == ("silver", "bronze")
+    for _ in range(3):  # Until `keep` has made the first week's moves final.
+        assert [league.tier(key) for key in ("bo", "di", "alone")] == ["silver", "bronze", "bronze"]
+        clock.advance(weeks=1)
+        league.submit("late", form(1))
+
+
+def test_promote_from_needs_a_league(store):
+    with pytest.raises(InvalidInput, match="promote_from needs tiers"):
+        store.periodic("b", cycle="weekly", promote_from=1)

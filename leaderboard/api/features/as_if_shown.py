@@ -55,7 +55,7 @@ async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
         return None
     ahead = await slice_of(cohort, Span(1, Range(stop=before_row(row)), reverse=True))
     position = ahead.position + 1 if ahead.rows else 0
-    way = move(period.rules, seat.tier, position, ahead.total + 1)
+    way = move(period.rules, seat.tier, position, ahead.total + 1, row[SCORE])
     return replace(seat, rank=own[0].rank, move=way)
 
 

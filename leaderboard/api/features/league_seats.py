@@ -18,7 +18,7 @@ from leaderboard.rules.leagues import (
     next_tier,
     take_seat,
 )
-from leaderboard.rules.rows import COHORT_COLUMN, KEY
+from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE
 from leaderboard.rules.ruleset import MAX_COHORT, Rules
 from leaderboard.rules.submits import CheckedSubmit
 from leaderboard.rules.values import Key
@@ -31,7 +31,7 @@ async def _standings(
     span = Span(1, around=keys[0]) if len(keys) == 1 else Span(MAX_COHORT)
     found = await session.backend.slice(scope, (COHORT_COLUMN, cohort), span)
     return {
-        row[KEY]: Standing(position, found.total)
+        row[KEY]: Standing(position, found.total, row[SCORE])
         for position, row in enumerate(found.rows, found.position)
     }
 

@@ -12,7 +12,7 @@ from leaderboard.backends.contract import DECLINED, GuardFailed, Span
 from leaderboard.backends.records import SEAT, Record
 from leaderboard.rules.leagues import LastSeat, move, tier_of
 from leaderboard.rules.results import Seat
-from leaderboard.rules.rows import COHORT_COLUMN, SEGMENTS
+from leaderboard.rules.rows import COHORT_COLUMN, SCORE, SEGMENTS
 from leaderboard.rules.times import When
 from leaderboard.rules.values import Key, check_choice
 
@@ -66,9 +66,8 @@ class AsyncLeaguePeriod(AsyncBoard):
         found = await address.backend.slice(scope, (COHORT_COLUMN, cohort), Span(1, around=key))
         if not found.rows:
             return Seat(tier, cohort, None, 0)
-        return Seat(
-            tier, cohort, found.rank, move(address.rules, tier, found.position, found.total)
-        )
+        way = move(address.rules, tier, found.position, found.total, found.rows[0][SCORE])
+        return Seat(tier, cohort, found.rank, way)
 
     async def cohort(self, key: Key) -> AsyncCohort:
         """The player's cohort, which stays with this period. It is empty before they play.

@@ -120,7 +120,8 @@ class FastReads(FastPath):
         ranking = table.segments[0, cohort]
         position = ranking.index.position(row, True)
         rank = position + 1 if self.rules.ranks == "ordinal" else ranking.rank(row)
-        return Seat(tier, cohort, rank, move(self.rules, tier, position, ranking.index._len))
+        way = move(self.rules, tier, position, ranking.index._len, row[SCORE])
+        return Seat(tier, cohort, rank, way)
 
     def count(self) -> int | None:
         engine, board = self._engine, self.board

@@ -294,7 +294,7 @@ class MemoryFastPath(FastReads):
         if not (table and row and row[SEGMENTS][COHORT_COLUMN] == last.cohort):
             return None
         index = table.segments[COHORT_COLUMN, last.cohort].index
-        return Standing(index.position(row, True), len(index))
+        return Standing(index.position(row, True), len(index), row[SCORE])
 
     def _pushed_off(self, table: Table, key: Key) -> Row | None:
         """The row that has to leave for a new one of this player."""
