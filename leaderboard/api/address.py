@@ -34,8 +34,8 @@ from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, row_entries
 from leaderboard.rules.rows import Range, Row
 from leaderboard.rules.submits import SubmitChecker
-from leaderboard.rules.times import MICROSECOND, SECOND, Interval, to_datetime
-from leaderboard.rules.tournaments import opening
+from leaderboard.rules.times import FOREVER, MICROSECOND, SECOND, Interval, to_datetime
+from leaderboard.rules.tournaments import Opening, opening, taken_until
 from leaderboard.rules.values import Key, family
 
 T = TypeVar("T")
@@ -121,20 +121,33 @@ class Address:
         """The scope for a call now, or for a submit dated `at`."""
         return self.whole
 
-    def admitting(self, scope: Scope) -> Scope:
-        """The scope for submits: closed if need be, and valid for as long as that stays so."""
+    def admitting(self, scope: Scope, at: int | None = None) -> Scope:
+        """The scope for submits: closed if need be, and valid for as long as that stays so.
+
+        `at` is the latest of their times, if all of them are dated.
+        """
         rules = self.board.rules
-        is_past_league = rules.tiers and scope.start != scope.valid_from
-        if not (rules.opens or rules.closes or is_past_league):
+        if not (rules.opens or rules.closes or self._may_be_closed(scope)):
             return scope
         now, (basis, known) = self.backend.now(), self._last_admitting
+        if at is not None and rules.late:
+            return self._admitting(scope, now, at)
         if basis is not scope or not known.valid_from <= now < known.valid_until:
-            closed, lasts = opening(rules, now)
-            start, end = lasts.overlap(Interval(scope.valid_from, scope.valid_until))
-            closed = "is not the current one" if is_past_league else closed
-            known = replace(scope, closed=closed, valid_from=start, valid_until=end, memo=None)
+            known = self._admitting(scope, now, FOREVER)
             self._last_admitting = scope, known
         return known
+
+    def _admitting(self, scope: Scope, now: int, at: int) -> Scope:
+        closed, lasts = self._opening(scope, now, at)
+        start, end = lasts.overlap(Interval(scope.valid_from, scope.valid_until))
+        return replace(scope, closed=closed, valid_from=start, valid_until=end, memo=None)
+
+    def _may_be_closed(self, scope: Scope) -> bool:
+        """Whether its period may take no submits, though the board does."""
+        return False
+
+    def _opening(self, scope: Scope, now: int, at: int) -> Opening:
+        return opening(self.board.rules, now, at)
 
     async def stored_row(self, scope: Scope, key: Key) -> Row | None:
         """A player's row as a guard needs it: on a rolling board, with its steps."""
@@ -250,6 +263,21 @@ class PeriodAddress(Address):
 
     def _span(self, scope: Scope) -> Interval:
         return Interval(self.pinned.start, self.pinned.end) if self.pinned else super()._span(scope)
+
+    def _may_be_closed(self, scope: Scope) -> bool:
+        return bool(self.board.rules.tiers) and not scope.is_present
+
+    def _opening(self, scope: Scope, now: int, at: int) -> Opening:
+        of_board = super()._opening(scope, now, at)
+        if not self._may_be_closed(scope):
+            return of_board
+        end = self.timeline.calendar.at(scope.start).end
+        late = Interval(end, taken_until(self.board.rules, end, at))
+        if late.holds(now) and not scope.expired:
+            return Opening(of_board.closed, of_board.lasts.overlap(late))
+        return Opening(
+            "is not the current one", Interval(late.end if now >= late.end else -FOREVER, FOREVER)
+        )
 
     def is_pinned_to(self, scope: Scope) -> bool:
         return scope.board is self.board and bool(self.pinned and self.pinned.key == scope.period)

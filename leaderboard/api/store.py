@@ -90,6 +90,7 @@ class AsyncStore:
         - `feed`: None, or how long each change of a score is kept, for `changes`.
         - `min_score`, `max_score`: None, or refuse a submit whose first column lies outside.
         - `opens`, `closes`: None, or when submits start and stop: aware datetimes or Unix seconds.
+        - `late`: None, or how long after `closes` a submit whose `at` lies before it still counts.
         - `attempts`: None, or how many submits each player has.
         - `settles`: False, or True if `settle` will be used.
         - `teams`: None, or the segment whose values are ranked too, by their players' sum.
@@ -118,7 +119,8 @@ class AsyncStore:
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
         `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in each period.
+        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in each
+        period.
 
         O(1), one round trip to open and a few to create.
 
@@ -141,8 +143,8 @@ class AsyncStore:
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
         `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `attempts`, `settles`, `teams` and `team_best`. Here the default update is "add",
-        and a cap is refused.
+        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here the default update is
+        "add", a cap is refused, and `late` also follows the end of each period.
 
         O(1), two round trips to open and a few to create.
 
@@ -171,8 +173,8 @@ class AsyncStore:
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
         `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `attempts`, `settles`, `teams` and `team_best`. Here a cap and settling are
-        refused.
+        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here a cap and settling
+        are refused.
 
         O(1), one round trip to open and a few to create. The first call after a step expires
         retires it, in proportion to the step's players.
@@ -220,10 +222,10 @@ class AsyncStore:
         process follow. The rules are those of `board`, `periodic`, `league` and `rolling`.
 
         - O(1), a few round trips: `update`, `token_ttl`, `history`, `feed`, `min_score`,
-          `max_score`, `opens`, `closes`, `attempts`, `settles`, `keep`, `window`, `size`,
-          `promote`, `demote`, `promote_from`, more `tiers`, and what the next item leaves out. A longer `keep`,
-          `window` or `history` first deletes what has expired, and `history=None` then deletes the
-          history.
+          `max_score`, `opens`, `closes`, `late`, `attempts`, `settles`, `keep`, `window`, `size`,
+          `promote`, `demote`, `promote_from`, more `tiers`, and what the next item leaves out. A
+          longer `keep`, `window` or `history` first deletes what has expired, and `history=None`
+          then deletes the history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
           from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
           end, and a rolling board's `update`.

@@ -83,11 +83,17 @@ async def send(
 
 
 def _by_period(address: Address, submits: Sequence[CheckedSubmit]) -> Runs:
-    if not address.rules.cycle or len(submits) == 1:
-        return [(address.admitting(address.scope(time_of(submits[0]))), submits)]
-    scopes = address.scopes(map(time_of, submits))
+    rules = address.rules
+    if len(submits) == 1 or not (rules.cycle or rules.late):
+        at = time_of(submits[0])
+        return [(address.admitting(address.scope(at), at), submits)]
+    times = list(map(time_of, submits))
+    scopes = address.scopes(times)
+    latest = dict.fromkeys(scopes, -FOREVER)
+    for scope, at in zip(scopes, times, strict=True) if rules.late else ():
+        latest[scope] = max(latest[scope], FOREVER if at is None else at)
     # One object for each period, as Redis plans a player's submits scope by scope.
-    admitting = {scope: address.admitting(scope) for scope in dict.fromkeys(scopes)}
+    admitting = {scope: address.admitting(scope, at) for scope, at in latest.items()}
     runs = groupby(zip(scopes, submits, strict=True), itemgetter(0))
     return [(admitting[scope], [each for _, each in run]) for scope, run in runs]
 
@@ -97,12 +103,19 @@ async def _with_attempts_and_seats(address: Address, runs: Runs, steps: Steps) -
     counting = await _without_replays(address, runs, steps)
     if address.rules.attempts:
         steps += await tournaments.spend_attempts(address, counting)
-    if not address.rules.tiers or not counting:
+    if not address.rules.tiers:
         return runs
-    present, _ = counting[0]
-    submits = [each for _, each in counting]
-    cohorts = await league_seats.seat(address.session, present, submits, steps)
-    return [(scope, league_seats.seated(address.rules, run, cohorts)) for scope, run in runs]
+    by_period: dict[Scope, list[CheckedSubmit]] = {scope: [] for scope, _ in counting}
+    for scope, each in counting:
+        by_period[scope].append(each)
+    present, cohorts = address.present(), {}
+    for scope, submits in by_period.items():
+        is_late = scope.period != present.period
+        cohorts[scope] = await league_seats.seat(address.session, scope, submits, steps, is_late)
+    return [
+        (scope, league_seats.seated(address.rules, run, cohorts.get(scope, {})))
+        for scope, run in runs
+    ]
 
 
 async def _without_replays(

@@ -94,6 +94,11 @@ class Scope:
     closed: str = ""  # Why it refuses submits as if it were frozen, if it does.
     memo: Any = None  # For the back end: what it derived from the fields above.
 
+    @property
+    def is_present(self) -> bool:
+        """Whether it is the current period's, as `Address.scope` gives that."""
+        return self.start == self.valid_from
+
 
 Segment = tuple[int, str] | None  # A segment's column and value, or None for all ranked players.
 HIDDEN_PLAYERS = (-1, "")  # As a segment, for slices.
@@ -358,7 +363,7 @@ def rules_changed(name: str) -> RulesMismatch:
 def board_closed(scope: Scope) -> BoardClosed:
     period = f"period {scope.period} of " if scope.period else ""
     name, state = final_name(scope.board.name), scope.closed or "is frozen"
-    return BoardClosed(f"{period}board {name!r} {state} and takes no submits", name)
+    return BoardClosed(f"{period}board {name!r} {state} and takes no submits", name, scope.period)
 
 
 def unexpected(key: Key) -> Conflict:

@@ -23,12 +23,16 @@ class RulesMismatch(LeaderboardError):
 class BoardClosed(LeaderboardError):
     """The board or period takes no submits: it is frozen, not yet open, or over.
 
-    `board` is its name. `key` is the player, if the board refuses only them.
+    `board` is its name, and `period` the key of the period, if it has periods. `key` is the player,
+    if only they were refused.
     """
 
-    def __init__(self, message: str, board: str = "", key: str | int | None = None) -> None:
+    def __init__(
+        self, message: str, board: str = "", period: str = "", key: str | int | None = None
+    ) -> None:
         super().__init__(message)
         self.board = board
+        self.period = period or None
         self.key = key
 
 

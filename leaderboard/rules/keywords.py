@@ -40,6 +40,7 @@ class RankingRules(TypedDict, total=False):
     max_score: Number | None
     opens: When | None
     closes: When | None
+    late: Duration | None
     attempts: int | None
     settles: bool
     teams: str | None

@@ -97,6 +97,9 @@ class Rules:
     max_score: Number | None = rule(None, NUMBER, "Refuse a submit above this.")
     opens: datetime | None = rule(None, TIME, "Take no submits before this.")
     closes: datetime | None = rule(None, TIME, "Take no submits from this time on.")
+    late: timedelta | None = rule(
+        None, duration(), "How long after the end a submit that is dated before it still counts."
+    )
     attempts: int | None = rule(None, COUNT, "Take N submits from a player, in each period.")
     settles: bool = rule(
         False, FLAG, "The game will settle it when it closes, or each period, which waits for that."
@@ -331,6 +334,11 @@ class Rules:
     def feed_span(self) -> int:
         """`feed` in microseconds, or 0."""
         return self.feed // MICROSECOND if self.feed else 0
+
+    @cached_property
+    def late_span(self) -> int:
+        """`late` in microseconds, or 0."""
+        return self.late // MICROSECOND if self.late else 0
 
     @cached_property
     def page_span(self) -> int:

@@ -15,14 +15,21 @@ class Opening(NamedTuple):
     lasts: Interval
 
 
-def opening(rules: Rules, now: int) -> Opening:
+def opening(rules: Rules, now: int, at: int = FOREVER) -> Opening:
+    """For submits that are dated `at` or earlier; by default for those without a date."""
     opens = check_time(rules.opens, "opens") if rules.opens else -FOREVER
     closes = check_time(rules.closes, "closes") if rules.closes else FOREVER
-    if rules.closes and now >= closes:
-        return Opening(f"closed at {rules.closes.isoformat()}", Interval(closes, FOREVER))
+    last_call = taken_until(rules, closes, at)
+    if rules.closes and now >= last_call:
+        return Opening(f"closed at {rules.closes.isoformat()}", Interval(last_call, FOREVER))
     if rules.opens and now < opens:
         return Opening(f"opens at {rules.opens.isoformat()}", Interval(-FOREVER, opens))
-    return Opening("", Interval(opens, closes))
+    return Opening("", Interval(opens, last_call))
+
+
+def taken_until(rules: Rules, end: int, at: int) -> int:
+    """Until when something that is over at `end` takes a submit that is dated `at`."""
+    return min(end + rules.late_span, FOREVER) if at < end else end
 
 
 def attempts_left(rules: Rules, attempts: Attempts | None) -> int:
@@ -36,7 +43,7 @@ def with_one_used(
     used, granted = attempts or (0, 0)
     if used >= (rules.attempts or 0) + granted:
         where = f"{board!r} in {period}" if period else repr(board)
-        raise OutOfAttempts(f"{shown(key)} has no attempts left on {where}", board, key)
+        raise OutOfAttempts(f"{shown(key)} has no attempts left on {where}", board, period, key)
     return used + 1, granted
 
 

@@ -25,7 +25,7 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
     scope, (key, _, _) = address.scope(time_of(checked)), checked
     if scope.expired:
         scope = await address.if_kept(scope.period)
-    elif address.rules.tiers and scope.start == scope.valid_from:  # It may have to seat them.
+    elif address.rules.tiers and scope.is_present:  # It may have to seat them.
         return (await submit.submit(address.session, [submit.BoardSubmits(address, [checked])]))[0]
 
     async def write(transaction: Transaction) -> Result:

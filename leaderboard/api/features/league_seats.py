@@ -9,6 +9,7 @@ from leaderboard.api.session import Session
 from leaderboard.backends.contract import Definition, GuardFailed, Scope, Span
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import SEAT, Record, cohort_counter
+from leaderboard.rules.errors import BoardClosed, shown
 from leaderboard.rules.leagues import (
     LastSeat,
     OpenCohort,
@@ -56,8 +57,12 @@ async def seat(
     scope: Scope,
     submits: Sequence[CheckedSubmit],
     steps: list[tuple[Scope, Operation]],
+    is_late: bool,
 ) -> dict[Key, str]:
-    """The cohorts of those who are not on the board yet. Adds the `steps` that seat them."""
+    """The cohorts of those who are not on the board yet. Adds the `steps` that seat them.
+
+    Where it `is_late`, the period is over, and nobody gets a new seat.
+    """
     backend, rules, period = session.backend, scope.board.rules, scope.period
     keys = dict.fromkeys(
         key for key, _, options in submits if not options or options.only != "existing"
@@ -80,6 +85,10 @@ async def seat(
     records: list[Record] = []
     newest: dict[str, OpenCohort] = {}
     newcomers = [each for each in seats if each.key not in cohorts]
+    if is_late and newcomers:
+        key, name = newcomers[0].key, scope.board.name
+        cause = f"{shown(key)} has no seat in period {period} of board {name!r}, which is over"
+        raise BoardClosed(cause, name, period, key)
     for key, tier in (await next_tiers(session, scope, newcomers)).items():
         taken, newest[tier] = take_seat(rules, tier, period, newest.get(tier, counters[tier].value))
         cohorts[key] = taken.cohort

@@ -9,7 +9,7 @@ from typing import Any
 from leaderboard.api import submit
 from leaderboard.api.address import Address
 from leaderboard.api.features.history import REPEAT
-from leaderboard.api.session import Transaction
+from leaderboard.api.session import MOST_TRIES, Transaction
 from leaderboard.api.submit import BoardSubmits, Steps
 from leaderboard.backends.contract import CHUNK, NO_FAST_PATH
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow
@@ -26,7 +26,7 @@ from leaderboard.rules.results import (
     replay_of,
 )
 from leaderboard.rules.rows import KEY
-from leaderboard.rules.submits import CheckedSubmit, with_options
+from leaderboard.rules.submits import CheckedSubmit, time_of, with_options
 from leaderboard.rules.values import Key, Score
 
 Revision = Callable[[dict[Any, Entry | None]], Any]
@@ -87,25 +87,27 @@ async def _send_to_open(
     skip_closed: bool,
 ) -> list[Result | None]:
     """A refused write changes nothing, so it can be sent again without what was refused."""
-    left, results = list(range(len(submits))), {}
-    while left:
+    left, sent = list(range(len(submits))), []
+    # Each refusal leaves something out, unless the period has just turned.
+    for tries_left in range(len(submits) + MOST_TRIES, -1, -1):
         try:
             sent = await send([addresses[n] for n in left], [submits[n] for n in left])
-        except BoardClosed as closed:
-            admitted = [n for n in left if not _refuses(closed, addresses[n], submits[n])]
-            if not skip_closed or admitted == left:
-                raise
-            left = admitted
-        else:
-            results = dict(zip(left, sent, strict=True))
             break
+        except BoardClosed as closed:
+            if not (skip_closed and tries_left):
+                raise
+            left = [n for n in left if not _refuses(closed, addresses[n], submits[n])]
+            if not left:
+                break
     _renew_fast_paths(set(addresses))
-    return list(map(results.get, range(len(submits))))
+    return list(map(dict(zip(left, sent, strict=True)).get, range(len(submits))))
 
 
 def _refuses(closed: BoardClosed, address: Address, checked: CheckedSubmit) -> bool:
     key, _, _ = checked
-    return closed.board == address.board.name and closed.key in (None, key)
+    if closed.board != address.board.name or closed.key not in (None, key):
+        return False
+    return closed.period in (None, address.scope(time_of(checked)).period)
 
 
 def _renew_fast_paths(addresses: Iterable[Address]) -> None:

@@ -24,7 +24,12 @@ class Settling(Follower):
 
     def __init__(self, address: Address, grace: int) -> None:
         self._address: Address = address
-        self._grace = grace
+        self._asked_grace = grace
+
+    @property
+    def _grace(self) -> int:
+        """Late results have to be in, too."""
+        return max(self._asked_grace, self._address.rules.late_span)
 
     async def run(
         self, fn: Callable[[str, Any], object], board_of: Callable[[Period], object]
