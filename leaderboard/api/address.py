@@ -146,6 +146,10 @@ class Address:
         """Whether its period may take no submits, though the board does."""
         return False
 
+    def closure(self, scope: Scope) -> str:
+        """Why not even a moderator can write to its period, if that is so."""
+        return ""
+
     def _opening(self, scope: Scope, now: int, at: int) -> Opening:
         return opening(self.board.rules, now, at)
 
@@ -250,6 +254,9 @@ class PeriodAddress(Address):
     def _unsegmented(self, session: Session, board: Definition) -> "PeriodAddress":
         address = PeriodAddress(session, board, self.timeline.function)
         address.pinned = self.pinned
+        if self.pinned and board.rules.season_bounds:  # Its end may have moved.
+            with suppress(InvalidInput):
+                address.pinned = address.timeline.calendar.named(self.pinned.key, 0)
         return address
 
     def pin(self, period: Period) -> Self:
@@ -265,9 +272,15 @@ class PeriodAddress(Address):
         return Interval(self.pinned.start, self.pinned.end) if self.pinned else super()._span(scope)
 
     def _may_be_closed(self, scope: Scope) -> bool:
-        return bool(self.board.rules.tiers) and not scope.is_present
+        is_past_league = self.board.rules.tiers and not scope.is_present
+        return bool(is_past_league or self.closure(scope))
+
+    def closure(self, scope: Scope) -> str:
+        return self.timeline.calendar.closure(scope.period)
 
     def _opening(self, scope: Scope, now: int, at: int) -> Opening:
+        if closure := self.closure(scope):
+            return Opening(closure, Interval(-FOREVER, FOREVER))
         of_board = super()._opening(scope, now, at)
         if not self._may_be_closed(scope):
             return of_board

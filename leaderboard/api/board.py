@@ -378,7 +378,7 @@ class AsyncBoard(AsyncView):
         records = [Record(FROZEN, "", scope.period)]
         period = Record(PERIOD, "", scope.period, time=scope.start)
         if scope.period and not (await address.session.record(scope, period)).value:
-            if scope.expired or address.scope().expired:
+            if scope.expired or address.scope().expired or address.closure(scope):
                 return
             records.append(period)  # So that it expires, and is settled, as any other.
         await address.session.write([(scope, PutRecords(records))])

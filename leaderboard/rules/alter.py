@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from math import inf
 
+from leaderboard.rules.errors import InvalidInput
 from leaderboard.rules.policy import fold_steps
 from leaderboard.rules.rows import KEY, Row, SortScore
 from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.times import FOREVER, to_datetime
 
 
 def rows_fit(old: Rules, new: Rules) -> bool:
@@ -17,6 +19,16 @@ def rows_fit(old: Rules, new: Rules) -> bool:
         and (new.cap or inf) >= (old.cap or inf)
         and (not old.window or old.update == new.update)
     )
+
+
+def require_same_past(old: Rules, new: Rules, now: int) -> None:
+    """Only those moments of a cycle of seasons may change that still lie ahead."""
+    first = min(set(old.season_bounds) ^ set(new.season_bounds), default=FOREVER)
+    if first <= now:
+        raise InvalidInput(
+            f"cycle cannot gain or lose {to_datetime(first).isoformat()}, which has passed: "
+            "give the past moments as they are"
+        )
 
 
 def revives_expired(old: Rules, new: Rules) -> bool:

@@ -1,8 +1,8 @@
 """Calendars cut time into periods, with no gaps and no overlaps, in any time zone."""
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from leaderboard.rules.values import check_text
 FUNCTION = "function"  # What is stored in place of a cycle function.
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CYCLES = ("minute", "hourly", "daily", "weekly", "monthly", "yearly")
+BEFORE_SEASONS, AFTER_SEASONS = "pre-season", "post-season"  # The keys of the times outside them.
 DAY = 86_400 * SECOND
 
 # zoneinfo does not list a zone's changes, so they are found by looking at its offset now and then.
@@ -50,6 +51,10 @@ class Calendar(ABC):
     @abstractmethod
     def _instants_in(self, key: str) -> tuple[int, ...]:
         """Instants of which one lies in the period `key`, if there is such a period."""
+
+    def closure(self, key: str) -> str:
+        """Why nothing can ever be written to the period `key`, if that is so."""
+        return ""
 
     def before(self, period: Period) -> Period:
         return self.at(period.start - 1)
@@ -203,7 +208,7 @@ class IsoWeekCalendar(DayCalendar):
         return f"{year}-W{week:02}"
 
 
-class SeasonCalendar(DayCalendar):
+class WholeDaysCalendar(DayCalendar):
     """Whole days from a chosen start, which keeps its local time of day through the year."""
 
     def _key(self, opening: datetime, start: int) -> str:
@@ -249,6 +254,42 @@ class ElapsedCalendar(Calendar):
 
     def _instants_in(self, key: str) -> tuple[int, ...]:
         return (_micros(datetime.fromisoformat(key)),)
+
+
+class SeasonCalendar(Calendar):
+    """Seasons between chosen moments. The times before and after them are empty periods."""
+
+    def __init__(self, zone: tzinfo, moments: Sequence[int]) -> None:
+        super().__init__(zone)
+        self._bounds = EARLIEST, *moments, LATEST
+        self._keys = (
+            BEFORE_SEASONS,
+            *(self._local(each).isoformat() for each in moments[:-1]),
+            AFTER_SEASONS,
+        )
+        self._numbers = {key: number for number, key in enumerate(self._keys)}
+
+    def _period(self, number: int) -> Period:
+        return Period(self._keys[number], self._bounds[number], self._bounds[number + 1])
+
+    def at(self, instant: int) -> Period:
+        return self._period(bisect_right(self._bounds, instant, 1, len(self._keys)) - 1)
+
+    def back(self, period: Period, count: int) -> Period:
+        """The time after the last season does not count, or it would push one out of `keep`."""
+        number = min(self._numbers[period.key], len(self._keys) - 2)
+        return self._period(max(0, number - count))
+
+    def closure(self, key: str) -> str:
+        if key == BEFORE_SEASONS:
+            return f"is before the first season, {self._keys[1]},"
+        if key == AFTER_SEASONS:
+            end = self._local(self._bounds[-2]).isoformat()
+            return f"is after the last season, which ends at {end},"
+        return "" if key in self._numbers else "is no longer a season"
+
+    def _instants_in(self, key: str) -> tuple[int, ...]:
+        return (self._bounds[self._numbers[key]],) if key in self._numbers else ()
 
 
 class FunctionCalendar(Calendar):
@@ -302,4 +343,4 @@ def custom_calendar(length: int, start: int, zone: tzinfo) -> Calendar:
     if length % DAY:
         return ElapsedCalendar(zone, length, start)
     origin = to_datetime(start).astimezone(zone).replace(tzinfo=None)
-    return SeasonCalendar(zone, length // DAY, origin)
+    return WholeDaysCalendar(zone, length // DAY, origin)

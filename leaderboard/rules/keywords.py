@@ -16,6 +16,7 @@ Ranks = Literal["ordinal", "competition", "dense"]
 Cycle = Literal["minute", "hourly", "daily", "weekly", "monthly", "yearly"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Names = tuple[str, ...] | list[str]  # Not Sequence[str], which a lone str would pass for.
+Moments = Sequence[When]
 
 DIRECTIONS: tuple[Direction, ...] = ("high", "low")
 UPDATES: tuple[Update, ...] = ("best", "replace", "add")
@@ -48,7 +49,7 @@ class RankingRules(TypedDict, total=False):
 
 
 class PeriodicRules(RankingRules, total=False):
-    cycle: Cycle | timedelta | calendars.KeyFunction
+    cycle: Cycle | timedelta | Moments | calendars.KeyFunction
     tz: str | ZoneInfo
     week_start: Weekday
     start: When | None

@@ -1,16 +1,19 @@
 """Checks on the rules whose values have a form of their own. Each gives the normal form."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
 
 from leaderboard.rules import calendars
 from leaderboard.rules.declarations import Form, duration
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.keywords import DIRECTIONS
-from leaderboard.rules.times import SECOND
+from leaderboard.rules.times import SECOND, check_time, to_datetime
 from leaderboard.rules.values import check_choice, check_count, check_text
 
 MAX_COLUMNS = MAX_SEGMENTS = 8
 MAX_KEEP = 100_000
+MAX_SEASONS = 1000
 MAX_TIERS = 100
 
 
@@ -45,7 +48,23 @@ def check_cycle(cycle: object, name: str) -> object:
         return calendars.FUNCTION
     if isinstance(cycle, timedelta | int | float):
         return duration(SECOND).check(cycle, name)
-    return check_choice(cycle, f"{name} (unless a timedelta or a function)", calendars.CYCLES)
+    if isinstance(cycle, tuple | list):
+        return _check_moments(cycle, name)
+    what = f"{name} (unless a timedelta, a list of moments or a function)"
+    return check_choice(cycle, what, calendars.CYCLES)
+
+
+def _check_moments(moments: Sequence[object], name: str) -> tuple[datetime, ...]:
+    if not 2 <= len(moments) <= MAX_SEASONS + 1:
+        raise InvalidInput(
+            f"{name} needs the start of each of up to {MAX_SEASONS:,} seasons, and then the end "
+            f"of the last: 2 to {MAX_SEASONS + 1:,} moments, not {len(moments):,}"
+        )
+    checked = tuple(to_datetime(check_time(each, f"a moment of {name}")) for each in moments)
+    for earlier, later in pairwise(checked):
+        if earlier >= later:
+            raise InvalidInput(f"{name} must be in order, but {later} is not after {earlier}")
+    return checked
 
 
 def check_weekday(day: object, name: str) -> str:

@@ -108,12 +108,16 @@ class Rules:
         None, Form("text", check_text), "Also rank this segment's values.", metavar="SEGMENT"
     )
     team_best: int | None = rule(None, COUNT, "Count only each team's best N players.")
-    cycle: str | timedelta | None = rule(
+    cycle: str | timedelta | tuple[datetime, ...] | None = rule(
         None,
         Form("cycle", rule_checks.check_cycle, calendars.CYCLES),
-        f"{', '.join(calendars.CYCLES)}, or a length such as 2w with --start.",
+        f"{', '.join(calendars.CYCLES)}; a length such as 2w with --start; "
+        "or the dates between seasons, with commas.",
         kind="periodic",
-        fixed=Fixed("the kind of board and its calendar"),
+        fixed=Fixed(
+            "the kind of board and its calendar",
+            lambda cycle: "seasons" if isinstance(cycle, tuple) else cycle,
+        ),
     )
     tz: str = rule(
         "UTC",
@@ -326,6 +330,12 @@ class Rules:
         return self.cycle == FUNCTION
 
     @cached_property
+    def season_bounds(self) -> tuple[int, ...]:
+        """The moments of a cycle of seasons in microseconds. Empty for any other board."""
+        moments = self.cycle if isinstance(self.cycle, tuple) else ()
+        return tuple(check_time(each, "cycle") for each in moments)
+
+    @cached_property
     def history_span(self) -> int:
         """`history` in microseconds, or 0."""
         return self.history // MICROSECOND if self.history else 0
@@ -377,6 +387,8 @@ class Rules:
         if isinstance(self.cycle, timedelta):
             start = check_time(self.start, "start")
             return calendars.custom_calendar(self.cycle // MICROSECOND, start, zone)
+        if self.season_bounds:
+            return calendars.SeasonCalendar(zone, self.season_bounds)
         if self.cycle == FUNCTION:
             return calendars.FunctionCalendar(zone, function)
         return calendars.named_calendar(str(self.cycle), zone, self.week_start)
@@ -446,4 +458,4 @@ def _plain(value: object) -> object:
         return int(seconds) if seconds.is_integer() else seconds
     if isinstance(value, type):
         return value.__name__
-    return list(value) if isinstance(value, tuple) else value
+    return list(map(_plain, value)) if isinstance(value, tuple) else value

@@ -607,7 +607,11 @@ class Board(View):
 
 
 class PeriodicBoard(Board):
-    """Reads and edits go to the current period; a submit goes to the period that holds its time."""
+    """Reads and edits go to the current period; a submit goes to the period that holds its time.
+
+    Where the cycle is a list of moments, which can be altered, a call that is said to need no round
+    trip takes one, as `rules` does.
+    """
 
     _core: AsyncPeriodicBoard
 
@@ -850,8 +854,9 @@ class Store:
     def periodic(self, name: str, **rules: Unpack[PeriodicRules]) -> PeriodicBoard:
         """Create or open a board that starts afresh with each period of its `cycle`.
 
-        - `cycle`: "minute", "hourly", "daily", "weekly", "monthly" or "yearly"; a timedelta; or a
-          function from local datetime to key, which must be given at every open.
+        - `cycle`: "minute", "hourly", "daily", "weekly", "monthly" or "yearly"; a timedelta; a
+          list of the moments between which seasons lie; or a function from local datetime to key,
+          which must be given at every open.
         - `tz`: the IANA zone in which periods turn; "UTC".
         - `week_start`: the first day of a weekly period; "monday".
         - `start`: for a timedelta cycle, an aware datetime at which a period starts.
@@ -938,14 +943,14 @@ class Store:
 
         - O(1), a few round trips: `update`, `token_ttl`, `history`, `feed`, `min_score`,
           `max_score`, `opens`, `closes`, `late`, `attempts`, `settles`, `keep`, `window`, `size`,
-          `promote`, `demote`, `promote_from`, more `tiers`, and what the next item leaves out. A
-          longer `keep`, `window` or `history` first deletes what has expired, and `history=None`
-          then deletes the history.
+          `promote`, `demote`, `promote_from`, more `tiers`, the moments of a `cycle` that lie
+          ahead, and what the next item leaves out. A longer `keep`, `window` or `history` first
+          deletes what has expired, and `history=None` then deletes the history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
           from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
           end, and a rolling board's `update`.
-        - Refused: `keys`, `cycle`, `tz`, `week_start`, `start`, `step`, the number of columns, the
-          kind of board, and taking a tier away.
+        - Refused: `keys`, any other `cycle`, `tz`, `week_start`, `start`, `step`, the number of
+          columns, the kind of board, and taking a tier away.
 
         >>> store = leaderboard.connect("memory://")
         >>> board = store.board("arena")

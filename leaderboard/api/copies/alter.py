@@ -28,8 +28,8 @@ from leaderboard.backends.feed import unique_end
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
 from leaderboard.backends.records import FEED, HISTORY, PERIOD, WINDOWS, Record
 from leaderboard.rules import history
-from leaderboard.rules.alter import convert_rows, revives_expired, rows_fit
-from leaderboard.rules.errors import RulesMismatch, StoreError
+from leaderboard.rules.alter import convert_rows, require_same_past, revives_expired, rows_fit
+from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import FOREVER, MICROSECOND, next_stamp
 from leaderboard.rules.values import family
@@ -49,6 +49,7 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
         if (rules := old.rules.altered(changes)) == old.rules:
             return
         with suppress(GuardFailed, RulesMismatch, WatchLost):  # Another alter came between.
+            await _check_seasons(session, old, rules)
             await _delete_expired(session, old, rules)
             if rules.feed and not old.rules.feed:
                 await _end_feed(session, old)
@@ -72,6 +73,16 @@ async def alter(session: Session, name: str, changes: Mapping[str, object]) -> N
             logger.info("Altered board %r in %r: %s", name, str(backend), ", ".join(changes))
             return
     raise StoreError(f"board {name!r} kept being altered or replaced by others")
+
+
+async def _check_seasons(session: Session, old: Definition, new: Rules) -> None:
+    if old.rules.season_bounds == new.season_bounds:
+        return
+    periods, calendar = await session.records(Scope(old, as_stored=True), PERIOD), new.calendar()
+    require_same_past(old.rules, new, session.backend.now())
+    for period in periods:
+        if calendar.closure(period.item):  # It was frozen, or a submit was dated a little ahead.
+            raise InvalidInput(f"cycle cannot lose the season {period.item}: it is already in use")
 
 
 async def _delete_expired(session: Session, old: Definition, new: Rules) -> None:
@@ -159,6 +170,7 @@ class Rebuild:
 
     async def _swap(self, pause: Pause) -> bool:
         backend = self._session.backend
+        await _check_seasons(self._session, self._old, self._new.rules)
         await read.move_window(self._session, self._old)
         note = await _window_note(self._session, self._old, self._new.rules)
         await self._catch_up()

@@ -8,7 +8,7 @@ from leaderboard.api import submit
 from leaderboard.api.address import Address
 from leaderboard.api.features import history
 from leaderboard.api.session import Transaction
-from leaderboard.backends.contract import HIDDEN_PLAYERS, Batch, GuardFailed, Scope
+from leaderboard.backends.contract import HIDDEN_PLAYERS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import PutRows, RemoveRange, RequireRow, Submit
 from leaderboard.backends.records import DISPLAY, Record
 from leaderboard.rules import policy
@@ -21,8 +21,16 @@ from leaderboard.rules.submits import CheckedSubmit, time_of
 from leaderboard.rules.values import Key
 
 
+async def require_season(address: Address, scope: Scope) -> None:
+    """For the writes that a closed board takes."""
+    if closure := address.closure(scope):
+        await address.backend.fetch(scope)  # Fails if the seasons or the time are others by now.
+        raise board_closed(replace(scope, closed=closure))
+
+
 async def set_score(address: Address, checked: CheckedSubmit) -> Result:
     scope, (key, _, _) = address.scope(time_of(checked)), checked
+    await require_season(address, scope)
     if scope.expired:
         scope = await address.if_kept(scope.period)
     elif address.rules.tiers and scope.is_present:  # It may have to seat them.

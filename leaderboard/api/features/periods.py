@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from leaderboard.api.address import PeriodAddress, following
+from leaderboard.api.address import Address, PeriodAddress, following
 from leaderboard.api.board import AsyncBoard
 from leaderboard.api.features.settle import Settling, unsettled
 from leaderboard.backends.contract import Scope, before_time
@@ -18,20 +18,26 @@ from leaderboard.rules.values import Key, Score, check_keys
 
 DEFAULT_GRACE = timedelta(minutes=5)
 _BEFORE = object()
+_NO_PERIOD = Period("", 0, 0)
 
 
 class AsyncPeriodicBoard(AsyncBoard):
-    """Reads and edits go to the current period; a submit goes to the period that holds its time."""
+    """Reads and edits go to the current period; a submit goes to the period that holds its time.
+
+    Where the cycle is a list of moments, which can be altered, a call that is said to need no round
+    trip takes one, as `rules` does.
+    """
 
     _address: PeriodAddress
     _period_class: type[AsyncBoard] = AsyncBoard
-    _present = _last_asked = Period("", 0, 0)  # As they were at the last look.
+    _present = _last_asked = _NO_PERIOD  # As they were at the last look.
 
     def current(self) -> AsyncBoard:
         """The period that is current now. It stays that period when the next begins.
 
         O(1), no round trip.
         """
+        self._follow_seasons()
         return self._board(self._present_period())
 
     def previous(self) -> AsyncBoard:
@@ -43,6 +49,7 @@ class AsyncPeriodicBoard(AsyncBoard):
         >>> await weekly.previous().top()
         []
         """
+        self._follow_seasons()
         present = self._present_period()
         board: AsyncBoard | None = self._views.get((_BEFORE, present))
         if board is None:
@@ -52,6 +59,7 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     def at(self, when: When) -> AsyncBoard:
         """The period that holds `when`, an aware datetime or Unix seconds. O(1), no round trip."""
+        self._follow_seasons()
         return self._board(self._period_at(when))
 
     def period(self, key: str) -> AsyncBoard:
@@ -59,6 +67,7 @@ class AsyncPeriodicBoard(AsyncBoard):
 
         O(1), no round trip.
         """
+        self._follow_seasons()
         board: AsyncBoard | None = self._views.get(key) if type(key) is str else None
         if board is None:
             board = self._board(self._named(key))
@@ -68,6 +77,7 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     def key(self, when: When | None = None) -> str:
         """The key of the period that holds `when`, or of the current one. O(1), no round trip."""
+        self._follow_seasons()
         return self._period_at(when).key
 
     def bounds(self, key: str | None = None) -> tuple[datetime, datetime]:
@@ -77,6 +87,7 @@ class AsyncPeriodicBoard(AsyncBoard):
         """
         if self._address.rules.has_cycle_function:
             raise InvalidInput("periods that a function names have no known bounds")
+        self._follow_seasons()
         period = self._period_at(None) if key is None else self._named(key)
         return to_datetime(period.start), to_datetime(period.end)
 
@@ -121,9 +132,7 @@ class AsyncPeriodicBoard(AsyncBoard):
         ['2023-W46']
         """
         settling = Settling(self._address, check_duration(grace, "grace", 0))
-        return await settling.run(
-            fn, lambda period: self._board(self._address.timeline.calendar.at(period.start))
-        )
+        return await settling.run(fn, lambda period: self.at(to_datetime(period.start)))
 
     async def _submit(self, key: Key, score: Score, options: SubmitOptions) -> Result:
         """One that is dated in another period may still take that period's fast path."""
@@ -138,6 +147,16 @@ class AsyncPeriodicBoard(AsyncBoard):
 
     async def _freezable(self) -> Scope:
         return self._address.whole
+
+    def _follow_seasons(self) -> None:
+        """Of all calendars, only theirs can be altered. As for `rules`, that takes a look."""
+        if self._address.rules.season_bounds:
+            self._move_to(self._address.renewed_now())
+
+    def _move_to(self, address: Address) -> None:
+        if address is not self._address:
+            super()._move_to(address)
+            self._present = self._last_asked = _NO_PERIOD
 
     def _present_period(self) -> Period:
         address, period = self._address, self._present
