@@ -12,10 +12,12 @@ from leaderboard.server.access import Access
 from leaderboard.server.request_types import Text
 from leaderboard.server.response_types import Changes, Committed, Problem, Result, Results
 from leaderboard.server.routing import Route
+from leaderboard.server.schemas import Json, Schemas
 
-Json = dict[str, Any]
-
-_REFERENCE = "#/components/schemas/{name}"
+_DESCRIPTION = (
+    "An integer key beyond ±2^53 is sent as text, and any integer key is accepted as text. "
+    "No request needs null: to take a value away, name its field in `clear`."
+)
 _PROBLEMS = {
     400: "The input was refused, and nothing changed.",
     401: "The token is missing, wrong or expired.",
@@ -32,19 +34,24 @@ _PROBLEMS = {
 
 
 def document(routes: Sequence[Route], root: str) -> Json:
-    schemas: Json = {}
+    schemas = Schemas()
     paths: dict[str, Json] = {}
     for route in routes:
         if route.tag:
             paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas)
-    problem = {"application/problem+json": {"schema": _schema(Problem, schemas)}}
+    problem = {"application/problem+json": {"schema": schemas.of_response(Problem)}}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Leaderboard", "version": __version__, "summary": "Exact live ranks."},
+        "info": {
+            "title": "Leaderboard",
+            "version": __version__,
+            "summary": "Exact live ranks.",
+            "description": _DESCRIPTION,
+        },
         "servers": [{"url": root or "/"}],
         "paths": paths,
         "components": {
-            "schemas": schemas,
+            "schemas": schemas.named,
             "responses": {
                 str(status): {"description": meaning, "content": problem}
                 for status, meaning in _PROBLEMS.items()
@@ -57,13 +64,7 @@ def document(routes: Sequence[Route], root: str) -> Json:
     }
 
 
-def _schema(kind: Any, schemas: Json) -> Json:
-    (schema,), named = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
-    schemas.update(named)
-    return schema
-
-
-def _operation(route: Route, schemas: Json) -> Json:
+def _operation(route: Route, schemas: Schemas) -> Json:
     summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
     operation = {
         "operationId": route.handler.__name__,
@@ -71,14 +72,14 @@ def _operation(route: Route, schemas: Json) -> Json:
         "summary": summary,
         "description": description,
         "security": _security(route),
-        "parameters": _parameters(route),
+        "parameters": _parameters(route, schemas),
         "responses": _responses(route, schemas),
     }
     if route.body:
         fields = () if route.body is Any else msgspec.structs.fields(route.body)
         operation["requestBody"] = {
             "required": route.body is Any or any(field.required for field in fields),
-            "content": {"application/json": {"schema": _schema(route.body, schemas)}},
+            "content": {"application/json": {"schema": schemas.of_request(route.body)}},
         }
     return operation
 
@@ -91,16 +92,14 @@ def _security(route: Route) -> list[Json]:
     return ways.get(route.access, []) + ([{"player": []}] if route.players else [])
 
 
-def _parameters(route: Route) -> list[Json]:
-    text = msgspec.json.schema(Text)
+def _parameters(route: Route, schemas: Schemas) -> list[Json]:
+    text = schemas.of_request(Text)
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
         for name in re.findall(r"\{(\w+)\}", route.path)
     ]
     for field in msgspec.structs.fields(route.query) if route.query else ():
-        schema = msgspec.json.schema(field.type)
-        if choices := [one for one in schema.pop("anyOf", ()) if one != {"type": "null"}]:
-            schema |= choices[0] if len(choices) == 1 else {"anyOf": choices}
+        schema = schemas.of_request(field.type)
         if field.default not in (None, (), msgspec.NODEFAULT):
             schema["default"] = field.default
         parameters.append(
@@ -120,7 +119,7 @@ def _parameters(route: Route) -> list[Json]:
     return parameters
 
 
-def _responses(route: Route, schemas: Json) -> Json:
+def _responses(route: Route, schemas: Schemas) -> Json:
     declared = route.responses or {200: {"application/json": route.returns}}
     responses: Json = {"204": {"description": "Done."}}
     if route.returns is not type(None):
@@ -128,7 +127,7 @@ def _responses(route: Route, schemas: Json) -> Json:
             str(status): {
                 "description": "Created." if status == 201 else "The answer.",
                 "content": {
-                    name: {"schema": _schema(kind, schemas)} for name, kind in kinds.items()
+                    name: {"schema": schemas.of_response(kind)} for name, kind in kinds.items()
                 },
             }
             for status, kinds in declared.items()

@@ -1,7 +1,6 @@
 """From a request's bytes to checked queries, bodies and keys."""
 
 import asyncio
-import re
 from collections.abc import Awaitable
 from functools import lru_cache
 from typing import Any
@@ -14,13 +13,6 @@ from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
 from leaderboard.server import limits
 from leaderboard.server.responses import HttpError
-
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-
-
-def int_key(text: str) -> int | None:
-    """The int key that is written this way, if there is one."""
-    return int(text) if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 else None
 
 
 @lru_cache(maxsize=256)

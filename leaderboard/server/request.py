@@ -14,9 +14,9 @@ from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key, check_text
 from leaderboard.server.board_lookup import OpenBoards
 from leaderboard.server.event_streams import EventStreams
+from leaderboard.server.keys import int_key, key_from_json
 from leaderboard.server.long_reads import LongReads
 from leaderboard.server.metrics import Metrics
-from leaderboard.server.parsing import int_key
 from leaderboard.server.player_tokens import Claims
 from leaderboard.server.players_api_lists import PlayerLists
 from leaderboard.server.proxies import check_safe_in_path
@@ -102,6 +102,10 @@ class Request:
         if (key := int_key(text)) is None:
             raise InvalidInput(f"key must be a 64-bit integer on this board, not {shown(text)}")
         return key
+
+    def body_key(self, key: Key) -> Key:
+        """The key on this board that a key in the body means."""
+        return key_from_json(key, last_rules(self.board).keys)
 
     @property
     def idempotency_key(self) -> str | None:

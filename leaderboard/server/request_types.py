@@ -1,6 +1,7 @@
 """The queries and bodies of requests. These types check shapes, and the library checks the rest.
 
-The names and docstrings of bodies appear in the OpenAPI document.
+The names and docstrings of bodies appear in the OpenAPI document. That shows no field as
+nullable, so a field whose null means something must also be named in its body's `clear`.
 """
 
 from datetime import datetime
@@ -10,14 +11,16 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import asdict
 
+from leaderboard import InvalidInput
 from leaderboard.rules.declarations import Rule, Shape
+from leaderboard.rules.errors import shown
 from leaderboard.rules.keywords import Update
 from leaderboard.rules.results import Only
 from leaderboard.rules.ruleset import RULES
 from leaderboard.rules.submits import MOST_OVERTAKEN
 from leaderboard.rules.values import MAX_TEXT_BYTES, Key, Number
 from leaderboard.server import limits
-from leaderboard.server.response_types import Column, Score
+from leaderboard.server.response_types import ColumnFormat, Score
 
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_BYTES)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE)]
@@ -26,9 +29,14 @@ Seconds = Annotated[float, Meta(gt=0, description="Seconds.")]
 Overtaken = Annotated[
     int, Meta(ge=0, le=MOST_OVERTAKEN, description="How many of the entries just passed to give.")
 ]
+Expected = Annotated[
+    Score | Literal["none"] | None,
+    Meta(description="The score that the player must have now, or `none` for a newcomer."),
+]
+_CLEAR = Meta(description="The fields whose values are taken away, as by null.")
 
 _RULE_TYPES: dict[Shape, Any] = {
-    "count": int,
+    "count": Annotated[int, Meta(extra_json_schema={"minimum": 1})],
     "duration": Seconds,
     "flag": bool,
     "names": tuple[Text, ...],
@@ -77,7 +85,7 @@ class PageQuery(EntryQuery, frozen=True, kw_only=True):
 
 
 class TopQuery(LimitQuery, frozen=True, kw_only=True):
-    offset: Annotated[int, Meta(ge=0)] = 0
+    offset: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
 
 
 class AroundQuery(EntryQuery, frozen=True, kw_only=True):
@@ -194,8 +202,12 @@ class FamilyVoidQuery(PlayerQuery, frozen=True, kw_only=True):
 
 class Body(Struct, kw_only=True, forbid_unknown_fields=True):
     def given(self) -> dict[str, Any]:
-        """The fields that the client sent."""
-        return {name: value for name, value in asdict(self).items() if value is not UNSET}
+        """The fields that the client sent. Those that it named in `clear` are None."""
+        given = {name: value for name, value in asdict(self).items() if value is not UNSET}
+        for name in given.pop("clear", ()):
+            if given.setdefault(name, None) is not None:
+                raise InvalidInput(f"{name} is given a value, and is also in clear")
+        return given
 
 
 def _rule_type(rule: Rule) -> Any:
@@ -212,6 +224,8 @@ def _rule_type(rule: Rule) -> Any:
 
 def _with_every_rule(body: type[Body]) -> type[Struct]:
     fields = [(name, _rule_type(rule), UNSET) for name, rule in RULES.items()]
+    optional: Any = Literal[tuple(name for name, rule in RULES.items() if rule.optional)]
+    fields.append(("clear", Annotated[GenericAlias(tuple, (optional, ...)), _CLEAR], UNSET))
     namespace = {"__doc__": body.__doc__, "__module__": body.__module__}
     return defstruct(body.__name__, fields, bases=(body,), namespace=namespace, kw_only=True)
 
@@ -221,18 +235,36 @@ class Rules(Body):
     """A `cycle` makes a periodic board, with `tiers` a league. A `window` makes a rolling one."""
 
 
-class OwnScore(Body, kw_only=True):
+class WithData(Body, kw_only=True):
+    data: Any | UnsetType = UNSET
+    clear: Annotated[tuple[Literal["data"], ...], _CLEAR] | UnsetType = UNSET
+
+
+class OwnScore(WithData, kw_only=True):
     """All that a player may say about a submit."""
 
     score: Score
-    data: Any | UnsetType = UNSET
 
 
-class Amendment(Body, kw_only=True):
-    """`data` is replaced, and null clears it. `segments` merge, and null removes one."""
+class Amendment(WithData, kw_only=True):
+    """`data` is replaced, and `segments` merge."""
 
-    data: Any | UnsetType = UNSET
     segments: dict[str, str | None] | UnsetType | None = UNSET
+    clear_segments: (
+        Annotated[tuple[str, ...], Meta(description="The segments that the player leaves.")]
+        | UnsetType
+    ) = UNSET
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        if cleared := given.pop("clear_segments", ()):
+            segments = given["segments"] = dict(given.get("segments") or {})
+            for name in cleared:
+                if segments.setdefault(name, None) is not None:
+                    raise InvalidInput(
+                        f"segment {shown(name)} is given a value, and is also in clear_segments"
+                    )
+        return given
 
 
 class Options(Amendment, kw_only=True):
@@ -240,7 +272,13 @@ class Options(Amendment, kw_only=True):
     at: When | UnsetType | None = UNSET
     only: Only | UnsetType | None = UNSET
     token: Text | UnsetType | None = UNSET
-    expect: Score | UnsetType | None = UNSET
+    expect: Expected | UnsetType = UNSET
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        if self.expect == "none":
+            given["expect"] = None
+        return given
 
 
 class BoardScore(Options, kw_only=True):
@@ -256,9 +294,9 @@ class Submission(BoardScore, kw_only=True):
 
 
 class SingleSubmission(Submission, kw_only=True):
-    """One player's score. `at` is RFC 3339 or Unix seconds. `expect: null` is for a newcomer."""
+    """One player's score. `at` is RFC 3339 or Unix seconds."""
 
-    overtaken: Overtaken | UnsetType = UNSET
+    overtaken: Overtaken = 0
 
 
 class BoardSubmission(Submission, kw_only=True):
@@ -283,7 +321,7 @@ class Spread(Options, kw_only=True):
 
     key: Key
     scores: Annotated[dict[str, Score | BoardScore], Meta(max_length=limits.BATCH)]
-    overtaken: Overtaken | UnsetType = UNSET
+    overtaken: Overtaken = 0
 
 
 class Friends(Body, kw_only=True):
@@ -291,10 +329,9 @@ class Friends(Body, kw_only=True):
     rerank: bool = False
 
 
-class Correction(Body, kw_only=True):
+class Correction(WithData, kw_only=True):
     score: Score
     at: When | UnsetType | None = UNSET
-    data: Any | UnsetType = UNSET
 
 
 class MoreAttempts(Body, kw_only=True):
@@ -305,11 +342,21 @@ class Placement(Body, kw_only=True):
     tier: Text
 
 
+class NewColumn(Body, kw_only=True):
+    """One column of a score. A `time` is seconds, shown as 1:02:03.5."""
+
+    name: str
+    format: ColumnFormat = "number"
+    decimals: int | None = None
+    unit: str | None = None
+
+
 class Description(Body, kw_only=True):
-    """What is left out stays, and null takes it away."""
+    """What is left out stays."""
 
     title: Text | UnsetType | None = UNSET
-    columns: list[Column] | UnsetType | None = UNSET
+    columns: list[NewColumn] | UnsetType | None = UNSET
+    clear: Annotated[tuple[Literal["title", "columns"], ...], _CLEAR] | UnsetType = UNSET
 
 
 class Clone(Body, kw_only=True):

@@ -13,8 +13,10 @@ from leaderboard.api.tooling import fields_of
 from leaderboard.rules.declarations import Kind
 from leaderboard.rules.leagues import zone
 from leaderboard.rules.values import Key, Number
+from leaderboard.server.keys import key_to_json
 
 Score = Number | tuple[Number, ...]
+ColumnFormat = Literal["number", "time"]
 S = TypeVar("S", bound=Struct)
 
 
@@ -59,7 +61,9 @@ class Entry(Neighbour, gc=False):
 
     @classmethod
     def of(cls, entry: leaderboard.Entry) -> Self:
-        return cls(*fields_of([entry], Raw)[0])
+        shown = cls(*fields_of([entry], Raw)[0])
+        shown.key = key_to_json(shown.key)
+        return shown
 
 
 async def response_entries(
@@ -70,6 +74,9 @@ async def response_entries(
         known = await store.profiles([entry.key for entry in shown])
         for entry in shown:
             entry.profile = known.get(entry.key)
+    if shown and isinstance(shown[0].key, int):  # They are of one board, so of one type.
+        for entry in shown:
+            entry.key = key_to_json(entry.key)
     return shown
 
 
@@ -233,6 +240,12 @@ class Change(Struct):
     at: datetime
     token: str | None
 
+    @classmethod
+    def of(cls, change: leaderboard.Change) -> Self:
+        shown = copied_as(cls, change)
+        shown.key = shown.key and key_to_json(shown.key)
+        return shown
+
 
 class Changes(Struct):
     """Oldest first. `next` is the `after` of the next request."""
@@ -245,13 +258,13 @@ class Attempts(Struct):
     left: int
 
 
-class Column(Struct, forbid_unknown_fields=True):
+class Column(Struct):
     """One column of a score. A `time` is seconds, shown as 1:02:03.5."""
 
     name: str
-    format: Literal["number", "time"] = "number"
-    decimals: int | None = None
-    unit: str | None = None
+    format: ColumnFormat
+    decimals: int | None
+    unit: str | None
 
 
 class Display(Struct):
@@ -333,6 +346,11 @@ class Values(Struct):
 
 class Keys(Struct):
     keys: list[Key]
+
+    @classmethod
+    def of(cls, keys: Sequence[Key]) -> Self:
+        """A large integer and the same key as text are listed once, as both are sent as text."""
+        return cls(list(dict.fromkeys(map(key_to_json, keys))))
 
 
 class Applied(Struct):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from leaderboard.server import limits, player_token
-from leaderboard.server.routes import ROUTES
+from leaderboard.server.routes import ROUTES, players_api
 from leaderboard.server.routing import BOARD
 from tests.server.running import SECRET, Board, Server, environment, serve
 from tests.support.helpers import ROOT
@@ -69,7 +69,7 @@ def test_the_browser_client_submits_and_reads(tmp_path):
 
 
 def test_every_route_and_limit_is_named():
-    for route in (route for route in ROUTES if route.tag):
+    for route in (route for route in ROUTES if route.tag or route in players_api.routes):
         path = route.path.replace(BOARD + "/", "…/")
         assert re.search(rf"`[A-Z, ]*{route.method}[A-Z, ]* {re.escape(path)}[`?]", MANUAL), path
     table = MANUAL.partition("## Limits")[2].partition("\n#")[0]

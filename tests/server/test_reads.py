@@ -70,10 +70,10 @@ def test_every_other_read(make):
 def test_int_keys_and_tuple_scores_are_exact(make):
     big = 2**63 - 1
     board = make({big: [2**53, 40], -1: [2**53, 35.5]}, keys="int", order=["high", "low"])
-    assert board.keys() == [-1, big]
+    assert board.keys() == [-1, str(big)]
     assert ok(board.get(f"/entries/{big}"))["score"] == [2**53, 40]
     assert ok(board.get("/rank", score=[2**53, 36])) == {"rank": 2}
-    assert board.keys("/search", q=big) == [big]
+    assert board.keys("/search", q=big) == [str(big)]
     for wrong in ("ana", "007", big + 1, "1" * 5000):
         assert "integer" in problem(board.get(f"/entries/{wrong}"), 400)
 

@@ -10,6 +10,7 @@ from leaderboard.api.tooling import first_entries
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.values import Key
 from leaderboard.server.access import Access
+from leaderboard.server.keys import key_to_json
 from leaderboard.server.player_tokens import Grant
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import (
@@ -72,7 +73,8 @@ def _response(found: dict[str, leaderboard.Entry], cursor: str | None) -> Entrie
 @routes.add("GET", PLAYER + "/export")
 async def export_player(request: Request, query: PlayerQuery) -> Exports:
     """All that is stored about a player, and nothing about anyone else."""
-    return Exports([await request.store.export_player(key) for key in player_keys(request, query)])
+    exports = [await request.store.export_player(key) for key in player_keys(request, query)]
+    return Exports([each | {"key": key_to_json(each["key"])} for each in exports])
 
 
 @routes.add("POST", PLAYER + "/merge")

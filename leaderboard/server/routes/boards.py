@@ -3,8 +3,6 @@
 from contextlib import nullcontext, suppress
 from itertools import islice
 
-from msgspec.structs import asdict
-
 import leaderboard
 from leaderboard import InvalidInput, UnknownBoard
 from leaderboard.aio import AsyncBoard
@@ -143,7 +141,7 @@ async def put_display(request: Request, body: Description) -> Display:
     """Say how a board is shown: its title, and the names and formats of its columns."""
     changes = body.given()
     if body.columns:
-        changes["columns"] = [leaderboard.Column(**asdict(column)) for column in body.columns]
+        changes["columns"] = [leaderboard.Column(**column.given()) for column in body.columns]
     await request.board.describe(**changes)
     return copied_as(Display, await request.board.display)
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import ChangesQuery
-from leaderboard.server.response_types import Change, Changes, copied_as
+from leaderboard.server.response_types import Change, Changes
 from leaderboard.server.routing import BOARD, Routes
 from leaderboard.server.signals import on_stop
 
@@ -33,6 +33,4 @@ async def get_changes(request: Request, query: ChangesQuery) -> Changes:
     # A second at a time, as a server that is told to stop waits for its requests.
     while not found and (left := until - time.monotonic()) > 0 and not _is_stopping():
         found = await board.changes(after, query.limit, min(left, 1))
-    return Changes(
-        [copied_as(Change, each) for each in found], found[-1].cursor if found else after
-    )
+    return Changes(list(map(Change.of, found)), found[-1].cursor if found else after)

@@ -1,8 +1,14 @@
 """Submits for several boards or players that apply together, or not at all."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection
+from typing import Any, TypeVar
 
 import leaderboard
+from leaderboard import InvalidInput
+from leaderboard.aio import AsyncBoard
+from leaderboard.api.tooling import last_rules
+from leaderboard.rules.values import Key
+from leaderboard.server.keys import int_key, key_from_json
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import (
     BoardScore,
@@ -15,6 +21,8 @@ from leaderboard.server.routing import Routes
 
 routes = Routes("Scores")
 
+T = TypeVar("T")
+
 
 @routes.add("POST", "/v1/scores", idempotent=True)
 async def submit_to_boards(request: Request, body: Spread) -> Results:
@@ -25,7 +33,12 @@ async def submit_to_boards(request: Request, body: Spread) -> Results:
         for name, score in body.scores.items()
     }
     arguments: dict[str, Any] = with_token(request, body) | {"scores": scores}
-    results = await request.store.submit(**arguments)
+
+    def send(int_boards: set[str]) -> Awaitable[dict[str, leaderboard.Result]]:
+        arguments["key"] = key_from_json(body.key, int if int_boards else str)
+        return request.store.submit(**arguments)
+
+    results = await _by_key_types(request, scores if _may_mean_int(body.key) else (), send)
     return Results(dict(zip(results, request.results(*results.values()), strict=True)))
 
 
@@ -37,6 +50,37 @@ async def commit(request: Request, body: Commit) -> Committed:
     """
     for item in body.submissions:
         request.check_key_to_store(item.key)
-    submissions = [leaderboard.Submission(**item.given()) for item in body.submissions]
-    results = await request.store.commit(submissions, token=with_token(request, body)["token"])
-    return Committed(request.results(*results))
+    token = with_token(request, body)["token"]
+
+    def send(int_boards: set[str]) -> Awaitable[list[leaderboard.Result]]:
+        submissions = []
+        for item in body.submissions:
+            given = item.given()
+            given["key"] = key_from_json(item.key, int if item.board in int_boards else str)
+            submissions.append(leaderboard.Submission(**given))
+        return request.store.commit(submissions, token=token)
+
+    names = dict.fromkeys(item.board for item in body.submissions if _may_mean_int(item.key))
+    return Committed(request.results(*await _by_key_types(request, names, send)))
+
+
+def _may_mean_int(key: Key) -> bool:
+    return isinstance(key, str) and int_key(key) is not None
+
+
+async def _by_key_types(
+    request: Request, names: Collection[str], send: Callable[[set[str]], Awaitable[T]]
+) -> T:
+    """Call `send` with those of the boards whose keys are integers."""
+    known = {name for name in names if await request.service.boards.use(name, _has_int_keys)}
+    try:
+        return await send(known)
+    except InvalidInput:  # Nothing changed. A board may have been made anew, with other keys.
+        fresh = {name for name in names if await _has_int_keys(await request.store[name])}
+        if fresh == known:
+            raise
+        return await send(fresh)
+
+
+async def _has_int_keys(board: AsyncBoard) -> bool:
+    return last_rules(board).keys is int

@@ -11,6 +11,7 @@ from leaderboard.api.tooling import cohort_named, last_rules
 from leaderboard.rules.values import Key, encode_data
 from leaderboard.server.access import Access
 from leaderboard.server.board_lookup import in_period, narrowed
+from leaderboard.server.keys import key_to_json
 from leaderboard.server.player_tokens import Grant
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import MeQuery, OwnScore
@@ -49,7 +50,7 @@ async def get_me(request: Request, query: MeQuery) -> Me:
         around = await view.around(key, query.n) or await around_if_shown(view, key, query.n)
     me.around = entries = await response_entries(request.store, around, query.wants_profiles)
     for entry in entries:
-        if entry.key == own:
+        if entry.key == key_to_json(own):
             me.entry = entry
     if not request.claims.allow(Grant.READ, request.path["name"]):
         me.around = [e if e is me.entry else Neighbour(e.rank, e.key, e.score) for e in entries]

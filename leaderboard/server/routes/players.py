@@ -5,7 +5,7 @@ from typing import Any
 from leaderboard import InvalidInput
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key
-from leaderboard.server.parsing import int_key
+from leaderboard.server.keys import int_key
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import EraseQuery, PlayerQuery
 from leaderboard.server.response_types import Keys
@@ -35,7 +35,7 @@ def keys_meant(text: str, key_type: str | None = None) -> list[Key]:
 @routes.add("GET", BOARD + "/hidden")
 async def list_hidden(request: Request) -> Keys:
     """The players who are hidden on this board."""
-    return Keys(await request.board.hidden())
+    return Keys.of(await request.board.hidden())
 
 
 @routes.add("PUT", BOARD + "/hidden/{key}")
@@ -53,7 +53,7 @@ async def unhide(request: Request) -> None:
 @routes.add("GET", "/v1/hidden")
 async def list_hidden_everywhere(request: Request) -> Keys:
     """The players who are hidden store-wide."""
-    return Keys(await request.store.hidden())
+    return Keys.of(await request.store.hidden())
 
 
 @routes.add("PUT", PLAYER + "/hidden")

@@ -17,13 +17,13 @@ from leaderboard.rules.errors import shown
 from leaderboard.rules.keywords import RankingRules
 from leaderboard.rules.values import Number, check_number, check_text
 from leaderboard.server.access import Access
-from leaderboard.server.players_api_lists import Listed, listed_player
+from leaderboard.server.players_api_lists import listed_player
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import Text
 from leaderboard.server.responses import TEXT, HttpError, Response
 from leaderboard.server.routing import Routes
 
-routes = Routes("Players API")
+routes = Routes()  # Not in the OpenAPI document: its clients exist, and new ones use /v1.
 
 T = TypeVar("T")
 
@@ -87,12 +87,7 @@ async def create_user(request: Request, body: NewUser) -> User:
     return User(key, body.display_name, body.points, result.rank, body.country)
 
 
-@routes.add(
-    "GET",
-    "/user/profile/{id}",
-    Access.READ,
-    responses={200: {"application/json": User, "text/plain": str}},
-)
+@routes.add("GET", "/user/profile/{id}", Access.READ)
 async def get_user(request: Request) -> User | Response:
     """A player, with their live score and rank."""
     entry = None
@@ -104,12 +99,7 @@ async def get_user(request: Request) -> User | Response:
     return User(str(entry.key), row.display_name, row.points, row.rank, row.country)
 
 
-@routes.add(
-    "POST",
-    "/score/submit",
-    idempotent=True,
-    responses={200: {"application/json": Message, "text/plain": str}},
-)
+@routes.add("POST", "/score/submit", idempotent=True)
 async def add_points(request: Request, body: Winnings) -> Message | Response:
     """Add to a known player's score."""
     key, worth = check_text(body.user_id, "user_id"), _number(body.score_worth, "score_worth")
@@ -136,18 +126,13 @@ async def delete_user(request: Request) -> Deleted:
     return Deleted(f"{request.path['id']} is removed")
 
 
-@routes.add("GET", "/leaderboard", Access.READ, responses={200: {"application/json": list[Listed]}})
+@routes.add("GET", "/leaderboard", Access.READ)
 async def list_users(request: Request) -> Response:
     """Every player, best first."""
     return await _if_created(request, lambda board: _listing(request, board)) or Response(b"[]")
 
 
-@routes.add(
-    "GET",
-    "/leaderboard/{country}",
-    Access.READ,
-    responses={200: {"application/json": list[Listed] | Message}},
-)
+@routes.add("GET", "/leaderboard/{country}", Access.READ)
 async def list_country(request: Request) -> Message | Response:
     """The players of a country, with their ranks among all players."""
     country = request.path["country"]

@@ -109,7 +109,8 @@ async def get_among(request: Request, query: AmongQuery) -> Entries:
 @routes.add("POST", BOARD + "/among", Access.READ, players=Grant.READ)
 async def post_among(request: Request, query: EntryQuery, body: Friends) -> Entries:
     """The same read, for more keys than fit a URL."""
-    found = await in_view(request.board, query).among(body.keys, rerank=body.rerank)
+    keys = body.keys if query.teams else list(map(request.body_key, body.keys))
+    found = await in_view(request.board, query).among(keys, rerank=body.rerank)
     return await request.listing(found, query)
 
 

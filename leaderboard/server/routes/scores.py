@@ -25,7 +25,9 @@ async def submit(request: Request, query: PeriodQuery, body: SingleSubmission) -
     """Submit a score."""
     board = in_period(request.board, query.period)
     request.check_key_to_store(body.key)
-    return request.results(await board.submit(**with_token(request, body)))[0]
+    arguments = with_token(request, body)
+    arguments["key"] = request.body_key(body.key)
+    return request.results(await board.submit(**arguments))[0]
 
 
 @routes.add("POST", BOARD + "/batch", idempotent=True)
@@ -38,6 +40,8 @@ async def submit_many(request: Request, query: PeriodQuery, body: Batch) -> Appl
     for score in body.scores:
         request.check_key_to_store(score.key)
     items = [item.given() for item in body.scores]
+    for item in items:
+        item["key"] = request.body_key(item["key"])
     if sent := request.idempotency_key:
         stem = blake2b(sent.encode(), digest_size=16).hexdigest()
         for place, item in enumerate(items):

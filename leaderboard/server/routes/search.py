@@ -12,7 +12,7 @@ from leaderboard.rules.values import Key
 from leaderboard.server import limits
 from leaderboard.server.access import Access
 from leaderboard.server.board_lookup import in_view
-from leaderboard.server.parsing import int_key
+from leaderboard.server.keys import int_key
 from leaderboard.server.player_tokens import Grant
 from leaderboard.server.request import Request
 from leaderboard.server.request_types import SearchQuery
