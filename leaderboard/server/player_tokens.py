@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from fnmatch import translate
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import jwt
 import msgspec
@@ -16,11 +16,20 @@ from leaderboard.rules.errors import shown
 from leaderboard.rules.times import SECOND, Duration, check_duration
 from leaderboard.rules.values import Key, check_any_key, check_text
 from leaderboard.server import limits
+from leaderboard.server.keys import LARGEST_EXACT
 from leaderboard.server.responses import CHALLENGE, HttpError
 from leaderboard.server.server_token import SHORTEST_SECRET
 
 _ALGORITHM = "HS256"
 _SIGNATURE_LENGTH = 44  # In base64, with padding.
+_AUDIENCE = "leaderboard"
+_CLOCK_SKEW = 60  # Seconds by which a login server's clock may be ahead.
+# PyJWT checks the signature alone. What it says of claims differs by version, and is stricter.
+_SIGNATURE_ONLY: Any = {
+    f"verify_{claim}": False for claim in ("aud", "exp", "iat", "iss", "jti", "nbf", "sub")
+}
+
+_UnixTime = Annotated[float, msgspec.Meta(gt=-1e18, lt=1e18)]  # Not NaN, which would never pass.
 
 
 class Grant(Enum):
@@ -34,10 +43,12 @@ class Grant(Enum):
 
 class Claims(msgspec.Struct, frozen=True, gc=False):
     sub: Annotated[str, msgspec.Meta(min_length=1)]
-    exp: float
+    exp: _UnixTime
     read: tuple[str, ...] = ()
     submit: tuple[str, ...] = ()
     segments: dict[str, str] = {}
+    nbf: _UnixTime = 0
+    aud: str | tuple[str, ...] | None = None
 
     def allow(self, grant: Grant, board: str) -> bool:
         if grant is not Grant.SUBMIT and _matcher(self.read).match(board):
@@ -116,15 +127,30 @@ class PlayerTokens:
         if padded or len(self._secret) < SHORTEST_SECRET:
             raise _wrong("the bearer token is wrong")
         try:
-            # A login server whose clock is ahead would have its newest tokens refused by `iat`.
-            sent = jwt.decode(token, self._secret, [_ALGORITHM], options={"verify_iat": False})
-            return msgspec.convert(sent, Claims)
-        except jwt.ExpiredSignatureError:
-            raise _expired() from None
-        except msgspec.ValidationError as error:
-            raise _wrong(f"in the player token's claims: {error}") from None
+            sent = jwt.decode(token, self._secret, [_ALGORITHM], options=_SIGNATURE_ONLY)
+        except jwt.InvalidAlgorithmError:
+            raise _wrong(f"a player token's alg must be {_ALGORITHM}") from None
         except jwt.InvalidTokenError:
             raise _wrong("the bearer token is wrong") from None
+        return _checked_claims(sent)
+
+
+def _checked_claims(sent: dict[str, Any]) -> Claims:
+    if type(sub := sent.get("sub")) is int:
+        if abs(sub) >= LARGEST_EXACT:
+            raise _wrong("the player token's sub is so large that it may be rounded; make it text")
+        sent["sub"] = str(sub)
+    try:
+        claims = msgspec.convert(sent, Claims)
+    except msgspec.ValidationError as error:
+        raise _wrong(f"in the player token's claims: {error}") from None
+    # A token for another service that shares the secret must not work here.
+    audiences = (claims.aud,) if isinstance(claims.aud, str) else claims.aud
+    if claims.aud and _AUDIENCE not in (audiences or ()):
+        raise _wrong(f"the player token's aud must include {_AUDIENCE!r}, or be left out")
+    if claims.nbf > time.time() + _CLOCK_SKEW:
+        raise _wrong(f"the player token's nbf is more than {_CLOCK_SKEW} seconds ahead")
+    return claims
 
 
 def _wrong(detail: str) -> HttpError:

@@ -128,6 +128,48 @@ def test_expired_altered_and_unsigned_tokens_are_refused(make, name):
     problem(board.send("GET", "/me"), 403, "not_allowed")
 
 
+def with_claims(board, **claims):
+    usual = {"sub": "42", "exp": time.time() + 600, "read": [board.name]}
+    return board.get("/me", bearer(jwt.encode(usual | claims, SECRET)))
+
+
+@pytest.mark.parametrize(("keys", "key"), [("int", 42), ("str", "42")])
+def test_claims_that_other_libraries_write_are_accepted(make, keys, key):
+    board = make({key: 1}, keys=keys)
+    for claims in [
+        {"sub": 42},
+        {"aud": "leaderboard"},
+        {"aud": ["chat", "leaderboard"]},
+        {"nbf": int(time.time()) + 2},
+        {"iss": "login", "jti": 7},
+    ]:
+        assert ok(with_claims(board, **claims))["entry"]["key"] == key
+
+
+@pytest.mark.parametrize(
+    ("claim", "value"),
+    [
+        ("aud", "chat"),
+        ("aud", ["chat"]),
+        ("aud", 7),
+        ("sub", 76561198000000000),
+        ("sub", 4.2),
+        ("sub", True),
+        ("nbf", 2**33),
+        ("nbf", "now"),
+        ("exp", "never"),
+        ("exp", float("nan")),
+    ],
+)
+def test_a_claim_that_is_refused_is_named(make, claim, value):
+    assert claim in problem(with_claims(make(), **{claim: value}), 401, "wrong_token")
+
+
+def test_another_algorithm_is_named(make):
+    unsigned = jwt.encode({"sub": "ana"}, None, "none")
+    assert "HS256" in problem(make().get("/me", bearer(unsigned)), 401, "wrong_token")
+
+
 @pytest.mark.anyio
 async def test_a_stream_ends_with_its_token_which_is_then_refused(monkeypatch):
     store = leaderboard.connect("memory://")
