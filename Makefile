@@ -24,7 +24,8 @@ demo: .venv/.cli
 test: .venv/.dev
 	$(BIN)/pytest $(QUICK)
 
-test-all: .venv/.dev
+# The tests of generated clients skip without java, mcs and mono, or without node and npm.
+test-all: .venv/.dev .venv/.clients
 	HYPOTHESIS_PROFILE=$${HYPOTHESIS_PROFILE:-full} $(BIN)/pytest $(ALL)
 
 lint: .venv/.dev
