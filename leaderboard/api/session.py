@@ -159,15 +159,18 @@ class Session:
                 await self.backend.write(Pause([board], pause.record).ending())
 
     async def transact(
-        self, boards: Sequence[Definition], fn: Callable[["Transaction"], Awaitable[T]]
+        self,
+        boards: Sequence[Definition],
+        fn: Callable[["Transaction"], Awaitable[T]],
+        failed_tries: int = 0,
     ) -> T:
         """Run `fn`, which reads and then writes to `boards` under guards, until its guards hold.
 
         After a few conflicts the boards' other writers wait for it. If its guards fail even then,
-        it raises StoreError after MOST_TRIES.
+        it raises StoreError after MOST_TRIES, which include the caller's own `failed_tries`.
         """
         slowest = 0.0
-        for conflicts in range(MOST_TRIES):
+        for conflicts in range(failed_tries, MOST_TRIES):
             if conflicts:
                 subject = boards[0].name if boards else ""
                 note_retry(conflicts, subject or str(self.backend), "another writer came between")
@@ -195,9 +198,12 @@ class Transaction:
     conflicts: int  # How many tries came before it.
     pause: Pause | None
 
-    async def write(self, batch: Batch, ranked: bool = False) -> list[Any]:
+    def write(self, batch: Batch, ranked: bool = False) -> Awaitable[list[Any]]:
         if self.pause:
-            batch = [*self.pause.ending(), *batch]
+            return self._write_and_end_pause([*self.pause.ending(), *batch], ranked)
+        return self.session.write(batch, ranked)
+
+    async def _write_and_end_pause(self, batch: Batch, ranked: bool) -> list[Any]:
         answers = await self.session.write(batch, ranked)
         self.pause = None
         return answers

@@ -11,7 +11,7 @@ from leaderboard.api import expiry
 from leaderboard.api.address import Address
 from leaderboard.api.features import history, league_seats, tournaments
 from leaderboard.api.session import Session, Transaction
-from leaderboard.backends.contract import Batch, Scope
+from leaderboard.backends.contract import Batch, GuardFailed, Scope
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, Submit
 from leaderboard.backends.records import TOKEN, Record
 from leaderboard.rules.policy import CORRECT
@@ -35,8 +35,11 @@ async def submit(session: Session, groups: Sequence[BoardSubmits]) -> list[Resul
         with_token = has_token(submits)
         if not address.expiry_not_due(with_token).holds(now):
             await expire_if_due(address, len(submits), with_token)
-    boards = [address.board for address, _ in groups]
-    return await session.transact(boards, partial(send, groups=groups))
+    try:  # Nearly every first try succeeds, and so needs nothing of what `transact` sets up.
+        return await send(Transaction(session, 0, None), groups)
+    except GuardFailed:
+        boards = [address.board for address, _ in groups]
+    return await session.transact(boards, partial(send, groups=groups), failed_tries=1)
 
 
 async def expire_if_due(address: Address, submits: int, with_token: bool) -> None:
