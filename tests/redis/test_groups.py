@@ -300,3 +300,10 @@ def test_a_fork_under_gevent_does_not_double_the_waiting_submits(redis_server, p
         print(board.score("ana"))
     """
     assert output_of(python(code, redis_server.url, prefix)) == "20\n"
+
+
+async def test_a_group_is_sent_although_its_lane_is_forgotten(store, monkeypatch):
+    monkeypatch.setattr(groups, "MOST_LANES", 1)
+    one, other = [await store.board(name, update="add") for name in ("one", "other")]
+    await together(one, *(board.submit("ana", 1) for board in [one, one, other] * 9))
+    assert (await one.score("ana"), await other.score("ana")) == (18, 9)

@@ -59,9 +59,6 @@ class RedisBackend(RedisTables):
     def __str__(self) -> str:
         return self._space.link.label
 
-    def now(self) -> int:
-        return self._space.now()
-
     def fast_path(
         self, scope: Scope, segment: Segment, held: FastPath, terms: SubmitTerms | None
     ) -> FastPath:

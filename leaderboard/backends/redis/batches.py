@@ -1,8 +1,9 @@
 """A batch as the argument of lua/write.lua, and its reply as answers."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any
 
 from leaderboard.backends.contract import STAGED, STORE, Batch, Scope, token_reused, unexpected
 from leaderboard.backends.operations import (
@@ -43,7 +44,8 @@ _TIME_AND_LIMIT = Struct(">dd")
 _REFUSED = b"\2"  # In a group's reply, in place of a batch's answers. No answer starts so.
 
 
-class PackedBatch(NamedTuple):
+@dataclass(slots=True)
+class PackedBatch:
     batch: Batch
     ranked: bool
     scopes: list[Scope]
@@ -57,7 +59,7 @@ def operation_bytes(
     letter: bytes, scope: int, name: bytes = b"", value: bytes = b"", options: bytes = b"\0"
 ) -> bytes:
     start = _OPERATION.pack(letter, scope, len(name))
-    return b"%b%b%b%b%b" % (start, name, len(value).to_bytes(4), value, options)
+    return b"".join((start, name, len(value).to_bytes(4), value, options))
 
 
 RETIRING = operation_bytes(b"W", 1)
@@ -92,14 +94,15 @@ def pack(batch: Batch, ranked: bool) -> PackedBatch:
             if options or rules.history:
                 sets = _options_bytes(rules, raw_key, score, options)
                 parts.add("options")
-            if options and options.update:
-                parts.add(options.update)
-            if options and options.token:
-                parts.add("tokens")
-            if options and options.data is not None:
-                parts.add("data")
-            if options and options.overtaken:
-                parts.add("overtaken")
+            if options:
+                if options.update:
+                    parts.add(options.update)
+                if options.token:
+                    parts.add("tokens")
+                if options.data is not None:
+                    parts.add("data")
+                if options.overtaken:
+                    parts.add("overtaken")
             texts.append(operation_bytes(b"S", number, raw_key, score_bytes(score), sets))
     # Where a submit is not alone on its board, other changes may move its player.
     if submits > len(boards) or (submits and "records" in parts):
@@ -140,7 +143,7 @@ def players(packed: PackedBatch) -> list[Key]:
 
 
 def admitting(packed: PackedBatch, admission: bytes) -> PackedBatch:
-    return packed._replace(text=admission + packed.text, parts=packed.parts | {"admission"})
+    return replace(packed, text=admission + packed.text, parts=packed.parts | {"admission"})
 
 
 def _options_bytes(rules: Rules, key: bytes, score: SortScore, options: Options | None) -> bytes:
@@ -151,9 +154,11 @@ def _options_bytes(rules: Rules, key: bytes, score: SortScore, options: Options 
         name, sent = key + given.token.encode(), score_bytes(rules.layout.score(score))
         start = _TOKEN.pack(given.token_ttl, 4 + len(name), b"=T", len(key))
         spent = b"%b%b%c%b" % (start, name, len(sent), sent)
-    changes = [(_KEEP if new is None else new.encode()) + b"\0" for new in given.segments or ()]
+    changes = b""
+    for new in given.segments or ():
+        changes += (_KEEP if new is None else new.encode()) + b"\0"
     line = history.submit_text(rules, score, options).encode() if rules.history else b""
-    common = b"%b%b%b\0" % (spent, sized(b"".join(changes)), line)
+    common = b"%b%b%b\0" % (spent, sized(changes), line)
     at, data, expect, kept = given.at, given.data, given.expect, given.kept_segments
     has_rare = given.update or given.only or expect or given.overtaken
     if not has_rare and (at, data, kept) == (None, None, None):
@@ -251,7 +256,7 @@ def answers(sent: Sequence[PackedBatch], reply: bytes) -> list[list[Any] | Refus
     overtaking: list[tuple[list[Any], int, Layout]] = []
     start = 0
     for packed in sent:
-        if reply[start : start + 1] == _REFUSED:
+        if reply.startswith(_REFUSED, start):
             text, start = codec.read_sized(reply, start + 1)
             _, reason, detail, *_ = text.decode().split()
             outcomes.append(Refusal(reason, int(detail)))

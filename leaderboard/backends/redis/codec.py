@@ -109,12 +109,15 @@ def ranking(segment: Segment) -> bytes:
 
 def row_fields(keys: Sequence[Key], segment: Segment) -> bytes:
     """The fields of these players' or teams' rows, in the runs that lua/lookup.lua takes."""
+    if len(keys) > CHUNK:
+        starts = range(0, len(keys), CHUNK)
+        return b"".join(row_fields(keys[start : start + CHUNK], segment) for start in starts)
     prefix = _TEAM_ROW if segment == TEAMS else b""
-    fields, runs = [prefix + key_bytes(key) for key in keys], []
-    for start in range(0, len(fields), CHUNK):
-        run = fields[start : start + CHUNK]
-        runs += [*(b"c%d" % len(each) for each in run), b"\0", *run]
-    return b"".join(runs)
+    form, fields = [], [b"\0"]
+    for key in keys:
+        fields.append(field := prefix + key_bytes(key))
+        form.append(b"c%d" % len(field))
+    return b"".join(form + fields) if keys else b""
 
 
 def is_hidden(row_text: bytes) -> bool:

@@ -33,6 +33,7 @@ from leaderboard.rules.errors import LeaderboardError, StoreError
 IN_FLIGHT = 2  # Calls of one lane. With two, the server works on one while the other travels.
 LONGEST_WAIT = 0.1  # Seconds. A call that takes longer, as in a failover, holds up no others.
 LONGEST_SLEEP = 50  # Times that, for all but the first waiter, who keeps watch for them.
+MOST_LANES = 256  # Idle ones are kept, as making one for each call costs more than looking it up.
 GROUP_SIZE = 200  # Submits, after which a group takes no more batches.
 
 _GROUP_ID = Struct(">12sd")  # A name and a number, as a call's id: see lua/scope.lua.
@@ -111,8 +112,8 @@ class GroupWriter:
     async def write(self, packed: PackedBatch) -> list[Any]:
         """Apply a ranked batch, and give its results."""
         loop = asyncio.get_running_loop() if self._on_loop else None
-        key = loop, *self._space.descriptions(packed.scopes)
-        lane = self._lanes.get(key) or self._lanes.setdefault(key, Lane())
+        key = id(loop), self._space.description(packed.scopes)  # An idle lane keeps no loop alive.
+        lane = self._lanes.get(key) or self._new_lane(key)
         # Calls that one thread makes inside each other count as one: it cannot wait for itself.
         sender = object() if loop else threading.get_ident()
         try:
@@ -124,8 +125,11 @@ class GroupWriter:
             lane.senders.discard(sender)
             if lane.waiting:
                 _wake_next(lane)
-            elif not lane.senders and self._lanes.get(key) is lane:
-                self._lanes.pop(key, None)
+
+    def _new_lane(self, key: object) -> Lane:
+        if len(self._lanes) >= MOST_LANES:
+            self._lanes.clear()  # Those who are in a lane finish in it.
+        return self._lanes.setdefault(key, Lane())
 
     async def _write_in_group(self, lane: Lane, sender: object, packed: PackedBatch) -> list[Any]:
         link = self._space.link

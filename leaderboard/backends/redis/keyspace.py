@@ -160,15 +160,17 @@ class Keyspace:
         described: Described = scope.memo
         return described
 
-    def descriptions(self, scopes: Sequence[Scope]) -> list[bytes]:
+    def description(self, scopes: Sequence[Scope]) -> object:
         """Equal for scopes that mean the same."""
-        return [self._describe(scope).text for scope in scopes]
+        if len(scopes) == 1:
+            return self._describe(scopes[0]).text
+        return tuple(self._describe(scope).text for scope in scopes)
 
     def _describe_all(
         self, scopes: Sequence[Scope], writes: bool
     ) -> tuple[list[bytes], list[bytes], frozenset[str]]:
         """The keys, descriptions and script parts of a call. Each key is named once."""
-        first = self._describe(scopes[0])
+        first = scopes[0].memo or self._describe(scopes[0])
         if not writes:
             return first.keys, [first.text], first.reading_parts
         if len(scopes) == 1:
@@ -195,7 +197,8 @@ class Keyspace:
     ) -> Any:
         """Run a script on some scopes, first retiring the steps that it says have expired."""
         keys, described, parts = self._describe_all(scopes, script.writes)
-        script = script.having(parts)
+        if parts:
+            script = script.having(parts)
         while True:
             now = read_clock(self._clock) if self._clock else b""
             try:

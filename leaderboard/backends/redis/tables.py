@@ -43,6 +43,7 @@ class RedisTables:
     def __init__(self, space: Keyspace) -> None:
         self._space = space
         self._run = space.run
+        self.now = space.now
         self._index = PlayerIndex(space)
         self._groups = GroupWriter(space)
 
