@@ -41,6 +41,7 @@ COMMANDS = [
     Row("top", lambda p: [ALL], "View.top"),
     Row("top of a small board", lambda p: [CUP], "View.top"),
     Row("show", lambda p: [ALL, p.key], "View.around"),
+    Row("find", lambda p: [ALL, p.profile["name"]], "View.find", linear=True),
     Row("changes", lambda p: ["scratch"], "Board.changes", before=rows.scratch_has_a_feed),
     Row("history", lambda p: [CUP, p.regular], "Board.history"),
     Row("submit", lambda p: [ALL, p.key, p.score], "Board.submit"),

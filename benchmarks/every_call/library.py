@@ -92,6 +92,13 @@ READS = [
         lambda game: game.size / 100,
         linear=True,
     ),
+    Row(
+        "View.find",
+        lambda h, p: h.board.find(p.profile["name"]),
+        "View.top deep",
+        lambda game: game.size / 100,
+        linear=True,
+    ),
     Row("View.rank_for", lambda h, p: h.board.rank_for(p.score), GET),
     Row("View.hidden", lambda h, p: h.board.hidden(), GET, 20),
     Row("View.version", lambda h, p: h.board.version, GET),

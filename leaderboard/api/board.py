@@ -340,7 +340,10 @@ class AsyncBoard(AsyncView):
         return await edits.remove_range(address, address.layout.between(low, high))
 
     async def clear(self) -> None:
-        """Remove every entry. Rules, hidden marks and tokens stay. At most O(N), one round trip."""
+        """Remove every entry. Rules, hidden marks and tokens stay. At most O(N).
+
+        Two round trips, and one for each 1,000 terms of the names that an import indexed.
+        """
         await self.remove_between(None, None)
 
     async def hide(self, key: Key) -> None:

@@ -55,7 +55,7 @@ class _Cursors:
         )
 
 
-_cursors_of = lru_cache(maxsize=1024)(_Cursors)
+cursors_of = lru_cache(maxsize=1024)(_Cursors)
 _parse = json.JSONDecoder().raw_decode
 _JSON = "false", "true"
 _URL_SAFE, _STANDARD = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
@@ -64,7 +64,7 @@ _URL_SAFE, _STANDARD = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+
 async def read_page(
     address: Address, size: int, cursor: str | None, backend: Backend, scope: Scope
 ) -> Page:
-    cursors = _cursors_of(scope.board.name, scope.board.rules, scope.period, address.segment)
+    cursors = cursors_of(scope.board.name, scope.board.rules, scope.period, address.segment)
     span, after = Span(size), False
     origin: Row = ()
     if cursor is not None:

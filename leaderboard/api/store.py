@@ -18,6 +18,7 @@ from leaderboard.api.features import (
     history,
     matches,
     merge,
+    name_index,
     player_export,
     players,
 )
@@ -38,6 +39,7 @@ from leaderboard.rules.keywords import (
     RollingRules,
 )
 from leaderboard.rules.merge import check_pair
+from leaderboard.rules.names import SearchText
 from leaderboard.rules.results import Entry, Result, Submission, SubmitOptions
 from leaderboard.rules.values import (
     Key,
@@ -397,13 +399,11 @@ class AsyncStore:
     async def find(self, text: str, limit: int = 20) -> list[Any]:
         """Players whose profile's `name` or `display_name` has a word that starts with the `text`.
 
-        At most `limit` keys, whole names first. Letter case and accents do not matter.
-        O(log profiles + limit), about five round trips.
+        At most `limit` keys, the exact name first. Letter case and accents do not matter.
+        O(log profiles + limit + namesakes), about five round trips.
         """
-        if not isinstance(text, str):
-            raise InvalidInput(f"find takes text, not {shown(text)}")
-        plain = text[:1000].encode(errors="replace").decode()
-        return await players.find(self._session, plain, check_count(limit, "limit"))
+        wanted = SearchText(text)
+        return await name_index.find_profiles(self._session, wanted, check_count(limit, "limit"))
 
     async def profiles(self, keys: Iterable[Key | Entry]) -> dict[Any, Any]:
         """The profiles of those players that have one. `keys` may also be entries.

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from heapq import nsmallest
-from itertools import repeat
 from typing import Any
 
 from leaderboard.api.address import PeriodAddress, address_of, following
@@ -14,9 +13,9 @@ from leaderboard.api.board import AsyncBoard
 from leaderboard.api.copies.replace import replace_entries
 from leaderboard.api.copies.snapshot import snapshot
 from leaderboard.api.copies.stage import staging
-from leaderboard.api.features import across_boards, hiding
+from leaderboard.api.features import across_boards, hiding, name_index
 from leaderboard.api.features.leagues import AsyncCohort, AsyncLeaguePeriod
-from leaderboard.api.features.players import profile_texts
+from leaderboard.api.features.search import Search, Turn
 from leaderboard.api.session import Session
 from leaderboard.api.store import AsyncStore
 from leaderboard.api.view import EVERYTHING, AsyncView
@@ -24,11 +23,12 @@ from leaderboard.backends.contract import HIDDEN_PLAYERS, Definition, Scope, Sli
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
+from leaderboard.rules.names import SearchText
 from leaderboard.rules.results import Entry, RowEntry
 from leaderboard.rules.rows import COHORT_COLUMN, DATA, KEY, SCORE, Layout, Range, Row, segments_of
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import EPOCH, MICROSECOND, SECOND, to_datetime
-from leaderboard.rules.values import Key, check_any_key, check_text, encode_data
+from leaderboard.rules.values import Key, check_any_key, check_text
 
 Fill = Callable[[Board], object]
 
@@ -139,19 +139,23 @@ def fields_of(entries: Iterable[Entry], keep_json: Callable[[bytes], Any]) -> li
     return found
 
 
-async def json_about(
-    store: AsyncStore, entries: list[Entry], with_profiles: bool
-) -> list[tuple[str, str]]:
-    """Each entry's data and profile as they are stored: JSON, or "" for none."""
-    keys = [entry.key for entry in entries]
-    profiles = await profile_texts(store._session, keys) if with_profiles else {}
-    return list(zip(map(_data_text, entries), map(profiles.get, keys, repeat("")), strict=True))
+def search_in(view: AsyncView, text: str, turn: Turn) -> Search:
+    return Search(view._address, SearchText(text), turn)
 
 
-def _data_text(entry: Entry) -> str:
-    if type(entry) is not RowEntry:
-        return encode_data(entry.data)
-    return entry._row[DATA] if len(entry._row) > DATA else ""
+@following
+async def index_names(board: AsyncBoard, data_by_key: Iterable[tuple[Key, Any]]) -> None:
+    """Have a search find these players at once, by their keys and the names in their data."""
+    await name_index.add(board._address, data_by_key)
+
+
+def blocking_index_names(board: Board, data_by_key: Iterable[tuple[Key, Any]]) -> None:
+    finish(name_index.add(board._core._address, data_by_key))
+
+
+@following
+async def unindex_names(board: AsyncBoard, key: Key) -> None:
+    await name_index.remove(board._address, key)
 
 
 @following

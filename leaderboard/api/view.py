@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from leaderboard.api.address import Address, Follower, following
 from leaderboard.api.features import hiding
+from leaderboard.api.features.search import Search
 from leaderboard.api.handles import HandleCache
 from leaderboard.api.pages import read_page
 from leaderboard.api.pending import Pending
@@ -14,6 +15,7 @@ from leaderboard.backends.contract import DECLINED, NO_FAST_PATH, TEAMS, FastPat
 from leaderboard.backends.records import DISPLAY, Record
 from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.names import SearchText
 from leaderboard.rules.numbering import number_rows
 from leaderboard.rules.results import Entry, Page, RowEntry, row_entries
 from leaderboard.rules.rows import Row
@@ -226,6 +228,22 @@ class AsyncView(Follower):
             return address.entries(Slice(rows, 0, 1, len(rows)))
         ranked = sorted(pair for pair in found if pair[1] is not None)
         return [RowEntry(rank, row, address.layout) for row, rank in ranked]
+
+    @following
+    async def find(self, text: str, limit: int = 20) -> list[Entry]:
+        """The entries with the `text` in their key, or in a name in their profile or data.
+
+        At most `limit`, the exact name first. Letter case and accents do not matter.
+        O(N), two round trips for each 250 entries. It stops once it has `limit` exact matches.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> board = await store.board("arena")
+        >>> await board.submit_many({"Joséphine": 30, "José": 20, "Bo": 10})
+        3
+        >>> [(entry.rank, entry.key) for entry in await board.find("jose")]
+        [(2, 'José'), (1, 'Joséphine')]
+        """
+        return await Search(self._address, SearchText(text)).best(check_count(limit, "limit"))
 
     @following
     async def between(

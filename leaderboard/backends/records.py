@@ -7,10 +7,10 @@ letter here. They give a meaning of their own only to the first seven, and to th
 from typing import Any, NamedTuple
 
 from leaderboard.rules import history
-from leaderboard.rules.names import search_terms
+from leaderboard.rules.names import names_in_json, search_terms
 from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
-from leaderboard.rules.values import Key, decode_data
+from leaderboard.rules.values import Key
 
 # fmt: off
 PERIOD = "P"   # item: its key, or "" without a cycle. time: its start. Its rows go with it.
@@ -26,7 +26,8 @@ BATCH = "A"    # item: a token. time: its expiry. value: a digest of the batch, 
                # item is a digest of its submissions.
 CLOCK = "U"    # value: the clock's last reading. time: from when things may be deleted by it.
 PROFILE = "I"  # key: a player. value: JSON text. Of the store, whose HIDDEN records are its bans.
-NAME = "M"     # Of the store. key: a player. item: their name, time 0; or from a later word on, 1.
+NAME = "M"     # key: a player. item: their name, time 0; or from a later word on, 1. The store has
+               # those of profiles, and a board those that were indexed with its entries.
 MOVE = "J"     # Of the store. value: its id; or with an item, a note: see api/copies/arrival.py.
 DISPLAY = "D"  # value: the board's title and columns.
 ATTEMPTS = "C" # key, item: a player and a period. time: its start. value: used, and granted.
@@ -78,10 +79,10 @@ def cohort_counter(period: str, tier: str) -> Record:
     return Record(COHORTS, "", f"{period}#{tier}")
 
 
+def name_records(key: Key, names: list[str]) -> list[Record]:
+    return [Record(NAME, key, term, True, part) for term, part in search_terms(names).items()]
+
+
 def profile_records(key: Key, text: str) -> list[Record]:
     """A profile, and the records by which its names are found."""
-    terms = search_terms(decode_data(text))
-    return [
-        Record(PROFILE, key, "", text),
-        *(Record(NAME, key, t, time=n) for t, n in terms.items()),
-    ]
+    return [Record(PROFILE, key, "", text), *name_records(key, names_in_json(text))]

@@ -50,6 +50,7 @@ HELP_PANELS: dict[str, list[Command]] = {
     ],
     "Players": [
         rankings.show,
+        rankings.find,
         across_boards.entries,
         submit.submit,
         players.remove,

@@ -59,6 +59,11 @@ class Line:
         return SubmitLine(*self.fields)
 
 
+def has_voided(value: PageValue) -> bool:
+    _, _, text = value
+    return text.startswith("!") or "\n!" in text
+
+
 class HistoryPage:
     def __init__(self, item: str, value: PageValue) -> None:
         self.period = period_of(item)

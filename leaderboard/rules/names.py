@@ -1,8 +1,17 @@
-"""Players' names in the form in which they are searched."""
+"""Players' names in the forms in which they are searched, and how well a name fits a search.
+
+Stores keep the terms, and find those to delete by working them out again. So a name may gain
+terms in a later release, but never loses one.
+"""
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from enum import IntEnum
 from typing import Any
+
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.values import Key, decode_data
 
 LONGEST = 60  # Characters of a term. That many always fit a record's item.
 MOST_WORDS = 32  # Each is a record, and a profile could hold thousands.
@@ -12,6 +21,10 @@ _WORD_BREAKS = re.compile(r"[\s\x00-\x1f_.,;:/|()\[\]{}<>\"\-–—@#~*=+!?&'’
 # Letters whose stroke or dot Unicode does not count as an accent.
 _PLAIN = dict(zip("ıøłđðħŧ", "iolddht", strict=True))
 _MOST_CHARACTERS_KEPT = 20_000
+# How people type what their keyboard lacks, or what they leave out.
+_TYPED_AS = {"æ": "ae", "œ": "oe", "þ": "th"} | dict.fromkeys("'’‘`ʼʻ", "")
+_HARD_TO_TYPE = re.compile(f"[{''.join(_TYPED_AS)}]")
+_DIGIT = re.compile("[0-9]")
 
 
 class _PlainLetters(dict[int, str]):
@@ -35,22 +48,98 @@ def plain_letters(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_PLAIN_LETTERS)
 
 
-def folded(text: str) -> str:
-    """Without letter case and accents, and with one space between words."""
-    return _WORD_BREAKS.sub(" ", plain_letters(text)).strip()
+def _as_typed(plain: str) -> str:
+    return _HARD_TO_TYPE.sub(lambda found: _TYPED_AS[found[0]], plain)
 
 
-def names_in(profile: Any) -> list[str]:
-    found = (profile.get("name"), profile.get("display_name")) if isinstance(profile, dict) else ()
+def spellings(text: str) -> list[str]:
+    """In plain letters, with one space between words. O'Brien is "o brien", and also "obrien"."""
+    plain = plain_letters(text)
+    forms = (plain, _as_typed(plain)) if _HARD_TO_TYPE.search(plain) else (plain,)
+    return [words for form in forms if (words := _WORD_BREAKS.sub(" ", form).strip())]
+
+
+def names_in(about: Any) -> list[str]:
+    """Those in a profile, or in an entry's data."""
+    found = (about.get("name"), about.get("display_name")) if isinstance(about, dict) else ()
     return [name for name in found if isinstance(name, str)]
 
 
-def search_terms(profile: Any) -> dict[str, int]:
+def names_in_json(text: str) -> list[str]:
+    return names_in(decode_data(text)) if 'name"' in text else []
+
+
+def names_to_index(key: Key, data: Any) -> list[str]:
+    """A key with a digit is taken for an id, whose terms would fill the index to no purpose."""
+    is_name = isinstance(key, str) and not _DIGIT.search(key)
+    return [str(key), *names_in(data)] if is_name else names_in(data)
+
+
+def search_terms(names: Iterable[str]) -> dict[str, int]:
     """Each name from each of its words on, and whether that is the WHOLE of it."""
     terms: dict[str, int] = {}
-    for name in filter(None, map(folded, names_in(profile))):
-        words = name.split(" ")
-        for start in range(1, min(len(words), MOST_WORDS)):
-            terms.setdefault(" ".join(words[start:])[:LONGEST], LATER_WORD)
-        terms[name[:LONGEST]] = WHOLE
+    for name in names:
+        for spelling in spellings(name):
+            words = spelling.split(" ")
+            for start in range(1, min(len(words), MOST_WORDS)):
+                terms.setdefault(" ".join(words[start:])[:LONGEST], LATER_WORD)
+            terms[spelling[:LONGEST]] = WHOLE
     return terms
+
+
+class Fit(IntEnum):
+    """How a player matches a search, best first."""
+
+    KEY = 0
+    EXACT = 1
+    BUT_FOR_CASE = 2
+    WHOLE_NAME = 3  # But for accents and punctuation too.
+    START_OF_WORD = 4
+    INSIDE_WORD = 5
+    NONE = 6
+
+    @property
+    def is_whole(self) -> bool:
+        return self <= Fit.WHOLE_NAME
+
+
+class SearchText:
+    """What someone has typed to find a player."""
+
+    def __init__(self, text: object) -> None:
+        if not isinstance(text, str):
+            raise InvalidInput(f"find takes text, not {shown(text)}")
+        self.typed = text[:1000].encode(errors="replace").decode()
+        self.spellings = spellings(self.typed)
+        self._composed = unicodedata.normalize("NFC", self.typed.strip())
+        # Every match has this in it, which is quick to test and rules out nearly everyone.
+        self._clue = _as_typed(max("".join(self.spellings[:1]).split(" "), key=len))
+
+    def fit(self, key: Key, names: list[str]) -> Fit:
+        """That of the best of a player's key and names."""
+        names = [str(key), *names]
+        if names[0] == self.typed:
+            return Fit.KEY
+        plain = plain_letters(" ".join(names))
+        if self._clue in plain or (_HARD_TO_TYPE.search(plain) and self._clue in _as_typed(plain)):
+            return min(map(self.fit_of_name, names))
+        return Fit.NONE
+
+    def fit_of_name(self, name: str) -> Fit:
+        wanted, composed = self._composed, unicodedata.normalize("NFC", name.strip())
+        if not wanted:
+            return Fit.NONE
+        if composed.casefold() == wanted.casefold():
+            return Fit.EXACT if composed == wanted else Fit.BUT_FOR_CASE
+        if not self.spellings:  # It is all punctuation.
+            return Fit.INSIDE_WORD if wanted in composed else Fit.NONE
+        fits = (_fit(part, whole) for whole in spellings(name) for part in self.spellings)
+        return min(fits, default=Fit.NONE)
+
+
+def _fit(part: str, whole: str) -> Fit:
+    if part not in whole:
+        return Fit.NONE
+    if part == whole:
+        return Fit.WHOLE_NAME
+    return Fit.START_OF_WORD if f" {part}" in f" {whole}" else Fit.INSIDE_WORD

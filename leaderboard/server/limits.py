@@ -7,8 +7,6 @@ BATCH = 1000  # As many as every back end applies atomically.
 PAGE = 1000
 LONG_POLL = 60  # Seconds that a request may wait for a change.
 BINS = 100
-SEARCH_DEPTH = 5000  # How many of the best entries a search reads.
-SEARCH_PROFILES = 1000  # The most profiles, across all boards, that one search looks up.
 GRANTED_ATTEMPTS = 1_000_000
 LONG_READ = 100  # Reads of more entries take turns.
 

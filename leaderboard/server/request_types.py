@@ -131,6 +131,10 @@ class HistogramQuery(ViewQuery, frozen=True, kw_only=True):
 class SearchQuery(ViewQuery, frozen=True, kw_only=True):
     q: Text
     limit: Limit = 10
+    cursor: str = ""
+    unranked: Annotated[
+        bool, Meta(description="Add hidden and voided players. It needs the server's token.")
+    ] = False
 
 
 class EventsQuery(EntryQuery, frozen=True, kw_only=True):

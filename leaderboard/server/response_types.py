@@ -134,10 +134,22 @@ class Standings(Entries):
     zones: Zones | UnsetType = UNSET
 
 
+class UnrankedPlayer(Struct):
+    key: Key
+    name: str
+    hidden: bool
+
+
 class Found(Entries):
-    """`partial` says that matches were left out, or that the player meant may have been missed."""
+    """`partial` says that matches were left out, or that the player meant may have been missed.
+
+    `unique` says that the first entry alone has `q` as its key or whole name, of those read so far.
+    """
 
     partial: bool
+    unique: bool
+    next: str | None
+    unranked: list[UnrankedPlayer]
 
 
 class Seat(Struct):

@@ -1,4 +1,4 @@
-"""remove, hide, unhide and erase."""
+"""find, remove, hide, unhide and erase."""
 
 import pytest
 
@@ -43,3 +43,13 @@ def test_listing_the_hidden_and_erasing_all_but_that(cli, arena, at_store):
     assert cli.json(f"hidden {at_store}") == [{"key": "a"}]
     assert cli(f"hidden arena {at_store}").out == "Key\na\nb\n"
     assert cli.json(f"entries a {at_store}") == []
+
+
+def test_find_gives_the_exact_name_first_and_an_import_indexes_names(cli, at_store):
+    cli(f"import cup - {at_store}", stdin="name,score\nMiro,3\nMiro_,2\nSøren Kjær,1\n")
+    cli(f"submit cup k1 0 {at_store} --data", '{"name": "Pat O\'Brien"}')
+    assert cli.scores(f"find cup Miro_ {at_store}") == [("Miro_", 2), ("Miro", 3)]
+    assert "--limit" in cli(f"find cup miro -n 1 {at_store}").err
+    assert cli.scores(f"find cup 'soren kjaer' {at_store}") == [("Søren Kjær", 1)]
+    assert "Pat O'Brien" in cli(f"find cup obrien {at_store}").out
+    assert '"soren kjaer"' in cli(f"export-player 'Søren Kjær' {at_store}").out

@@ -131,6 +131,7 @@ def test_an_export_says_what_things_mean(store, clock):
         "steps": [],
         "history": [period | score | submit | {"token": "m1", "voided": False}],
         "earlier": [],
+        "names": [],
         "changes": [],
         "attempts": [period | {"used": 1, "granted": 0}],
         "seat": period | {"tier": "tin", "cohort": "tin-1", "placed": None},

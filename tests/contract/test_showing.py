@@ -167,13 +167,13 @@ def test_names_and_displays_travel(store, other_place, way, overwrite):
 @shared
 def test_names_from_the_first_release_are_found(place, old):  # noqa: F811
     open_in(old, address := place.address())
-    old("store.set_profile('a', {'name': 'Ana Şen'}), store.board('b'), store.close()")
+    old("store.set_profile('a', {'name': 'Ana Şen Kjær'}), store.board('b'), store.close()")
     with place.open(address, readonly=True) as reader:
         assert reader.find("sen") == ["a"]
         with pytest.raises(StoreError, match="readonly"):
             reader["b"].describe(title="Cup")
     store = place.open(address)
-    assert store.find("sen") == ["a"]
+    assert store.find("sen") == store.find("kjaer") == ["a"]
     name_all(store, {"a": "Bo"})
     assert (store.find("sen"), store.find("bo")) == ([], ["a"])
 

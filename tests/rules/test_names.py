@@ -5,7 +5,7 @@ import unicodedata
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from leaderboard.rules.names import folded, plain_letters
+from leaderboard.rules.names import plain_letters, spellings
 
 
 @given(st.text() | st.text(st.characters(categories=("Lu", "Lt", "Mn"), max_codepoint=0x1FFF)))
@@ -17,4 +17,8 @@ def test_letter_by_letter_is_the_same_as_the_whole_text(text):
 
 
 def test_words_have_one_space_between_them():
-    assert folded("  Çağrı__ÖZ ★ (x) ") == "cagri oz x"
+    assert spellings("  Çağrı__ÖZ ★ (x) ") == ["cagri oz x"]
+
+
+def test_a_second_spelling_comes_beside_the_one_that_earlier_releases_stored():
+    assert spellings("Þóra O'Kjær") == ["þora o kjær", "thora okjaer"]

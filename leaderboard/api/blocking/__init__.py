@@ -221,6 +221,21 @@ class View:
         """
         return finish(self._core.among(keys, rerank=rerank))
 
+    def find(self, text: str, limit: int = 20) -> list[Entry]:
+        """The entries with the `text` in their key, or in a name in their profile or data.
+
+        At most `limit`, the exact name first. Letter case and accents do not matter.
+        O(N), two round trips for each 250 entries. It stops once it has `limit` exact matches.
+
+        >>> store = leaderboard.connect("memory://")
+        >>> board = store.board("arena")
+        >>> board.submit_many({"Joséphine": 30, "José": 20, "Bo": 10})
+        3
+        >>> [(entry.rank, entry.key) for entry in board.find("jose")]
+        [(2, 'José'), (1, 'Joséphine')]
+        """
+        return finish(self._core.find(text, limit))
+
     def between(
         self, low: Number | None, high: Number | None, *, limit: int | None = None
     ) -> list[Entry]:
@@ -568,7 +583,10 @@ class Board(View):
         return finish(self._core.remove_between(low, high))
 
     def clear(self) -> None:
-        """Remove every entry. Rules, hidden marks and tokens stay. At most O(N), one round trip."""
+        """Remove every entry. Rules, hidden marks and tokens stay. At most O(N).
+
+        Two round trips, and one for each 1,000 terms of the names that an import indexed.
+        """
         return finish(self._core.clear())
 
     def hide(self, key: Key) -> None:
@@ -1056,8 +1074,8 @@ class Store:
     def find(self, text: str, limit: int = 20) -> list[Any]:
         """Players whose profile's `name` or `display_name` has a word that starts with the `text`.
 
-        At most `limit` keys, whole names first. Letter case and accents do not matter.
-        O(log profiles + limit), about five round trips.
+        At most `limit` keys, the exact name first. Letter case and accents do not matter.
+        O(log profiles + limit + namesakes), about five round trips.
         """
         return finish(self._core.find(text, limit))
 

@@ -232,7 +232,14 @@ def _line(rules: Rules, page: Record, line: Line) -> None:
         name(value)
 
 
-_OF_A_PLAYER = {records.HIDDEN, records.TOKEN, records.HISTORY, records.ATTEMPTS, records.SEAT}
+_OF_A_PLAYER = {
+    records.HIDDEN,
+    records.TOKEN,
+    records.HISTORY,
+    records.ATTEMPTS,
+    records.SEAT,
+    records.NAME,
+}
 _OF_THE_BOARD = {
     records.PERIOD,
     records.FROZEN,
@@ -241,12 +248,13 @@ _OF_THE_BOARD = {
     records.COHORTS,
     records.FEED_END,
 }
-_TIMED = {records.PERIOD, records.TOKEN, records.HISTORY, records.BATCH}
+_TIMED = {records.PERIOD, records.TOKEN, records.HISTORY, records.BATCH, records.NAME}
 _VALUES: dict[str, Callable[[Rules, Record], Any]] = {
     records.PERIOD: _period,
     records.HIDDEN: lambda _, found: found.value is not False and _mark(found.value),
     records.FROZEN: lambda _, found: _mark(found.value),
     records.SETTLED: lambda _, found: _mark(found.value),
+    records.NAME: lambda _, found: _mark(found.value),
     records.TOKEN: _token,
     records.HISTORY: _history,
     records.FEED: _link,

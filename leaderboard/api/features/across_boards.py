@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from leaderboard.api.address import Address, PeriodAddress
 from leaderboard.api.directory import Directory
-from leaderboard.api.features import hiding
+from leaderboard.api.features import hiding, name_index
 from leaderboard.api.session import MOST_TRIES, Session
 from leaderboard.backends.contract import ClockMoved, Scope, before_time
 from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
-from leaderboard.backends.records import ATTEMPTS, BATCH, HISTORY, PERIOD, SEAT, TOKEN, Record
+from leaderboard.backends.records import ATTEMPTS, BATCH, HISTORY, NAME, PERIOD, SEAT, TOKEN, Record
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.results import Entry, RowEntry
 from leaderboard.rules.rows import KEY, Row
@@ -122,6 +122,7 @@ async def own_records(address: Address, key: Key) -> list[Record]:
     rules = address.rules
     # An alter that ends `history` deletes it, but one that ends `attempts` keeps the counts.
     kinds = [TOKEN, BATCH, ATTEMPTS, *[HISTORY] * bool(rules.history), *[SEAT] * bool(rules.tiers)]
+    kinds += [NAME] * name_index.may_have_index(rules)
     return [
         record
         for kind in kinds

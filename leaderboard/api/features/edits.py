@@ -6,7 +6,7 @@ from typing import Any
 
 from leaderboard.api import submit
 from leaderboard.api.address import Address
-from leaderboard.api.features import history
+from leaderboard.api.features import history, name_index
 from leaderboard.api.session import Transaction
 from leaderboard.backends.contract import HIDDEN_PLAYERS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import PutRows, RemoveRange, RequireRow, Submit
@@ -89,6 +89,8 @@ async def remove_range(address: Address, within: Range) -> int:
     scope = await address.readable()
     note = history.note_clear(address, scope) if within == Range() else ()
     removed: int = (await session.write([(scope, RemoveRange(within)), *note]))[0]
+    if within == Range():
+        await name_index.clear(address)
     if removed != limit or within == Range():
         return removed
     # It finishes in the same period, and does not chase the rows that writers go on adding.

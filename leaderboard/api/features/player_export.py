@@ -15,6 +15,7 @@ from leaderboard.backends.records import (
     BATCH,
     FEED,
     HISTORY,
+    NAME,
     PROFILE,
     SEAT,
     TOKEN,
@@ -23,6 +24,7 @@ from leaderboard.backends.records import (
 from leaderboard.rules import history, policy
 from leaderboard.rules.history import HistoryPage, Line
 from leaderboard.rules.leagues import LastSeat
+from leaderboard.rules.names import WHOLE
 from leaderboard.rules.results import Result
 from leaderboard.rules.rows import COHORT, Layout, Row, segments_of, steps_of
 from leaderboard.rules.ruleset import Rules
@@ -79,6 +81,7 @@ async def _held_by(address: Address, key: Key, rows: across_boards.StoredRows) -
         "attempts": list(map(_attempts, of_kind(ATTEMPTS))),
         "seat": next(map(_seat, of_kind(SEAT)), None),
         "tokens": list(map(_token, of_kind(TOKEN, BATCH))),
+        "names": [each.item for each in of_kind(NAME) if each.time == WHOLE],
         "changes": list(map(_change, sorted(changes, key=lambda each: each.item))),
     }
 

@@ -1,11 +1,10 @@
-"""A player's profile, and finding them by name."""
+"""A player's profile."""
 
 from collections.abc import Mapping, Sequence
 
 from leaderboard.api.session import Session, Transaction
-from leaderboard.backends.contract import STORE, Between, Scope
-from leaderboard.backends.records import NAME, PROFILE, Record, profile_records
-from leaderboard.rules.names import LATER_WORD, LONGEST, WHOLE, folded
+from leaderboard.backends.contract import STORE, Scope
+from leaderboard.backends.records import PROFILE, Record, profile_records
 from leaderboard.rules.values import Key
 
 
@@ -32,27 +31,3 @@ async def profile_texts(session: Session, keys: Sequence[Key]) -> dict[Key, str]
     """The JSON of those players' profiles that have one."""
     found = await session.backend.fetch(Scope(STORE), [Record(PROFILE, key) for key in keys])
     return {record.key: record.value for record in found.records if record.value}
-
-
-async def find(session: Session, text: str, limit: int) -> list[Key]:
-    """Names that are the text; then those with it as a whole word; then those that start so."""
-    term, found = folded(text)[:LONGEST], dict[Key, None]()
-    exact, word, longer = (
-        (term, term + " "),
-        (term + " ", term + "!"),
-        (term + "!", term + "\U0010ffff"),
-    )
-    order = [
-        (WHOLE, exact),
-        (WHOLE, word),
-        (LATER_WORD, (term, word[1])),
-        (WHOLE, longer),
-        (LATER_WORD, longer),
-    ]
-    for kind, (start, stop) in order if term else ():
-        which = Between((kind, stop), (kind, start), page=min(limit, 1000) or 1)
-        async for page in session.backend.records(Scope(STORE), NAME, which):
-            found.update((record.key, None) for record in page)
-            if len(found) >= limit:
-                return list(found)[:limit]
-    return list(found)

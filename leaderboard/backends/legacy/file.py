@@ -17,7 +17,15 @@ from leaderboard.backends.memory.changes import (
     SetRows,
 )
 from leaderboard.backends.memory.state import Board, State
-from leaderboard.backends.records import FROZEN, HIDDEN, Record, profile_records
+from leaderboard.backends.records import (
+    FROZEN,
+    HIDDEN,
+    PROFILE,
+    Record,
+    name_records,
+    profile_records,
+)
+from leaderboard.rules.names import names_in_json
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.values import tupled
 
@@ -37,10 +45,18 @@ def load_earlier(state: State, db: sqlite3.Connection, version: int) -> log.Plac
         state.load(whole := log.WholeLog(db))
         # An earlier process that reconnects, as after a fork, finds the gap and checks the format.
         position = whole.place.position + 1
+        _index_names_again(state)
     for board in state.numbered.values():
         if board.number != STORE_NUMBER:
             _store_bans_once(state, board)
     return log.Place(position, b"")
+
+
+def _index_names_again(state: State) -> None:
+    """Format 2 had only the first of a name's spellings."""
+    store = state.numbered[STORE_NUMBER]
+    for profile in store.records.get(PROFILE, ()):
+        state.set_records(store, name_records(profile.key, names_in_json(profile.value)))
 
 
 def _store_bans_once(state: State, board: Board) -> None:

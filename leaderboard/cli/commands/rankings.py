@@ -1,4 +1,4 @@
-"""`top` and `show`: part of a ranking. They create and change nothing."""
+"""`top`, `show` and `find`: part of a ranking. They create and change nothing."""
 
 import sys
 import time
@@ -12,7 +12,8 @@ from leaderboard.backends.opening import file_path
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.standings import Standings
 from leaderboard.cli.stores import StoreLocation
-from leaderboard.cli.terminal import escape_controls, say
+from leaderboard.cli.terminal import escape_controls, note, say
+from leaderboard.rules.names import names_in
 
 
 def top(
@@ -150,3 +151,31 @@ def _print_details(store: Store, board: Board, entry: Entry) -> None:
     for title, value in (("data", entry.data), ("profile", profile)):
         if value is not None:
             say(f"{title}: {output.to_json(value)}")
+
+
+def find(
+    location: StoreLocation,
+    name: options.BoardName,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A key or a name, or part of one.")],
+    count: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many.")] = 20,
+    segment: options.SegmentFilter = None,
+    period: options.PeriodOption = None,
+    format: options.FormatOption = "table",
+) -> None:
+    """Find players by key or name, at any rank. Letter case and accents do not matter.
+
+    Example: leaderboard find arena "jose alvarez"
+    """
+    with location.open_readonly() as store:
+        board = stores.find_board(store, name, period)
+        view = stores.find_view(board, segment, None, False)
+        entries = view.find(text, count + 1)
+        found = Standings.of(board, view, entries[:count])
+        profiles = store.profiles(entries)
+    for record, entry in zip(found.records, entries, strict=False):
+        names = names_in(profiles.get(entry.key)) + names_in(entry.data)
+        record["name"] = names[0] if names else None
+    fields = [*found.fields, output.field("name", "Name")]
+    Standings(found.title, found.records, fields).show(format)
+    if len(entries) > count:
+        note("There are more matches. Raise --limit to see them.")

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import repeat
 from typing import Annotated, Any
 
 import typer
 
 from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store, Submission
-from leaderboard.api.tooling import build_whole
+from leaderboard.api.tooling import blocking_index_names, build_whole
 from leaderboard.cli import options, output
 from leaderboard.cli.sheets.display import columns_of, display_of
 from leaderboard.cli.sheets.errors import BadCells, BadRows
@@ -207,6 +208,7 @@ def _submit(
         rules = board.rules
         items = sheet.items(isinstance(rules.order, tuple))
         board.submit_many(items, update=None if update == rules.update else update)
+        blocking_index_names(board, zip(sheet.keys, sheet.data or repeat(None), strict=False))
         if new_rules is not None:
             display = display_of(sheet)
             board.describe(title=display.title, columns=display.columns)

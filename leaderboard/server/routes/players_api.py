@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 
 from leaderboard import InvalidInput, UnknownBoard
 from leaderboard.aio import AsyncBoard
+from leaderboard.api.tooling import index_names, unindex_names
 from leaderboard.rules.errors import shown
 from leaderboard.rules.keywords import RankingRules
 from leaderboard.rules.values import Number, check_number, check_text
@@ -74,16 +75,18 @@ async def create_user(request: Request, body: NewUser) -> User:
     request.check_key_to_store(key)
     country = check_text(body.country.casefold(), "country")
     board = await request.store.board(NAME, **RULES)
+    data = {"display_name": body.display_name, "country": body.country}
     result = await board.submit(
         key,
         points,
         only="new",
-        data={"display_name": body.display_name, "country": body.country},
+        data=data,
         segments={"country": country},
         token=request.idempotency_key,
     )
     if result.previous_score is not None:
         raise HttpError(409, "player_exists", f"user_id {shown(key)} exists already")
+    await index_names(board, [(key, data)])
     return User(key, body.display_name, body.points, result.rank, body.country)
 
 
@@ -121,8 +124,13 @@ async def add_points(request: Request, body: Winnings) -> Message | Response:
 @routes.add("DELETE", "/user/delete/{id}")
 async def delete_user(request: Request) -> Deleted:
     """Remove a player. The answer is the same for an unknown one."""
+
+    async def remove(board: AsyncBoard) -> None:
+        await board.remove(request.path["id"])
+        await unindex_names(board, request.path["id"])
+
     with suppress(InvalidInput):
-        await _if_created(request, lambda board: board.remove(request.path["id"]))
+        await _if_created(request, remove)
     return Deleted(f"{request.path['id']} is removed")
 
 

@@ -189,7 +189,7 @@ class Format1Reader(Format1):
         else:
             pages = self._board_records(scope, kind)
         async for page in pages:
-            if kind == NAME:
+            if kind == NAME and scope.board is STORE:
                 page = [each for old in page for each in profile_records(old.key, old.value)]
             page = [each for each in page if not kind or each.kind in kind]
             if isinstance(which, Between):

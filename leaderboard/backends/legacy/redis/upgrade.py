@@ -6,16 +6,19 @@ step has ended, the key `upgrading` names the next one, and whoever connects car
 
 from itertools import count, pairwise
 
-from leaderboard.backends.contract import STAGED, STORE, final_name
+from leaderboard.backends.contract import STAGED, STORE, Scope, final_name
 from leaderboard.backends.diagnostics import LONG_WAIT, logger, note_long_wait
 from leaderboard.backends.legacy.redis.bans import BansUpgrade
 from leaderboard.backends.legacy.redis.format1 import Format1
 from leaderboard.backends.legacy.redis.keyspace import EarlierKeyspace
+from leaderboard.backends.operations import PutRecords
+from leaderboard.backends.records import PROFILE, name_records
 from leaderboard.backends.redis import codec, scripts
 from leaderboard.backends.redis.backend import RedisBackend
 from leaderboard.backends.redis.keyspace import Keyspace
 from leaderboard.backends.redis.scripts import FREES, Script
 from leaderboard.rules.errors import StoreError
+from leaderboard.rules.names import names_in_json
 from leaderboard.rules.times import SECOND
 
 QUIET = 2 * SECOND  # For this long no process of an earlier release may have written.
@@ -51,6 +54,7 @@ class Upgrade:
             b"1": self._format_1.upgrade_store,
             b"2": self._convert_format_2,
             b"index": self._index_players,
+            b"names": self._index_names_again,
         }
         following: dict[bytes, bytes] = dict(pairwise([b"", *steps, b"%d" % codec.FORMAT]))
         step = b""
@@ -69,6 +73,13 @@ class Upgrade:
             await self._format_1.upgrade_board(name)
             await self._rename(name)
         await BansUpgrade(self._space).write_lifts(await _all_names(self._backend))
+
+    async def _index_names_again(self) -> None:
+        """Format 2 had only the first of a name's spellings."""
+        async for page in self._backend.records(Scope(STORE), PROFILE):
+            names = [new for old in page for new in name_records(old.key, names_in_json(old.value))]
+            if names:
+                await self._backend.write([(Scope(STORE), PutRecords(names))])
 
     async def _index_players(self) -> None:
         """A step of its own, as the lifts cannot be found once the copies of the bans are gone."""
