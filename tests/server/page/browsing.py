@@ -10,6 +10,7 @@ expect.set_options(timeout=30_000)
 
 FIVE = {"ana": 500, "bo": 400, "cy": 300, "di": 200, "ed": 100}
 CROWD = {f"player{n}": 10_000 - n for n in range(300)}
+LONG_TITLE = "The Grand Open Championship of the Northern and Western Regions, " * 3
 
 # The texts of scores that take more than one line, or more than their cell.
 BROKEN_NUMBERS = """() => [...document.querySelectorAll("td.score")].filter((cell) => {
@@ -27,6 +28,12 @@ ROWS_OUT_OF_SIGHT = """() => [...document.querySelectorAll("#standings tbody tr"
     return !within(box, new DOMRect(0, 0, innerWidth, innerHeight))
         || !cells.every((cell) => within(cell.getBoundingClientRect(), box));
 }).map((row) => row.dataset.key)"""
+
+# Waits until the rows are laid out, and ends their slides.
+SETTLE = """async () => {
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+    document.getAnimations().forEach((slide) => slide.finish());
+}"""
 
 
 def visit(page, board, query="", status="Live"):

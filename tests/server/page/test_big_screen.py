@@ -7,21 +7,18 @@ import pytest
 from tests.server.page.browsing import (
     BROKEN_NUMBERS,
     CROWD,
+    LONG_TITLE,
     ROWS_OUT_OF_SIGHT,
+    SETTLE,
     describe,
     expect,
     names,
     visit,
 )
 
-LONG_TITLE = "The Grand Open Championship of the Northern and Western Regions, " * 3
 SCREENS = [(1920, 1080), (1280, 720), (1080, 1920), (800, 600)]
 LEAGUE = {"cycle": "yearly", "tiers": ["wood", "iron"], "size": 300, "promote": 5}
 
-SETTLE = """async () => {
-    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
-    document.getAnimations().forEach((slide) => slide.finish());
-}"""
 # How much of a row the type takes up: in height, or in width if that is more.
 FILLED = """() => {
     const row = document.querySelector("#standings tbody tr");
