@@ -27,17 +27,20 @@ export function showStatus(state) {
 function stateOf(view) {
   const { frozen, settled, rules } = view.summary;
   if (settled) return "Final";
-  if (rules.closes && now() >= rules.closes * 1000) return rules.settles ? "Closed" : "Final";
+  if (now() >= view.closes) {
+    const takesLateResults = now() < view.closes + (rules.late ?? 0) * 1000;
+    return rules.settles || takesLateResults ? "Closed" : "Final";
+  }
   if (tense(view) < 0) return "Ended";
-  if (tense(view) > 0 || (rules.opens && now() < rules.opens * 1000)) return "Upcoming";
-  if (frozen) return rules.opens || rules.closes ? "Paused" : "Frozen";
+  if (tense(view) > 0 || now() < view.opens) return "Upcoming";
+  if (frozen) return view.isTimed ? "Paused" : "Frozen";
   return "Live";
 }
 
 /** The line under the title. The big screen has no pickers, so it names what they chose. */
 function facts(view, state) {
   const { rules, kind, current_period: current } = view.summary;
-  const end = Math.min(Date.parse(current?.end), (rules.closes ?? Infinity) * 1000);
+  const end = Math.min(Date.parse(current?.end), view.closes);
   return [
     counted(view.count, view.noun),
     view.segment.replace(":", ": "),
@@ -66,13 +69,15 @@ function result({ leaders, columns, rows }) {
 
 /** A tournament's label, headline and detail. */
 function news(view, state) {
-  const [opens, closes] = [view.rules.opens * 1000, view.rules.closes * 1000];
-  if (!opens && !closes) return [];
+  const { opens, closes } = view;
+  const hasDeadline = Boolean(view.rules.closes); // Seasons count down among the facts.
+  if (!view.isTimed) return [];
   if (state === "Upcoming" && now() < opens)
     return ["Opens in", countdown(opens - now()), moment(opens)];
-  if (state === "Live" && closes) return ["Closes in", countdown(closes - now()), moment(closes)];
+  if (state === "Live" && hasDeadline)
+    return ["Closes in", countdown(closes - now()), moment(closes)];
   if (state === "Paused")
-    return ["Paused", "No scores are taken for now", closes ? `Closes ${moment(closes)}` : ""];
+    return ["Paused", "No scores are taken for now", hasDeadline ? `Closes ${moment(closes)}` : ""];
   if (state === "Closed") return ["Closed", "The result is not final yet", moment(closes)];
   if (state !== "Final") return [];
   return [

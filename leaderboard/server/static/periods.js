@@ -14,6 +14,11 @@ const CYCLES = {
   yearly: ["This year", "Last year", { year: "numeric" }],
 };
 const OTHER_CYCLE = ["This period", "Last period", MINUTE];
+const SEASONS = ["This season", "Last season", MINUTE];
+const OUTSIDE_SEASONS = new Map([
+  ["pre-season", "Before the first season"],
+  ["post-season", "After the last season"],
+]);
 const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 
 const dateFormats = new Map();
@@ -56,8 +61,11 @@ export function tense(view) {
 /** Such as "Last week, Dec 21 – 27, 2026". */
 export function periodName(view, choice) {
   const [period, current] = [find(view, choice), view.summary.current_period];
-  const [present, previous, style] = CYCLES[view.rules.cycle] ?? OTHER_CYCLE;
+  const hasSeasons = view.seasons.length > 0;
+  const wording = hasSeasons ? SEASONS : CYCLES[view.rules.cycle];
+  const [present, previous, style] = wording ?? OTHER_CYCLE;
   if (!period) return present;
+  if (hasSeasons && OUTSIDE_SEASONS.has(period.key)) return OUTSIDE_SEASONS.get(period.key);
   if (!period.start) return choice === "previous" ? previous : period.key;
   const word = period === current ? present : period.end === current?.start && previous;
   return [word, dates(period, style, view.rules.tz ?? "UTC")].filter(Boolean).join(", ");

@@ -34,6 +34,26 @@ export class View {
     return Boolean(this.rules.tiers?.length);
   }
 
+  /** The moments between which seasons lie, in seconds. None for any other board. */
+  get seasons() {
+    return Array.isArray(this.rules.cycle) ? this.rules.cycle : [];
+  }
+
+  /** When the board first takes submits, in milliseconds. */
+  get opens() {
+    return 1000 * Math.max(this.rules.opens ?? -Infinity, this.seasons[0] ?? -Infinity);
+  }
+
+  /** When the board closes or its last season ends, in milliseconds. */
+  get closes() {
+    return 1000 * Math.min(this.rules.closes ?? Infinity, this.seasons.at(-1) ?? Infinity);
+  }
+
+  /** Whether it has an opening or a close. */
+  get isTimed() {
+    return [this.opens, this.closes].some(Number.isFinite);
+  }
+
   /** The key of the player or team that the viewer follows. */
   get followed() {
     return chosen()[this.noun];
@@ -81,9 +101,9 @@ export class View {
     if (JSON.stringify(this.filters) !== before) await this.readSummary(signal);
   }
 
-  /** A calendar goes on after a tournament has closed, but its later periods have no result. */
+  /** A calendar goes on after the board has closed, but its later periods have no result. */
   async findLastPeriod(signal) {
-    const closes = (this.rules.closes ?? Infinity) * 1000;
+    const { closes } = this;
     if (this.summary.kind !== "periodic" || now() < closes) return "";
     if (this.lastPeriod) return this.lastPeriod;
     const { periods } = await get(`${this.path}/periods`, {}, signal);

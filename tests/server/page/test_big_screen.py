@@ -41,6 +41,12 @@ EACH_NUMBER_OF_ROWS = f"""async () => {{
 }}"""
 
 
+@pytest.fixture
+def server(page_on_file):
+    """The layout does not depend on the store."""
+    return page_on_file
+
+
 def check_fit(page):
     page.evaluate(SETTLE)
     assert page.evaluate(ROWS_OUT_OF_SIGHT) == []

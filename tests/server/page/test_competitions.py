@@ -119,6 +119,37 @@ def test_a_cup_with_a_cycle_shows_its_last_result_once_it_has_closed(page, make)
 
 
 @pytest.mark.slow
+def test_seasons_are_awaited_played_and_end_on_their_last_result(page, tmp_path):
+    now, hour = time.time(), 3600
+    with leaderboard.connect(tmp_path / "scores.db") as store:
+        store.periodic("ahead", cycle=[now + hour, now + 2 * hour])
+        store.periodic("running", cycle=[now - hour, now + hour])
+        store.periodic("over", cycle=[now - 3 * hour, now - hour]).submit(
+            "ana", 7, at=now - 2 * hour
+        )
+    facts, banner = page.locator("#facts"), page.locator("#tournament")
+    with serve(tmp_path, store="scores.db") as server:
+        page.goto(server.page_url("?board=ahead"))
+        expect(facts).to_have_text("0 players · Before the first season")
+        expect(banner).to_contain_text("Opens in")
+        page.get_by_role("link", name="running").click()
+        expect(facts).to_contain_text(re.compile(r"This\sseason.*ends\sin"))
+        expect(banner).to_be_hidden()
+        page.get_by_role("link", name="over").click()
+        expect(facts).to_contain_text("Last season")
+        expect(banner).to_contain_text(re.compile("Final result .ana. wins with 7"))
+
+
+@pytest.mark.slow
+def test_a_result_is_not_final_while_late_ones_still_count(page, make):
+    board = make(FIVE, closes=time.time() + 3600, late=3600)
+    ok(board.send("PATCH", body={"closes": time.time() - 60}))
+    visit(page, board, status="Closed")
+    ok(board.send("PATCH", body={"late": 30}))
+    expect(page.locator("#status")).to_have_text("Final")
+
+
+@pytest.mark.slow
 def test_a_promoted_player_is_followed_into_the_new_period(page, tmp_path):
     last_year = time.time() - 366 * 86_400
     with leaderboard.connect(tmp_path / "scores.db", clock=lambda: last_year) as store:
