@@ -10,7 +10,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -260,32 +260,27 @@ class FileEngine(_OfAFile):
             or self._db.reading._is_owned()  # type: ignore[attr-defined]
         )
 
-    def commit_alone(
-        self, changes: Sequence[Change], apply: Callable[[], T], on_loop: bool
-    ) -> T | None:
-        db, place, epoch = self._db, self._place, self.epoch
+    def commit_alone(self, changes: Sequence[Change], on_loop: bool) -> bool:
+        db, place = self._db, self._place
         try:
             if changes:
                 body = entries.encode_submit(changes)
                 if self._released or not db.seems_sound() or (on_loop and db.would_sync(len(body))):
-                    return None
+                    return False
                 if not db.try_begin(self._sync):
-                    return None
+                    return False
                 if db.notices[ANNOUNCED] >> SERIAL_BITS != place.position:
                     db.writer.rollback()
-                    return None
+                    return False
                 position = log.append(db.cursor, place.position, log.CHANGED, body)
                 self._announce_and_commit(position)
                 place = log.Place(position, place.secret, place.restated)
             elif self.is_behind():
-                return None
+                return False
             self.unfinished = changes
-            self.epoch = -epoch
-            result = apply()
-            self.unfinished = ()
-            self.epoch = epoch + 1
+            self.epoch = -self.epoch
             self._place = place
-            return result
+            return True
         except BaseException:
             self._followed = -1
             with reporting(self.label):

@@ -35,7 +35,7 @@ from leaderboard.backends.memory import plan, reads
 from leaderboard.backends.memory.changes import STORE_NUMBER
 from leaderboard.backends.memory.draft import Draft
 from leaderboard.backends.memory.engine import Engine, Plan
-from leaderboard.backends.memory.fast_submits import MemoryFastPath
+from leaderboard.backends.memory.fast_submits import MemoryFastPath, SharedFastPath
 from leaderboard.backends.memory.players import boards_with
 from leaderboard.backends.memory.state import Family, Watcher
 from leaderboard.backends.operations import Erase, ForPlayers, Submit
@@ -72,7 +72,8 @@ class MemoryBackend:
         if not (isinstance(held, MemoryFastPath) and held.board is board and held.scope is scope):
             if scope.board.rules.has_cycle_function:  # It is asked for the period at every call.
                 return NO_FAST_PATH
-            held = MemoryFastPath(self.engine, board, scope, segment, self._on_loop)
+            kind = SharedFastPath if self.engine.shared else MemoryFastPath
+            held = kind(self.engine, board, scope, segment, self._on_loop)
         if terms:
             held.set_terms(terms)
         return held

@@ -122,11 +122,12 @@ class Engine:
         """
         return False
 
-    def commit_alone(
-        self, changes: Sequence[Change], apply: Callable[[], T], on_loop: bool
-    ) -> T | None:
-        """For the same: commit and then `apply`, or decline. The caller holds both locks."""
-        return None
+    def commit_alone(self, changes: Sequence[Change], on_loop: bool) -> bool:
+        """For the same: commit, or decline. The caller holds both locks.
+
+        The changes are then `unfinished`, and the epoch is negative until the caller applies them.
+        """
+        return False
 
     def apply(self, changes: Sequence[Change]) -> None:
         """The caller holds `changing`."""

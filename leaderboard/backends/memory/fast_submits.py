@@ -11,7 +11,7 @@ from typing import Any
 from leaderboard.backends.contract import STAGED, FastPath, GuardFailed, Scope, Segment, SubmitTerms
 from leaderboard.backends.feed import NO_END, Link, appended
 from leaderboard.backends.memory.changes import Change, SetClocks, SetRecords, SetRows
-from leaderboard.backends.memory.draft import BoardDraft
+from leaderboard.backends.memory.draft import BoardDraft, TableDraft
 from leaderboard.backends.memory.engine import Engine
 from leaderboard.backends.memory.fast_reads import FastReads
 from leaderboard.backends.memory.state import Board
@@ -89,7 +89,7 @@ class MemoryFastPath(FastReads):
         self._update = self.rules.update
         self._feeds = bool(self.rules.feed) and STAGED not in scope.board.name
         self._is_plain = self._layout.tie_sign == 1 and not (
-            engine.shared or self._has_conditions or self.rules.history or self._feeds
+            self._has_conditions or self.rules.history or self._feeds
         )
         self._from = self._until = 0
 
@@ -102,12 +102,8 @@ class MemoryFastPath(FastReads):
 
     def submit(self, key: Any, score: Any, given: Mapping[str, Any]) -> Result | None:
         engine = self._engine
-        writer = engine.writer
-        if (
-            not self._until
-            or writer._is_owned()
-            or (engine.shared and engine.is_busy(self._on_loop))
-        ):
+        lock = engine.changing  # In memory that is the writer's lock too.
+        if not self._until or lock._is_owned():
             return None
         try:
             sign = self._whole_sign
@@ -121,7 +117,7 @@ class MemoryFastPath(FastReads):
                 options = self._checker.options(**given) if given else None
             else:
                 key, score, options = self._checker.submit(key, score, given)
-            with writer:
+            with lock:
                 epoch, board = engine.epoch, self.board
                 now = round((self._clock() if self._clock else time.time()) * 1e6)
                 if epoch < 0 or (table := self._open_table(key, now)) is None:
@@ -136,6 +132,8 @@ class MemoryFastPath(FastReads):
                     held = held_score, held_at, False
                     won = next_score(self._update, held, score, stamp, False)
                     new = old if won is None or won is held else (won[0], won[1], key)
+                    if engine.shared and not self._commit_row(old, new, stamp):
+                        return None
                     engine.epoch = -epoch
                     previous_rank, rank = table.change(key, old, new)
                     board.stamp = stamp
@@ -143,13 +141,14 @@ class MemoryFastPath(FastReads):
                         board.version += 1
                         if board.watchers:
                             board.tell_watchers(self._period, PutRows([new]))
+                    engine.unfinished = ()
                     engine.epoch = epoch + 1
                     return self._planner.result(old, new, previous_rank, rank)
                 planned = self._plan(table, old, key, score, options, board.stamp, now)
                 if type(planned) is not Planned:
                     return planned  # type: ignore[return-value]
                 if engine.shared:
-                    results = _commit(engine, [(self, planned)], (), epoch)
+                    results = _commit(engine, [(self, planned)], ())
                     return results[0] if results else None
                 if planned.token or planned.records or planned.pushed_off or self._feeds:
                     engine.unfinished = self._undoing(planned)
@@ -173,7 +172,7 @@ class MemoryFastPath(FastReads):
         if engine.writer._is_owned() or (engine.shared and engine.is_busy(self._on_loop)):
             return None
         try:
-            with engine.writer:
+            with engine.writer, engine.changing:
                 epoch = engine.epoch
                 plans = None if epoch < 0 else _plan_together(submits, engine.now())
                 if not plans:
@@ -182,7 +181,7 @@ class MemoryFastPath(FastReads):
                 if any(board.record(*each[:3]) for board, each in new_records):
                     return None
                 if engine.shared:
-                    return _commit(engine, plans, new_records, epoch)
+                    return _commit(engine, plans, new_records)
                 engine.unfinished = _undoing_all(plans, new_records)
                 engine.epoch = -epoch
                 results = _apply_all(plans, new_records)
@@ -194,6 +193,18 @@ class MemoryFastPath(FastReads):
         finally:
             if engine.closed:
                 engine.close()
+
+    def _commit_row(self, old: Row, new: Row, stamp: int) -> bool:
+        """`_commit` for the commonest submit."""
+        if new is old:
+            return self._engine.commit_alone((), self._on_loop)
+        rows, clocks = (
+            SetRows(self.board.number, self._period, [new]),
+            _clocks(self.board, 1, stamp),
+        )
+        if is_committed := self._engine.commit_alone((rows, clocks), self._on_loop):
+            self.board.version = clocks.version - 1  # Applying the row adds one.
+        return is_committed
 
     def _open_table(self, key: Key, now: int) -> Table | None:
         """The table, unless it takes no submits now, or needs other work first."""
@@ -377,7 +388,7 @@ class MemoryFastPath(FastReads):
         if planned.token or planned.fed_at is not None:
             rank = previous_rank = planned.table.rank(old)
             if new is not old:
-                rank = BoardDraft(self.board).table(self._period).rank(new, replacing=old)
+                rank = TableDraft(BoardDraft(self.board), self._period).rank(new, replacing=old)
             result = self._planner.result(old, new, previous_rank, rank)
             if planned.fed_at is not None:
                 self._feed(planned, result._values, planned.fed_at)
@@ -399,6 +410,23 @@ class MemoryFastPath(FastReads):
             yield SetRecords(number, [Record(TOKEN, key, planned.token, None)])
 
 
+class SharedFastPath(MemoryFastPath):
+    """For a file, whose writers have a lock of their own, and a queue."""
+
+    __slots__ = ()
+
+    def submit(self, key: Any, score: Any, given: Mapping[str, Any]) -> Result | None:
+        engine = self._engine
+        if engine.writer._is_owned() or engine.is_busy(self._on_loop):
+            return None
+        try:
+            with engine.writer:
+                return MemoryFastPath.submit(self, key, score, given)
+        finally:
+            if engine.closed:
+                engine.close()
+
+
 Plans = Sequence[tuple[MemoryFastPath, Planned]]
 NewRecords = Sequence[tuple[Board, Record]]
 
@@ -408,7 +436,7 @@ def _plan_together(submits: Sequence[tuple[FastPath, CheckedSubmit]], now: int) 
     last_stamps: dict[FastPath, int] = {}
     has_newcomer = False
     for path, (key, score, options) in submits:
-        if type(path) is not MemoryFastPath or (table := path._open_table(key, now)) is None:
+        if not isinstance(path, MemoryFastPath) or (table := path._open_table(key, now)) is None:
             return None
         last_stamp = last_stamps.get(path, path.board.stamp)
         planned = path._plan(table, table.rows.get(key), key, score, options, last_stamp, now)
@@ -455,34 +483,30 @@ def _undoing_all(plans: Plans, new_records: NewRecords) -> Iterator[Change]:
         yield SetRecords(board.number, [record.absent()])
 
 
-def _commit(
-    engine: Engine, plans: Plans, new_records: NewRecords, epoch: int
-) -> list[Result] | None:
+def _clocks(board: Board, changes: int, stamp: int) -> SetClocks:
+    """After up to so many changes. The version follows the time of day, as a draft's does."""
+    version = max(board.version + changes, time.time_ns() // 1000) if changes else board.version
+    return SetClocks(board.number, version, stamp)
+
+
+def _commit(engine: Engine, plans: Plans, new_records: NewRecords) -> list[Result] | None:
     """For a file: write the changes to its log, and then apply them."""
     if new_records and _share_a_table(plans):  # Their tokens need ranks that only a draft knows.
         return None
-    on_loop = plans[0][0]._on_loop
+    epoch = engine.epoch
     changes: list[Change] = []
     clocks: dict[Board, SetClocks] = {}
-    with engine.changing:  # Or a reader could be applying another process's changes.
-        if engine.epoch != epoch:
-            return None
-        version = time.time_ns() // 1000
-        for path, planned in plans:
-            board = path.board
-            changes += path._changes(planned)
-            clocks[board] = SetClocks(
-                board.number,
-                max(board.version + len(plans), version) if changes else board.version,
-                planned.stamp,
-            )
-        changes += [SetRecords(board.number, [record]) for board, record in new_records]
-
-        def apply() -> list[Result]:
-            results = _apply_all(plans, new_records)
-            for board, its in clocks.items():
-                board.version = its.version
-            return results
-
-        # A stamp alone is not worth a commit: it only orders scores.
-        return engine.commit_alone(changes and [*changes, *clocks.values()], apply, on_loop)
+    for path, planned in plans:
+        changes += path._changes(planned)
+        clocks[path.board] = _clocks(path.board, len(plans) if changes else 0, planned.stamp)
+    for board, record in new_records:
+        changes.append(SetRecords(board.number, [record]))
+    # A stamp alone is not worth a commit: it only orders scores.
+    if not engine.commit_alone(changes and [*changes, *clocks.values()], plans[0][0]._on_loop):
+        return None
+    results = _apply_all(plans, new_records)
+    for board, its in clocks.items():
+        board.version = its.version
+    engine.unfinished = ()
+    engine.epoch = epoch + 1
+    return results
