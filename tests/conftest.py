@@ -18,7 +18,9 @@ from tests.support.fixtures import BACKENDS, PLACES, slow_cases, spawn, victim  
 from tests.support.helpers import ROOT, Clock
 from tests.support.inside import turn_off_fast_paths
 
-pytest.register_assert_rewrite("tests.support.group_machine", "tests.support.read_checks")
+pytest.register_assert_rewrite(
+    "tests.support.group_machine", "tests.support.machine", "tests.support.read_checks"
+)
 
 settings.register_profile(
     "full", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

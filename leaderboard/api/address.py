@@ -10,6 +10,7 @@ from leaderboard.api.copies.snapshot import PrivateCopy
 from leaderboard.api.expiry import Expiry
 from leaderboard.api.session import MOST_TRIES, Session
 from leaderboard.api.timeline import Timeline
+from leaderboard.backends import parts
 from leaderboard.backends.contract import (
     NO_FAST_PATH,
     TEAMS,
@@ -154,7 +155,10 @@ class Address:
         return opening(self.board.rules, now, at)
 
     async def stored_row(self, scope: Scope, key: Key) -> Row | None:
-        """A player's row as a guard needs it: on a rolling board, with its steps."""
+        """A player's row as a guard needs it: with its steps or parts, if the board has those."""
+        if self.rules.parts:
+            record = await self.session.record(scope, parts.record_of(scope, key))
+            return None if scope.expired else parts.row_of(self.layout, record)
         if self.rules.window:  # A plain read brings the board in step with the clock.
             await self.backend.count(self.whole, None, Range())
         stored = replace(scope, as_stored=True, memo=None)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from leaderboard.api import submit
 from leaderboard.api.address import following
-from leaderboard.api.features import edits, feed, hiding, history, matches, tournaments
+from leaderboard.api.features import edits, feed, hiding, history, matches, parts, tournaments
 from leaderboard.api.features.mirror import AsyncMirror, mirrored
 from leaderboard.api.features.settle import Settling
 from leaderboard.api.pending import Pending
@@ -25,7 +25,7 @@ from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.feed import Change, Place
 from leaderboard.rules.keywords import Update
 from leaderboard.rules.results import KEEP, PastSubmit, Result, SegmentValues, SubmitOptions
-from leaderboard.rules.submits import Items
+from leaderboard.rules.submits import Items, check_part
 from leaderboard.rules.times import SECOND, Duration, When, check_duration
 from leaderboard.rules.values import Key, Number, Score, check_count, check_keys, check_text
 
@@ -48,11 +48,12 @@ class AsyncBoard(AsyncView):
         - `only`: "new" or "existing" players.
         - `expect`: raise Conflict unless this is the player's score; None if they must have none.
         - `overtaken`: how many of the entries just passed to put in the Result; up to 100.
+        - `part`: the part that the score is for. A board with the rule `parts` requires it.
 
         Raises BoardClosed if the board takes no submits now. After a StoreError the outcome is
         unknown, so send it again with the same token.
 
-        O(log N), one round trip. Counting attempts, or taking a seat in a league, reads first.
+        O(log N), one round trip. It reads first for parts, for attempts, and for a league's seat.
 
         >>> store = await leaderboard.aio.connect("memory://")
         >>> board = await store.board("arena", update="add")
@@ -106,15 +107,22 @@ class AsyncBoard(AsyncView):
 
     @following
     async def set_score(
-        self, key: Key, score: Score, *, at: When | None = None, data: Any = KEEP
+        self,
+        key: Key,
+        score: Score,
+        *,
+        at: When | None = None,
+        data: Any = KEEP,
+        part: str | None = None,
     ) -> Result:
         """Set a score outright, whatever the policy, also on a board that takes no submits.
 
-        `at` and `data` are as in `submit`. O(log N), one round trip.
+        `at`, `data` and `part` are as in `submit`. O(log N), one round trip; two for a part.
         """
         address = self._address
         address.session.require_writable()
-        checked = address.checker.submit(key, score, {"at": at, "data": data}, policy.CORRECT)
+        given = {"at": at, "data": data, "part": part}
+        checked = address.checker.submit(key, score, given, policy.CORRECT)
         return await edits.set_score(address, checked)
 
     @following
@@ -278,13 +286,18 @@ class AsyncBoard(AsyncView):
         await edits.describe(address, changes)
 
     async def submit_many(
-        self, items: Items, *, update: Update | None = None, token: str | None = None
+        self,
+        items: Items,
+        *,
+        update: Update | None = None,
+        token: str | None = None,
+        part: str | None = None,
     ) -> int:
         """Apply `items` in order, and return how many: a mapping, (key, score)s or Submissions.
 
         All are checked first and the batch is atomic; on Redis, for each 1,000 items. One that is
         cut short raises BatchError. With a `token` it can then simply be sent again. `update` is
-        another policy, for this batch alone.
+        another policy, for this batch alone. `part` is that of the items which name none.
 
         O(log N) for each item, one round trip for each 1,000.
 
@@ -296,7 +309,7 @@ class AsyncBoard(AsyncView):
         3
         """
         self._address.session.require_writable()
-        job = BatchJob(self._address, items, update, token)
+        job = BatchJob(self._address, items, {"update": update, "part": part}, token)
         try:
             return await job.run()
         finally:
@@ -319,14 +332,44 @@ class AsyncBoard(AsyncView):
         return await edits.amend(address, key, options or policy.NO_OPTIONS)
 
     @following
-    async def remove(self, key: Key) -> bool:
-        """Take a player off the board. Says whether the key was there.
+    async def remove(self, key: Key, *, part: str | None = None) -> bool:
+        """Take a player off the board, or only one `part` of their score. Says if it was there.
 
-        O(log N), one round trip; with the rule `history`, three if it was not.
+        O(log N), one round trip; up to three with the rule `history` or `parts`.
         """
         address = self._address
         address.session.require_writable()
-        return await edits.remove(address, address.layout.check_key(key))
+        key = address.layout.check_key(key)
+        if part is None:
+            return await edits.remove(address, key)
+        return await parts.remove(address, key, check_part(self.name, address.rules, part))
+
+    @following
+    async def parts(self, key: Key) -> dict[str, Any]:
+        """The player's {part: score}, best first. The rule `parts` says how many count.
+
+        O(their parts), one round trip.
+
+        >>> store = await leaderboard.aio.connect("memory://")
+        >>> series = await store.board("series", parts=2)
+        >>> for race, points in {"spa": 4, "monza": 9, "imola": 6}.items():
+        ...     result = await series.submit("ana", points, part=race)
+        >>> await series.parts("ana"), await series.score("ana")
+        ({'monza': 9, 'imola': 6, 'spa': 4}, 15)
+        """
+        address = self._address
+        return await parts.scores_of(address, address.layout.check_key(key))
+
+    @following
+    async def remove_part(self, part: str) -> int:
+        """Take a `part` from every player, as when a race is struck out. Counts those who had it.
+
+        Writers go on: it is atomic for each 100 players, and after an error can be repeated.
+        O(all players' parts), and two round trips for each 100 players.
+        """
+        address = self._address
+        address.session.require_writable()
+        return await parts.remove_part(address, check_part(self.name, address.rules, part))
 
     @following
     async def remove_between(self, low: Number | None, high: Number | None) -> int:

@@ -20,6 +20,7 @@ from leaderboard.backends.records import (
     FEED,
     FROZEN,
     HISTORY,
+    PARTS,
     PERIOD,
     SETTLED,
     TOKEN,
@@ -70,6 +71,8 @@ class Expiry:
             kept_from[FEED] = then - rules.feed_span + 1
         if rules.keep:
             kept_from[ATTEMPTS] = self._periods_kept_from(then)
+        if rules.keep and rules.parts:
+            kept_from[PARTS] = min(kept_from[ATTEMPTS], await self._first_start(without=periods))
         batch: Batch = [
             (self._scope, ExpireRecords(kind, time, AT_ONCE)) for kind, time in kept_from.items()
         ]
@@ -86,6 +89,14 @@ class Expiry:
     def _periods_kept_from(self, then: int) -> int:
         timeline = Timeline(self._board, None)
         return timeline.kept_from(timeline.present(then))
+
+    async def _first_start(self, without: list[str]) -> int:
+        """Of the other periods. One that waits to be settled may be older than `keep`."""
+        async for page in self._session.backend.records(self._scope, PERIOD, before_time(FOREVER)):
+            for period in page:
+                if period.item not in without:
+                    return period.time or 0
+        return FOREVER
 
     async def _expired_periods(self, then: int) -> list[str]:
         backend, expired = self._session.backend, before_time(self._periods_kept_from(then))

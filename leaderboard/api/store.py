@@ -87,6 +87,7 @@ class AsyncStore:
         - `keys`: str or int.
         - `segments`: (), or names such as ("country",), each of whose values is ranked apart.
         - `cap`: None, or keep only the best so many. Not with "add", segments or history.
+        - `parts`: None; or a score is the sum of a player's best so many parts, or of "all".
         - `token_ttl`: the store's, or how long a submit's token is remembered.
         - `history`: None, or how long each submit is kept, so that it can be voided.
         - `feed`: None, or how long each change of a score is kept, for `changes`.
@@ -121,9 +122,9 @@ class AsyncStore:
         - `keep`: how many periods to keep, the current one included; all.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in each
-        period.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in
+        each period.
 
         O(1), one round trip to open and a few to create.
 
@@ -145,9 +146,9 @@ class AsyncStore:
         - `cycle`, `tz`, `week_start`, `start`, `keep`: as in `periodic`, but no cycle function.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here the default update is
-        "add", a cap is refused, and `late` also follows the end of each period.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here the default
+        update is "add", a cap is refused, and `late` also follows the end of each period.
 
         O(1), two round trips to open and a few to create.
 
@@ -175,9 +176,9 @@ class AsyncStore:
         - `step`: at least a second. Steps align to the Unix epoch.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here a cap and settling
-        are refused.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here a cap, parts
+        and settling are refused.
 
         O(1), one round trip to open and a few to create. The first call after a step expires
         retires it, in proportion to the step's players.
@@ -230,10 +231,10 @@ class AsyncStore:
           ahead, and what the next item leaves out. A longer `keep`, `window` or `history` first
           deletes what has expired, and `history=None` then deletes the history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
-          from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
-          end, and a rolling board's `update`.
+          from "dense", a lower `cap`, `parts`, `teams`, `team_best`, `segments` other than one
+          added at the end, and a rolling board's `update`.
         - Refused: `keys`, any other `cycle`, `tz`, `week_start`, `start`, `step`, the number of
-          columns, the kind of board, and taking a tier away.
+          columns, the kind of board, whether there are `parts`, and taking a tier away.
 
         >>> store = await leaderboard.aio.connect("memory://")
         >>> board = await store.board("arena")
@@ -279,8 +280,9 @@ class AsyncStore:
         """Submit for one player to several boards of one family: to all of them, or to none.
 
         `scores` maps boards' names to scores or Submissions. The options are those of a board's
-        `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect` and `overtaken`.
-        A Submission's own come first. Each board takes those of the shared segments that it has.
+        `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect`, `overtaken` and
+        `part`. A Submission's own come first. Each board takes those of the shared segments that it
+        has, and a shared part if it has parts.
         With `skip_closed`, a board that would raise BoardClosed is left out, with None as result.
 
         O(log N) for each board, one round trip. Counting attempts, or taking a seat, reads first.

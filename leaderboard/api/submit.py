@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from leaderboard.api import expiry
 from leaderboard.api.address import Address
-from leaderboard.api.features import history, league_seats, tournaments
+from leaderboard.api.features import history, league_seats, parts, tournaments
 from leaderboard.api.session import Session, Transaction
 from leaderboard.backends.contract import Batch, GuardFailed, Scope
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, Submit
@@ -73,13 +73,16 @@ async def send(
     steps: Steps = list(first)
     sent: Steps = []
     for address, submits in groups:
-        runs = _by_period(address, submits)
-        if address.rules.attempts or (address.rules.tiers and (has_newcomers or not ranked)):
-            runs = await _with_attempts_and_seats(address, runs, steps)
-        if has_newcomers and address.rules.history:
+        rules, runs = address.rules, _by_period(address, submits)
+        if rules.attempts or rules.parts or (rules.tiers and (has_newcomers or not ranked)):
+            counting = await _without_replays(address, runs, steps)
+            runs = await _with_attempts_and_seats(address, runs, list(counting.values()), steps)
+        if has_newcomers and rules.history:
             runs = [
                 (s, await history.with_kept_segments(address, s, run, steps)) for s, run in runs
             ]
+        if rules.parts:
+            runs = await parts.as_totals(address, runs, counting, steps)
         for scope, run in runs:
             sent.append((scope, Submit(run)))
     return await transaction.write(steps + sent, ranked)
@@ -101,9 +104,10 @@ def _by_period(address: Address, submits: Sequence[CheckedSubmit]) -> Runs:
     return [(admitting[scope], [each for _, each in run]) for scope, run in runs]
 
 
-async def _with_attempts_and_seats(address: Address, runs: Runs, steps: Steps) -> Runs:
+async def _with_attempts_and_seats(
+    address: Address, runs: Runs, counting: list[tuple[Scope, CheckedSubmit]], steps: Steps
+) -> Runs:
     """Add the guards and records that these submits need, and give new players their cohorts."""
-    counting = await _without_replays(address, runs, steps)
     if address.rules.attempts:
         steps += await tournaments.spend_attempts(address, counting)
     if not address.rules.tiers:
@@ -123,18 +127,17 @@ async def _with_attempts_and_seats(address: Address, runs: Runs, steps: Steps) -
 
 async def _without_replays(
     address: Address, runs: Runs, steps: Steps
-) -> list[tuple[Scope, CheckedSubmit]]:
-    """The submits that can change something, guarded against turning out to be replays."""
-    admitted = [
-        (scope, (key, score, options))
-        for scope, run in runs
-        if not scope.expired
-        for key, score, options in run
-        if not scope.closed or (options and options.update == CORRECT)
-    ]
+) -> dict[int, tuple[Scope, CheckedSubmit]]:
+    """By position, the submits that can change something. Guards them against being replays."""
+    numbered = enumerate((scope, each) for scope, run in runs for each in run)
+    admitted = {
+        number: (scope, (key, score, options))
+        for number, (scope, (key, score, options)) in numbered
+        if not scope.expired and (not scope.closed or (options and options.update == CORRECT))
+    }
     tokens = [
         Record(TOKEN, key, options.token)
-        for _, (key, _, options) in admitted
+        for _, (key, _, options) in admitted.values()
         if options and options.token
     ]
     spent = set()
@@ -149,11 +152,9 @@ async def _without_replays(
         if spent:  # Once its token has expired, a repeat counts.
             until_then = replace(address.stored, valid_until=first_expiry, memo=None)
             steps.append((until_then, PutRecords([])))
-    counting = []
-    for scope, (key, score, options) in admitted:
+    for number, (_, (key, _, options)) in list(admitted.items()) if tokens else ():
         if options and options.token:
             if (key, options.token) in spent:
-                continue
+                del admitted[number]
             spent.add((key, options.token))
-        counting.append((scope, (key, score, options)))
-    return counting
+    return admitted

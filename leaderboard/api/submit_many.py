@@ -1,9 +1,10 @@
-"""One `submit_many`: in parts where the store needs that, and from where it was cut short."""
+"""One `submit_many`: in chunks where the store needs that, and from where it was cut short."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
+from typing import Any
 
 from leaderboard.api import submit
 from leaderboard.api.address import (
@@ -31,10 +32,12 @@ from leaderboard.rules.values import check_text
 
 
 class BatchJob(Follower):
-    def __init__(self, address: Address, items: Items, update: object, token: str | None) -> None:
+    def __init__(
+        self, address: Address, items: Items, shared: Mapping[str, Any], token: str | None
+    ) -> None:
         self._address: Address = address
         self._items = rereadable(items)
-        self._update = update
+        self._shared = {name: value for name, value in shared.items() if value is not None}
         self._token = None if token is None else check_text(token, "token")
         self._digest = ""
         self._receipt: Record | None = None  # The token's BATCH record, as last seen.
@@ -57,7 +60,7 @@ class BatchJob(Follower):
     @following
     async def _apply(self) -> None:
         address = self._address
-        submits = address.checker.batch(self._items, self._update)
+        submits = address.checker.batch(self._items, self._shared)
         self._total, limit = len(submits), address.backend.batch_limit
         if len(submits) > limit and isinstance(address, PeriodAddress) and address.pinned:
             address.scopes(map(time_of, submits))  # Refuses a time outside the period.
@@ -67,37 +70,37 @@ class BatchJob(Follower):
                 submits = [with_options(each, batch_token=self._token) for each in submits]
         await self._skip_applied(address)
         while self._applied < len(submits):
-            part = submits[self._applied : self._applied + limit]
+            chunk = submits[self._applied : self._applied + limit]
             await submit.expire_if_due(
-                address, len(part), bool(self._token) or submit.has_token(part)
+                address, len(chunk), bool(self._token) or submit.has_token(chunk)
             )
-            await self._send_next_part(address, submits)
+            await self._send_next_chunk(address, submits)
 
-    async def _send_next_part(self, address: Address, submits: Sequence[CheckedSubmit]) -> None:
+    async def _send_next_chunk(self, address: Address, submits: Sequence[CheckedSubmit]) -> None:
         for tries in range(MOST_TRIES):
             if tries:
                 note_retry(tries, address.board.name, BOARD_CHANGED)
             with suppress(ClockMoved):
-                send = partial(self._try_next_part, address, submits)
+                send = partial(self._try_next_chunk, address, submits)
                 return await address.session.transact([address.board], send)
         raise period_kept_changing()
 
-    async def _try_next_part(
+    async def _try_next_chunk(
         self, address: Address, submits: Sequence[CheckedSubmit], transaction: Transaction
     ) -> None:
         if transaction.conflicts:  # Another caller may be sending the same batch.
             self._in_flight = 0
             await self._skip_applied(address)
-        if not (part := submits[self._applied : self._applied + address.backend.batch_limit]):
+        if not (chunk := submits[self._applied : self._applied + address.backend.batch_limit]):
             return
         steps: Batch = []
         if old := self._receipt:
             expires = address.backend.now() + address.token_ttl
-            new = old._replace(value=(self._digest, self._applied + len(part)), time=expires)
+            new = old._replace(value=(self._digest, self._applied + len(chunk)), time=expires)
             steps = [(address.stored, RequireRecord(old)), (address.stored, PutRecords([new]))]
-        self._in_flight = len(part)
-        await submit.send(transaction, [submit.BoardSubmits(address, part)], steps, ranked=False)
-        self._in_flight, self._applied = 0, self._applied + len(part)
+        self._in_flight = len(chunk)
+        await submit.send(transaction, [submit.BoardSubmits(address, chunk)], steps, ranked=False)
+        self._in_flight, self._applied = 0, self._applied + len(chunk)
         self._receipt = new if old else None
 
     async def _skip_applied(self, address: Address) -> None:
@@ -115,6 +118,8 @@ class BatchJob(Follower):
 def _digest(address: Address, submits: Sequence[CheckedSubmit]) -> str:
     digest, score = blake2b(digest_size=16), address.layout.score
     for start in range(0, len(submits), CHUNK):
-        part = [(key, score(sort_score)) for key, sort_score, _ in submits[start : start + CHUNK]]
-        digest.update(ascii(part).encode())
+        chunk = [(key, score(sort_score)) for key, sort_score, _ in submits[start : start + CHUNK]]
+        digest.update(ascii(chunk).encode())
+    if address.rules.parts:
+        digest.update(ascii([options and options.part for _, _, options in submits]).encode())
     return digest.hexdigest()

@@ -375,4 +375,6 @@ def rules_of(scope: Scope, segment: Segment) -> Rules:
 
 
 def token_reused(key: Key, token: str | None) -> InvalidInput:
-    return InvalidInput(f"token {shown(token)} was used for {shown(key)} with another score")
+    return InvalidInput(
+        f"token {shown(token)} was used for {shown(key)} with another score or part"
+    )

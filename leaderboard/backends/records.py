@@ -32,6 +32,7 @@ MOVE = "J"     # Of the store. value: its id; or with an item, a note: see api/c
 DISPLAY = "D"  # value: the board's title and columns.
 ATTEMPTS = "C" # key, item: a player and a period. time: its start. value: used, and granted.
 SEAT = "L"     # key: a player. value: see rules/leagues.py.
+PARTS = "R"    # key, item: a player and a period. time: its start. value: see parts.py.
 CLEARED = "K"  # item: a period. value: a mark that each `clear` of a board with history renews.
 WINDOWS = "V"  # value: for voids, until when the board had which other windows.
 COHORTS = "O"  # item: a period and a tier. value: how many cohorts, and players in the last.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from leaderboard.rules.errors import InvalidInput
+from leaderboard.rules.parts import full_row
 from leaderboard.rules.policy import fold_steps
 from leaderboard.rules.rows import KEY, Row, SortScore
 from leaderboard.rules.ruleset import Rules
@@ -15,6 +16,7 @@ def rows_fit(old: Rules, new: Rules) -> bool:
     return (
         (old.order, old.ties, old.ranks == "dense") == (new.order, new.ties, new.ranks == "dense")
         and new.segments[: len(old.segments)] == old.segments
+        and old.parts == new.parts
         and (old.teams, old.team_best) == (new.teams, new.team_best)
         and (new.cap or inf) >= (old.cap or inf)
         and (not old.window or old.update == new.update)
@@ -42,6 +44,11 @@ def revives_expired(old: Rules, new: Rules) -> bool:
     return bool(old.keep) and ((new.keep or inf) > (old.keep or 0) or new.settles > old.settles)
 
 
+def as_earlier(rules: Rules, order: object) -> dict[str, object]:
+    """The changes for reading rows in an earlier `order`, which some rules may not go with."""
+    return {"order": order, "teams": None, "team_best": None, "parts": rules.parts and 1}
+
+
 def convert_rows(old: Rules, new: Rules, rows: Sequence[Row]) -> list[Row]:
     before, after = old.layout, new.layout
     names = before.segment_names
@@ -59,6 +66,9 @@ def convert_rows(old: Rules, new: Rules, rows: Sequence[Row]) -> list[Row]:
                 segments[n] if n is not None and n < len(segments) else "" for n in columns
             )
             segments = segments if any(segments) else ()
+        if steps and new.parts:
+            held = sorted((in_new_order(part), *rest) for part, *rest in steps)
+            return full_row(after, row[KEY], data, segments, held) or row  # type: ignore[arg-type]
         if steps:
             steps = tuple((number, in_new_order(part), *rest) for number, part, *rest in steps)  # type: ignore[misc]
         if steps and refolds:

@@ -16,6 +16,7 @@ Shape = Literal[
     "choice",
     "columns",
     "count",
+    "count_or_choice",
     "counts",
     "cycle",
     "duration",

@@ -28,7 +28,7 @@ class BoardClosed(LeaderboardError):
     """
 
     def __init__(
-        self, message: str, board: str = "", period: str = "", key: str | int | None = None
+        self, message: str = "", board: str = "", period: str = "", key: str | int | None = None
     ) -> None:
         super().__init__(message)
         self.board = board

@@ -6,7 +6,7 @@ void starts from the earliest page that is left. A page takes lines for half of 
 and its time is the end of that half. Twin: lua/history.lua.
 
 A line is a JSON list without its brackets: when it came, its kind, and the kind's fields. The line
-of a voided submit starts with "!".
+of a voided submit starts with "!". Where scores have parts, the rows here are full rows.
 """
 
 import json
@@ -25,6 +25,7 @@ LISTED = POLICIES.keys() - {CORRECT[0]}  # The kinds that `history()` shows.
 # The other kinds, with their fields.
 AMENDED = "m"  # data, segment changes
 ROW_BECAME = "x"  # the row's fields or None: it was changed by other means, such as `remove`
+PART_REMOVED = "p"  # its name
 SEGMENTS_WERE = "g"  # the row's segments at a void, by name
 STEPS_EXPIRED = "e"  # a step: those before it were gone, though by the clock they were live
 CLOCK_READ = "t"  # none: the next line's stamp is ahead of this time, in a later step
@@ -43,6 +44,7 @@ class SubmitLine(NamedTuple):
     data: str | None = None
     only: str | None = None
     segments: dict[str, str] | None = None
+    part: str | None = None
 
 
 @dataclass(slots=True)
@@ -123,6 +125,7 @@ def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
         options.data,
         options.only,
         noted_segments(layout, options),
+        options.part,
     ]
     while fields[-1] is None:
         fields.pop()

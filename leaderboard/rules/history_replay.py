@@ -5,12 +5,13 @@ from copy import copy
 from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
-from leaderboard.rules import policy
-from leaderboard.rules.alter import convert_rows
+from leaderboard.rules import parts, policy
+from leaderboard.rules.alter import as_earlier, convert_rows
 from leaderboard.rules.history import (
     AMENDED,
     CLEAR_MARK_WAS,
     CLOCK_READ,
+    PART_REMOVED,
     POLICIES,
     ROW_BECAME,
     RULES_WERE,
@@ -64,7 +65,7 @@ class Fold:
         changes: dict[str, Any] = {}
         if self._earlier_rules:
             order, update = self._earlier_rules[0]
-            changes = {"order": order, "update": update, "teams": None, "team_best": None}
+            changes = as_earlier(self._present, order) | {"update": update}
         if self._earlier_windows:
             _, window = self._earlier_windows[0]
             changes["window"] = window * MICROSECOND
@@ -116,13 +117,17 @@ class Fold:
         rules, layout, row = self.rules, self.rules.layout, self.row
         if line.kind in POLICIES:
             sent = line.submit()
-            options = policy.Options(POLICIES[line.kind], sent.at, sent.data, only=sent.only)
+            options = policy.Options(
+                POLICIES[line.kind], sent.at, sent.data, only=sent.only, part=sent.part
+            )
             score = layout.sort_score(sent.score)
-            self.row = policy.merge(
+            self.row = parts.merge_for(layout)(
                 layout, rules.update, row, self._key, score, options, line.came, now
             )
         elif line.kind == ROW_BECAME:
             self.row = self.row_of(line.fields[0])
+        elif line.kind == PART_REMOVED:
+            self.row = parts.without(layout, row, line.fields[0])
         elif line.kind == RULES_WERE:
             self._earlier_rules = self._earlier_rules[1:]
             self.rules = self._rules_now()
@@ -274,6 +279,8 @@ class Replay:
             if row is None:
                 return None
             score, at, data, _, only_zeros, steps = layout.fields(row)
+            if layout.counted_parts:  # So may its total.
+                return parts.full_row(layout, row[KEY], data, segments, parts.parts_of(row))
             return layout.row(row[KEY], score, at, data, segments, only_zeros, steps)
 
         return with_segments(fold.row), with_segments(fold.stored_row())

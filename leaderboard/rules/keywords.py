@@ -34,6 +34,7 @@ class RankingRules(TypedDict, total=False):
     keys: type[str] | type[int]
     segments: Names
     cap: int | None
+    parts: int | Literal["all"] | None
     token_ttl: Duration | None
     history: Duration | None
     feed: Duration | None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.parts import parts_of
 from leaderboard.rules.policy import Options
 from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
@@ -29,12 +30,23 @@ def check_pair(source: object, into: object) -> tuple[Key, Key]:
 def as_submits(
     rules: Rules, row: Row, source: Key, into: Key, segments: Sequence[str | None] | None, now: int
 ) -> list[CheckedSubmit]:
-    """The source's row as dated submits by `into`: one, or one for each live step."""
+    """The source's row as dated submits by `into`: one, or one for each live step or part."""
     layout = rules.layout
     score, at, data, _, _, steps = layout.fields(row)
     options = Options(segments=segments, batch_token=f"{TOKEN_PREFIX}{source}")
     if not steps:
         return [(into, score, options._replace(at=at, data=data or None))]
+    if rules.parts:
+        parts = sorted((at, name, part) for part, at, _, name in parts_of(row))
+        _, latest, _ = parts[-1]  # The data goes with that one.
+        return [
+            (
+                into,
+                part,
+                options._replace(at=at, part=name, data=data or None if name == latest else None),
+            )
+            for at, name, part in parts
+        ]
     live = [step for step in steps if step[0] >= layout.oldest_step(now)]
     steps_have_data = rules.update == "best" and any(step_data for *_, step_data in live)
     submits: list[CheckedSubmit] = []

@@ -36,6 +36,8 @@ class Options(NamedTuple):
     overtaken: int = 0
     batch_token: str | None = None  # That of a `submit_many`, which only history is told.
     kept_segments: tuple[str, ...] | None = None  # Those with which a new row starts, after a void.
+    part: str | None = None
+    fingerprint: SortScore | None = None  # What its token remembers, if not the score.
 
 
 NO_OPTIONS = Options()
@@ -78,6 +80,11 @@ def next_score(
     return held if score == held_score else (score, at, False)
 
 
+def remembered(score: SortScore, options: Options) -> SortScore:
+    """By which a repeat of a submit's token is told from another submit with the same token."""
+    return score if options.fingerprint is None else options.fingerprint
+
+
 def keeps_off(only: str | None, old: Row | None) -> bool:
     return bool(only) and (only == "new") != (old is None)
 
@@ -105,7 +112,9 @@ def merge(
     """The player's row after a submit: `old` itself if nothing changes."""
     folding, given_at, new_data, new_segments = update, None, None, None
     if options:
-        override, given_at, new_data, new_segments, only, _, _, _, _, _, kept_segments = options
+        override, given_at, new_data, new_segments, only, _, _, _, _, _, kept_segments, _, _ = (
+            options
+        )
         if only and keeps_off(only, old):
             return old
         update = override or update
@@ -153,7 +162,7 @@ def merge(
     if outcome and new_data is not None:
         data = new_data
     if new_segments:
-        segments = _merge_segments(segments, new_segments)
+        segments = merge_segments(segments, new_segments)
     score, at, only_zeros = outcome or held  # type: ignore[misc]  # A first submit never loses.
     if layout.tie_sign == 1 and not (steps or data or segments or only_zeros):
         new: Row = score, at, key  # As `layout.row` would, for most rows.
@@ -239,14 +248,14 @@ def amend(layout: Layout, update: str, row: Row, options: Options) -> Row:
     score, at, data, segments, only_zeros, steps = layout.fields(row)
     if options.data is not None:
         data = options.data
-        if update == "best":  # The step that holds this score brings its data back with it.
+        if update == "best" and layout.step:  # The score's step brings the data back with it.
             steps = tuple((*step[:4], data) if step[1:3] == (score, at) else step for step in steps)
     if options.segments:
-        segments = _merge_segments(segments, options.segments)
+        segments = merge_segments(segments, options.segments)
     return layout.row(row[KEY], score, at, data, segments, only_zeros, steps)
 
 
-def _merge_segments(held: tuple[str, ...], changes: Sequence[str | None]) -> tuple[str, ...]:
+def merge_segments(held: tuple[str, ...], changes: Sequence[str | None]) -> tuple[str, ...]:
     merged = tuple((old or "") if new is None else new for old, new in zip_longest(held, changes))
     return merged if any(merged) else ()
 

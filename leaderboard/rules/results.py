@@ -35,6 +35,7 @@ class SubmitOptions(TypedDict, total=False):
     only: Only | None
     expect: Score | None
     overtaken: int
+    part: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,7 @@ class Submission:
     token: str | None = None
     only: Only | None = None
     expect: Score | Literal[_Keep.KEEP] | None = KEEP
+    part: str | None = None
     board: str | None = None
 
 
@@ -236,6 +238,7 @@ class PastSubmit:
     data: Any
     period: str | None
     voided: bool
+    part: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

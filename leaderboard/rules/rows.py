@@ -84,6 +84,7 @@ class Layout:
         *,
         step: int,
         steps: int,
+        counted_parts: int,
     ) -> None:
         self.scalar = isinstance(order, str)
         columns = (order,) if isinstance(order, str) else order
@@ -95,6 +96,7 @@ class Layout:
         self.segment_names = segments
         self.step = step
         self.steps = steps
+        self.counted_parts = counted_parts  # 0 where scores have no parts.
 
     def sort_score(self, score: object) -> SortScore:
         if self.scalar:

@@ -1,6 +1,7 @@
 """Checks on the rules whose values have a form of their own. Each gives the normal form."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from leaderboard.rules import calendars
 from leaderboard.rules.declarations import Form, duration
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.keywords import DIRECTIONS
+from leaderboard.rules.parts import MAX_PARTS
 from leaderboard.rules.times import SECOND, check_time, to_datetime
 from leaderboard.rules.values import check_choice, check_count, check_text
 
@@ -41,6 +43,17 @@ def check_segments(segments: object, name: str) -> tuple[str, ...]:
     if len(set(checked)) < len(checked):
         raise InvalidInput(f"{name} has a name twice: {shown(checked)}")
     return checked
+
+
+def check_parts(parts: object, name: str) -> object:
+    if parts == "all":
+        return "all"
+    with suppress(InvalidInput):
+        if (count := check_count(parts, name, 1)) <= MAX_PARTS:
+            return count
+    raise InvalidInput(
+        f"{name} must be 'all' or a number from 1 to {MAX_PARTS:,}, not {shown(parts)}"
+    )
 
 
 def check_cycle(cycle: object, name: str) -> object:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from leaderboard.rules import calendars, rule_checks, zones
 from leaderboard.rules.calendars import FUNCTION
@@ -40,6 +40,7 @@ from leaderboard.rules.keywords import (
     Ties,
     Update,
 )
+from leaderboard.rules.parts import MAX_PARTS
 from leaderboard.rules.rows import COHORT, Layout, SortScore
 from leaderboard.rules.times import MICROSECOND, SECOND, check_time
 from leaderboard.rules.values import Number, check_choice, check_text
@@ -86,6 +87,13 @@ class Rules:
         singular="segment",
     )
     cap: int | None = rule(None, COUNT, "Keep only the best N.")
+    parts: int | Literal["all"] | None = rule(
+        None,
+        Form("count_or_choice", rule_checks.check_parts, ("all",)),
+        "A score is the sum of a player's best N parts, or of all.",
+        fixed=Fixed("whether scores are made of parts", bool),
+        metavar="N|all",
+    )
     token_ttl: timedelta | None = rule(None, duration(), "How long tokens last. By default 24h.")
     history: timedelta | None = rule(
         None, duration(SECOND), "Keep each submit this long, so that it can be voided."
@@ -194,6 +202,14 @@ class Rules:
                 self.cap and (self.update == "add" or self.segments or window),
                 "cap cannot go with update='add', segments or a rolling window: "
                 "a player dropped by the cap could still count there",
+            ),
+            (
+                self.parts and (window or self.cap),
+                "parts cannot go with a cap or a rolling window",
+            ),
+            (
+                self.parts == "all" and self.layout.sign > 0,
+                "where lower wins, parts must be a number: otherwise fewer parts would win",
             ),
             (self.cycle and window, "a board has a cycle or a window, not both"),
             (
@@ -341,6 +357,11 @@ class Rules:
         return self.history // MICROSECOND if self.history else 0
 
     @cached_property
+    def store_writes_history(self) -> bool:
+        """Whether a back end adds each submit's line. It cannot where scores have parts."""
+        return bool(self.history and not self.parts)
+
+    @cached_property
     def feed_span(self) -> int:
         """`feed` in microseconds, or 0."""
         return self.feed // MICROSECOND if self.feed else 0
@@ -364,6 +385,7 @@ class Rules:
             (COHORT, *self.segments) if self.tiers else self.segments,
             step=self.step // MICROSECOND if self.step else 0,
             steps=self.window // self.step if self.window and self.step else 0,
+            counted_parts=MAX_PARTS if self.parts == "all" else self.parts or 0,
         )
 
     @property

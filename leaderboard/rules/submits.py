@@ -7,6 +7,7 @@ from typing import Any
 
 from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.keywords import UPDATES
+from leaderboard.rules.parts import fingerprint
 from leaderboard.rules.policy import NO_OPTIONS, Options
 from leaderboard.rules.results import KEEP, Submission, SubmitOptions
 from leaderboard.rules.rows import Layout, SortScore
@@ -26,7 +27,7 @@ Items = Mapping[Any, Score] | Iterable[tuple[Key, Score] | Submission]
 CheckedSubmit = tuple[Key, SortScore, Options | None]  # Plain, as a batch may have millions.
 
 MOST_OVERTAKEN = 100
-_UNSET = dict.fromkeys(("update", "at", "segments", "token", "only")) | {
+_UNSET = dict.fromkeys(("update", "at", "segments", "token", "only", "part")) | {
     "data": KEEP,
     "expect": KEEP,
 }
@@ -54,6 +55,7 @@ class SubmitChecker:
         only: object = None,
         expect: object = KEEP,
         overtaken: object = 0,
+        part: object = None,
         **unknown: object,
     ) -> Options | None:
         if unknown:
@@ -75,6 +77,8 @@ class SubmitChecker:
                 _check_overtaken(overtaken) if overtaken != 0 else 0,
                 None,
                 None,
+                None if part is None else check_part(self._name, self._rules, part),
+                None,
             ),
         )
         return options if token or options != NO_OPTIONS else None
@@ -87,6 +91,7 @@ class SubmitChecker:
             and self._rules.keys is other._rules.keys
             and "update" not in given
             and "expect" not in given
+            and not (self._rules.parts or other._rules.parts)
         )
 
     def _segments(self, segments: object) -> tuple[str | None, ...]:
@@ -116,12 +121,31 @@ class SubmitChecker:
     ) -> CheckedSubmit:
         """`outright` is a policy that sets the score, to which the bounds then do not apply."""
         options = self.options(**given) if given else None
+        if self._rules.parts:
+            return self._to_part(key, score, options or NO_OPTIONS, outright)
         if not outright:
             return self._layout.check_key(key), self.score(score), options
         options = (options or NO_OPTIONS)._replace(update=outright)
         if self._rules.window and options.at is not None:
             self._require_in_window(options.at)
         return self._layout.check_key(key), self._layout.sort_score(score), options
+
+    def _to_part(
+        self, key: object, score: object, options: Options, outright: str
+    ) -> CheckedSubmit:
+        layout = self._layout
+        if options.part is None:
+            raise InvalidInput(f"the scores of board {self._name!r} are made of parts: give part=")
+        if outright:
+            return (
+                layout.check_key(key),
+                layout.sort_score(score),
+                options._replace(update=outright),
+            )
+        score = self.score(score)
+        if options.token:
+            options = options._replace(fingerprint=fingerprint(layout, options.part, score))
+        return layout.check_key(key), score, options
 
     def score(self, score: object) -> SortScore:
         sort_score = self._layout.sort_score(score)
@@ -148,11 +172,10 @@ class SubmitChecker:
             given = {**shared, **{name: its for (name, unset), its in pairs if its is not unset}}
         return self.submit(item.key, item.score, given, outright)
 
-    def batch(self, items: Items, update: object) -> list[CheckedSubmit]:
+    def batch(self, items: Items, shared: Mapping[str, Any]) -> list[CheckedSubmit]:
         check_key, to_sort_score = self._layout.check_key, self._layout.sort_score
-        options = self.options(update)
-        shared = {} if update is None else {"update": update}
-        checks_scores = self._checks_scores
+        options = self.options(**shared)
+        checks_scores, has_parts = self._checks_scores, self._rules.parts
         sign = self._layout.scalar and self._layout.sign
         submits: list[CheckedSubmit] = []
         item: Any
@@ -160,6 +183,9 @@ class SubmitChecker:
             try:
                 if isinstance(item, (tuple, list)) and len(item) == 2:
                     key, score = item
+                    if has_parts:
+                        submits.append(self.submit(key, score, shared))
+                        continue
                     whole = type(score) is int and sign and -MAX_SCORE <= score <= MAX_SCORE
                     score = score * sign if whole else to_sort_score(score)
                     if checks_scores:
@@ -172,6 +198,18 @@ class SubmitChecker:
             except InvalidInput as error:
                 raise refused(reason_of(error), f"item {len(submits)}: {error}") from None
         return submits
+
+
+def require_parts(board: str, rules: Rules) -> None:
+    if not rules.parts:
+        raise InvalidInput(
+            f"the scores of board {board!r} have no parts: it was made without parts="
+        )
+
+
+def check_part(board: str, rules: Rules, part: object) -> str:
+    require_parts(board, rules)
+    return check_str_key(part, "part")
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,7 @@
 """Addition that keeps decimal scores tied: 0.1 + 0.2 equals 0.3. Twin: lua/sums.lua."""
 
+from collections.abc import Sequence
+from math import fsum
 from operator import add
 
 from leaderboard.rules.errors import InvalidInput
@@ -16,14 +18,27 @@ def add_numbers(a: Number, b: Number, *, bounded: bool = True) -> Number:
     """A `bounded` sum is refused if `b` takes it beyond the range of scores."""
     total = a + b
     if type(total) is float:
-        total = round(total, max(0, 14 - exponent_of(max(abs(a), abs(b), abs(total)))))
-        if total.is_integer():
-            total = int(total)
+        total = _rounded(total, max(abs(a), abs(b), abs(total)))
     if -MAX_SCORE <= total <= MAX_SCORE:
         return total
     if bounded and total * b > 0:
         raise InvalidInput(OUT_OF_RANGE)
     return int(float(total))  # Rounded, as Redis has to.
+
+
+def sum_numbers(numbers: Sequence[Number]) -> Number:
+    """As `add_numbers` without bounds, but the same in any order."""
+    total = sum(numbers)
+    if type(total) is float:
+        total = fsum(numbers)
+        total = _rounded(total, max(abs(total), *map(abs, numbers)))
+    return total if -MAX_SCORE <= total <= MAX_SCORE else int(float(total))
+
+
+def _rounded(total: float, largest: Number) -> Number:
+    """To the 15 digits that are exact in the largest number of the sum."""
+    total = round(total, max(0, 14 - exponent_of(largest)))
+    return int(total) if total.is_integer() else total
 
 
 def add_scores(a: Score, b: Score, *, bounded: bool = True) -> Score:

@@ -219,8 +219,9 @@ def _rule_type(rule: Rule) -> Any:
     with_choices = {
         "choice": choice,
         "columns": choice | GenericAlias(tuple, (choice, ...)),
+        "count_or_choice": _RULE_TYPES["count"] | choice,
         "counts": int | tuple[int, ...],
-        "cycle": choice | Seconds,
+        "cycle": choice | Seconds | tuple[When, ...],
     }
     sent = (_RULE_TYPES | with_choices)[rule.form.shape] | UnsetType
     return sent | None if rule.optional else sent

@@ -17,7 +17,7 @@ OMITTED = "omitted"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 NOTHING = (None, None, None, None, False, None)  # What a repeat says of an erased player.
 DEFAULTS = {"segments": (), "settles": False} | dict.fromkeys(
-    ["cap", "keep", "history", "min_score", "max_score", "opens", "closes", "attempts"]
+    ["cap", "keep", "history", "min_score", "max_score", "opens", "closes", "attempts", "parts"]
 )
 
 
@@ -37,7 +37,15 @@ def inside(score, low, high):
 def listed(kept):
     """What `history` says of a submit, but for its id."""
     data = None if kept.data == OMITTED else kept.data
-    return kept.event.score, kept.event.at, kept.token, data, kept.period, kept.voided
+    return (
+        kept.event.score,
+        kept.event.at,
+        kept.token,
+        data,
+        kept.period,
+        kept.voided,
+        kept.event.part,
+    )
 
 
 def outcome(call, *args, **kwargs):
@@ -75,7 +83,9 @@ def commit(submissions, token=None, noted=True):
         seen[model, key, own] += 1
         slots.append(own and (own, seen[model, key, own]))
         if own and noted:
-            sent[model] = sent.get(model, frozenset()) | {(key, score, slots[-1])}
+            sent[model] = sent.get(model, frozenset()) | {
+                (key, score, options.get("part"), slots[-1])
+            }
     repeated = {each for each in sent if each.commits.get(sent[each], EPOCH) > each.clock.now}
 
     def ranks():
@@ -111,6 +121,7 @@ class Event:
     order: object  # As it was when the score arrived: what lost then stays lost.
     hour: datetime
     data: object = None
+    part: str = None
 
 
 @dataclass
@@ -122,7 +133,7 @@ class Player:
 
 @dataclass(eq=False)
 class Kept:
-    """Something that happened to a player: a submit, or "amend", "remove" or "turn"."""
+    """What happened to a player: "submit", "amend", "remove", "remove part", "turn"."""
 
     period: object
     key: object
@@ -132,6 +143,7 @@ class Kept:
     event: Event = None
     order: object = None
     only: str = None
+    part: str = None
     token: str = None
     came: datetime = None  # Only for those that `history` lists.
     voided: bool = False
@@ -219,18 +231,30 @@ class Model:
     def row(self, key, player):
         return key, *self.fold(player.events)[:2], player.data, player.segments
 
+    def is_ranked(self, player):
+        return True
+
+    def ranked(self, players=None):
+        """Those who have an entry, hidden or not."""
+        players = self.players if players is None else players
+        return {key: player for key, player in players.items() if self.is_ranked(player)}
+
     def table(self, players=None, **segment):
         """(rank, key, score, at, data, segments) of the visible players, best first."""
         rows = [
             self.row(key, player)
-            for key, player in (self.players if players is None else players).items()
+            for key, player in self.ranked(players).items()
             if key not in self.hidden and segment.items() <= player.segments.items()
         ]
         return self.number(sorted(rows, key=lambda row: self.sort_key(*row[:3])))
 
     def standing(self, players, key):
         rank = next((row[0] for row in self.table(players) if row[1] == key), None)
-        return (rank, *self.fold(players[key].events)[:2]) if key in players else (None,) * 3
+        return (
+            (rank, *self.fold(players[key].events)[:2])
+            if key in self.ranked(players)
+            else (None,) * 3
+        )
 
     def next_stamp(self):
         return max(self.clock.now, self.stamp + MICROSECOND)
@@ -257,14 +281,18 @@ class Model:
         expires, first_score, result = self.tokens.get((key, slot), (self.clock.now, None, None))
         self.replayed, self.overtaken = expires > self.clock.now, []
         if self.replayed:
-            if first_score != score:
+            if first_score != (score, options.get("part")):
                 raise InvalidInput
             return result
         if self.is_closed():
             raise BoardClosed
         result = self._submit(key, score, token, **options)
         if token:
-            self.tokens[key, slot] = (self.clock.now + self.rules["token_ttl"], score, result)
+            self.tokens[key, slot] = (
+                self.clock.now + self.rules["token_ttl"],
+                (score, options.get("part")),
+                result,
+            )
         return result
 
     def set_score(self, key, score, **options):
@@ -303,6 +331,7 @@ class Model:
             self.stamp = came
         update = options.get("update") or self.rules["update"]
         event = Event(score, at or came, bool(at), update, self.rules["order"], hour_of(when))
+        event.part = options.get("part")
         if uncapped is not None and (only is None or (only == "new") != (key in uncapped)):
             self._record(uncapped.setdefault(key, Player()), replace(event), data)
         kept_segments = self.kept_segments(period, key)
@@ -394,6 +423,8 @@ class Model:
                     self._record(player, replace(kept.event), kept.data)
             elif kept.kind == "amend" and player.events:
                 self._amend(player, kept.data)
+            elif kept.kind == "remove part":
+                player.events = [each for each in player.events if each.part != kept.part]
             elif kept.kind == "turn" and player.events:
                 self._choose_among_steps(player, kept.order)
         self._slide(player, self.clock.now)
@@ -472,8 +503,8 @@ class Model:
     def _give(self, period, offered, key, token):
         players, update = self.periods[period], self.rules["update"]
         player = players.setdefault(key, Player(segments=self.kept_segments(period, key)))
-        for score, at, data in self._scores_of(offered):
-            event = Event(score, at, True, update, self.rules["order"], hour_of(at))
+        for score, at, data, *part in self._scores_of(offered):
+            event = Event(score, at, True, update, self.rules["order"], hour_of(at), None, *part)
             kept = self.note(period, key, "submit", data=data, event=replace(event), token=token)
             kept.came = self.next_stamp()
             self._record(player, event, data)
@@ -518,6 +549,9 @@ class Model:
         if rules["cap"] and (rules["update"] == "add" or rules["segments"] or "window" in rules):
             raise InvalidInput
         if rules["cap"] and rules["history"]:
+            raise InvalidInput
+        lower_wins = columns(rules["order"])[0] == "low"
+        if rules["parts"] and (rules["cap"] or (rules["parts"] == "all" and lower_wins)):
             raise InvalidInput
         turned = rules["order"] != self.rules["order"]
         self.rules = rules

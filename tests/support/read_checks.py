@@ -33,7 +33,7 @@ class ReadChecks(RuleBasedStateMachine):
             assert plain(view.around(key, n)) == table[start : start + 2 * n + 1]
         else:
             assert (view.percentile(key), view.around(key, n)) == (None, [])
-            known = self.model.players.get(key)
+            known = self.model.ranked().get(key)
             if known and (view is self.board or known.segments.get("country") == country):
                 row = (None, *self.model.row(key, known))
         assert plain([view.get(key)]) == [row]

@@ -380,11 +380,12 @@ class Board(View):
         - `only`: "new" or "existing" players.
         - `expect`: raise Conflict unless this is the player's score; None if they must have none.
         - `overtaken`: how many of the entries just passed to put in the Result; up to 100.
+        - `part`: the part that the score is for. A board with the rule `parts` requires it.
 
         Raises BoardClosed if the board takes no submits now. After a StoreError the outcome is
         unknown, so send it again with the same token.
 
-        O(log N), one round trip. Counting attempts, or taking a seat in a league, reads first.
+        O(log N), one round trip. It reads first for parts, for attempts, and for a league's seat.
 
         >>> store = leaderboard.connect("memory://")
         >>> board = store.board("arena", update="add")
@@ -416,13 +417,19 @@ class Board(View):
         return finish(self._core.revise(keys, _for_core(fn), token=token))
 
     def set_score(
-        self, key: Key, score: Score, *, at: When | None = None, data: Any = KEEP
+        self,
+        key: Key,
+        score: Score,
+        *,
+        at: When | None = None,
+        data: Any = KEEP,
+        part: str | None = None,
     ) -> Result:
         """Set a score outright, whatever the policy, also on a board that takes no submits.
 
-        `at` and `data` are as in `submit`. O(log N), one round trip.
+        `at`, `data` and `part` are as in `submit`. O(log N), one round trip; two for a part.
         """
-        return finish(self._core.set_score(key, score, at=at, data=data))
+        return finish(self._core.set_score(key, score, at=at, data=data, part=part))
 
     def history(self, key: Key, limit: int = 100) -> list[PastSubmit]:
         """Up to `limit` of the player's submits that are still kept, newest first, across periods.
@@ -541,13 +548,18 @@ class Board(View):
         return finish(self._core.describe(title=title, columns=columns))
 
     def submit_many(
-        self, items: Items, *, update: Update | None = None, token: str | None = None
+        self,
+        items: Items,
+        *,
+        update: Update | None = None,
+        token: str | None = None,
+        part: str | None = None,
     ) -> int:
         """Apply `items` in order, and return how many: a mapping, (key, score)s or Submissions.
 
         All are checked first and the batch is atomic; on Redis, for each 1,000 items. One that is
         cut short raises BatchError. With a `token` it can then simply be sent again. `update` is
-        another policy, for this batch alone.
+        another policy, for this batch alone. `part` is that of the items which name none.
 
         O(log N) for each item, one round trip for each 1,000.
 
@@ -558,7 +570,7 @@ class Board(View):
         >>> board.rank("cy")
         3
         """
-        return finish(self._core.submit_many(items, update=update, token=token))
+        return finish(self._core.submit_many(items, update=update, token=token, part=part))
 
     def amend(self, key: Key, *, data: Any = KEEP, segments: SegmentValues | None = None) -> bool:
         """Change a player's `data` or `segments`, and not the score. Says whether they were there.
@@ -567,12 +579,34 @@ class Board(View):
         """
         return finish(self._core.amend(key, data=data, segments=segments))
 
-    def remove(self, key: Key) -> bool:
-        """Take a player off the board. Says whether the key was there.
+    def remove(self, key: Key, *, part: str | None = None) -> bool:
+        """Take a player off the board, or only one `part` of their score. Says if it was there.
 
-        O(log N), one round trip; with the rule `history`, three if it was not.
+        O(log N), one round trip; up to three with the rule `history` or `parts`.
         """
-        return finish(self._core.remove(key))
+        return finish(self._core.remove(key, part=part))
+
+    def parts(self, key: Key) -> dict[str, Any]:
+        """The player's {part: score}, best first. The rule `parts` says how many count.
+
+        O(their parts), one round trip.
+
+        >>> store = leaderboard.connect("memory://")
+        >>> series = store.board("series", parts=2)
+        >>> for race, points in {"spa": 4, "monza": 9, "imola": 6}.items():
+        ...     result = series.submit("ana", points, part=race)
+        >>> series.parts("ana"), series.score("ana")
+        ({'monza': 9, 'imola': 6, 'spa': 4}, 15)
+        """
+        return finish(self._core.parts(key))
+
+    def remove_part(self, part: str) -> int:
+        """Take a `part` from every player, as when a race is struck out. Counts those who had it.
+
+        Writers go on: it is atomic for each 100 players, and after an error can be repeated.
+        O(all players' parts), and two round trips for each 100 players.
+        """
+        return finish(self._core.remove_part(part))
 
     def remove_between(self, low: Number | None, high: Number | None) -> int:
         """Remove everyone, hidden or not, with a first column from `low` to `high`; count them.
@@ -847,6 +881,7 @@ class Store:
         - `keys`: str or int.
         - `segments`: (), or names such as ("country",), each of whose values is ranked apart.
         - `cap`: None, or keep only the best so many. Not with "add", segments or history.
+        - `parts`: None; or a score is the sum of a player's best so many parts, or of "all".
         - `token_ttl`: the store's, or how long a submit's token is remembered.
         - `history`: None, or how long each submit is kept, so that it can be voided.
         - `feed`: None, or how long each change of a score is kept, for `changes`.
@@ -881,9 +916,9 @@ class Store:
         - `keep`: how many periods to keep, the current one included; all.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in each
-        period.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Attempts count in
+        each period.
 
         O(1), one round trip to open and a few to create.
 
@@ -904,9 +939,9 @@ class Store:
         - `cycle`, `tz`, `week_start`, `start`, `keep`: as in `periodic`, but no cycle function.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here the default update is
-        "add", a cap is refused, and `late` also follows the end of each period.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here the default
+        update is "add", a cap is refused, and `late` also follows the end of each period.
 
         O(1), two round trips to open and a few to create.
 
@@ -926,9 +961,9 @@ class Store:
         - `step`: at least a second. Steps align to the Unix epoch.
 
         The `name` and these rules are as in `board`: `order`, `update`, `ties`, `ranks`, `keys`,
-        `segments`, `cap`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`, `opens`,
-        `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here a cap and settling
-        are refused.
+        `segments`, `cap`, `parts`, `token_ttl`, `history`, `feed`, `min_score`, `max_score`,
+        `opens`, `closes`, `late`, `attempts`, `settles`, `teams` and `team_best`. Here a cap, parts
+        and settling are refused.
 
         O(1), one round trip to open and a few to create. The first call after a step expires
         retires it, in proportion to the step's players.
@@ -965,10 +1000,10 @@ class Store:
           ahead, and what the next item leaves out. A longer `keep`, `window` or `history` first
           deletes what has expired, and `history=None` then deletes the history.
         - O(N log N), as the board is built anew while writers go on: `order`, `ties`, `ranks` to or
-          from "dense", a lower `cap`, `teams`, `team_best`, `segments` other than one added at the
-          end, and a rolling board's `update`.
+          from "dense", a lower `cap`, `parts`, `teams`, `team_best`, `segments` other than one
+          added at the end, and a rolling board's `update`.
         - Refused: `keys`, any other `cycle`, `tz`, `week_start`, `start`, `step`, the number of
-          columns, the kind of board, and taking a tier away.
+          columns, the kind of board, whether there are `parts`, and taking a tier away.
 
         >>> store = leaderboard.connect("memory://")
         >>> board = store.board("arena")
@@ -1006,8 +1041,9 @@ class Store:
         """Submit for one player to several boards of one family: to all of them, or to none.
 
         `scores` maps boards' names to scores or Submissions. The options are those of a board's
-        `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect` and `overtaken`.
-        A Submission's own come first. Each board takes those of the shared segments that it has.
+        `submit`: `update`, `at`, `data`, `segments`, `token`, `only`, `expect`, `overtaken` and
+        `part`. A Submission's own come first. Each board takes those of the shared segments that it
+        has, and a shared part if it has parts.
         With `skip_closed`, a board that would raise BoardClosed is left out, with None as result.
 
         O(log N) for each board, one round trip. Counting attempts, or taking a seat, reads first.
@@ -1264,6 +1300,7 @@ class Leaderboard(Board):
     - `keys`: str or int.
     - `segments`: (), or names such as ("country",), each of whose values is ranked apart.
     - `cap`: None, or keep only the best so many. Not with "add", segments or history.
+    - `parts`: None; or a score is the sum of a player's best so many parts, or of "all".
     - `token_ttl`: the store's, or how long a submit's token is remembered.
     - `history`: None, or how long each submit is kept, so that it can be voided.
     - `feed`: None, or how long each change of a score is kept, for `changes`.

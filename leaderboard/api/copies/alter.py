@@ -13,6 +13,7 @@ from leaderboard.api.copies.pacing import Pace
 from leaderboard.api.copies.stage import Staging, staging
 from leaderboard.api.expiry import Expiry
 from leaderboard.api.session import MOST_TRIES, Pause, Session
+from leaderboard.backends import parts
 from leaderboard.backends.contract import (
     CHUNK,
     Defined,
@@ -26,7 +27,7 @@ from leaderboard.backends.contract import (
 from leaderboard.backends.diagnostics import BOARD_CHANGED, logger, note_retry
 from leaderboard.backends.feed import unique_end
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
-from leaderboard.backends.records import FEED, HISTORY, PERIOD, WINDOWS, Record
+from leaderboard.backends.records import FEED, HISTORY, PARTS, PERIOD, WINDOWS, Record
 from leaderboard.rules import history
 from leaderboard.rules.alter import convert_rows, require_same_past, revives_expired, rows_fit
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
@@ -137,6 +138,8 @@ class Rebuild:
         self._watch = watch
         self._scope = Scope(old, as_stored=True)
         self._pages = [read.pages(session, old)]
+        if old.rules.parts:  # Their rows are put with the records, and need their periods by then.
+            self._pages.append(read.periods(session, old))
         self._changes = Changes()
         self._lower_cap: LowerCap | None = None
         self._last_pause = 0.0  # seconds
@@ -228,6 +231,10 @@ class Rebuild:
 
     async def _put(self, period: str, edit: Edit, is_change: bool = True) -> None:
         old, new = self._old.rules, self._new.rules
+        if old.parts and type(edit) is PutRows:
+            return  # The rows follow from the records, also those of players who are not ranked.
+        if old.parts and type(edit) is PutRecords:
+            edit = await self._put_parts(edit)
         if type(edit) is PutRows:
             edit = edit._replace(rows=convert_rows(old, new, edit.rows))
         elif type(edit) is PutRecords and (old.order, old.update) != (new.order, new.update):
@@ -236,6 +243,12 @@ class Rebuild:
         await self._stage.put(self._old.name, period, edit)
         if self._lower_cap:
             await self._lower_cap.after(period, edit, is_change)
+
+    async def _put_parts(self, edit: PutRecords) -> PutRecords:
+        """Put the PARTS records with their rows, and give the other records."""
+        if of_parts := [each for each in edit.records if each.kind == PARTS]:
+            await self._session.write(parts.converting(self._old.rules, self._new, of_parts))
+        return PutRecords([each for each in edit.records if each.kind != PARTS])
 
     @asynccontextmanager
     async def _paused(self) -> AsyncIterator[Pause]:

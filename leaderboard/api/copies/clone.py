@@ -7,7 +7,8 @@ from leaderboard.api.copies.read import MOST_READS, FamilyCopy, send_boards
 from leaderboard.api.copies.stage import Staging, refuse_taken, staging
 from leaderboard.backends.contract import Definition, WatchLost
 from leaderboard.backends.operations import Edit, Erase, PutRecords, PutRows, RemoveRange
-from leaderboard.backends.records import DISPLAY, FROZEN, HIDDEN, PERIOD, Record
+from leaderboard.backends.parts import row_of
+from leaderboard.backends.records import DISPLAY, FROZEN, HIDDEN, PARTS, PERIOD, Record
 from leaderboard.rules.alter import convert_rows
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.rows import KEY
@@ -17,7 +18,7 @@ from leaderboard.rules.values import Key
 # The rules that a clone keeps. The others are about time, or about the records that it leaves out.
 KEPT_RULES = (
     *("order", "update", "ties", "ranks", "keys", "segments", "teams", "team_best"),
-    *("cap", "min_score", "max_score", "token_ttl"),
+    *("cap", "parts", "min_score", "max_score", "token_ttl"),
 )
 
 
@@ -74,9 +75,10 @@ class _CopyInSameStore(FamilyCopy):
             self._changed.update(row[KEY] for row in edit.rows)
             self._is_outdated |= not self._just_put.isdisjoint(edit.removed)
         elif type(edit) is PutRecords:
-            for record in (each for each in edit.records if each.kind == HIDDEN):
-                self._changed.add(record.key)
-                self._is_outdated |= record.key in self._just_put
+            for kind, key, _, value, _ in edit.records:
+                if kind in (HIDDEN, PARTS):
+                    self._changed.add(key)
+                    self._is_outdated |= key in self._just_put and (kind == HIDDEN or not value)
         elif type(edit) is Erase:
             self._is_outdated |= edit.key in self._just_put
         elif type(edit) is RemoveRange:
@@ -117,4 +119,8 @@ class _Clone:
     def _kept(self, record: Record) -> Record | None:
         if record.kind == PERIOD and record.item == self._period:
             return Record(PERIOD, time=0) if record.value else Record(PERIOD).absent()
+        if record.kind == PARTS and record.item == self._period:
+            row = row_of(self._old.layout, record)
+            value = row and self._new.layout.fields(*convert_rows(self._old, self._new, [row]))
+            return Record(PARTS, record.key, "", value)
         return record if record.kind in (HIDDEN, DISPLAY) else None

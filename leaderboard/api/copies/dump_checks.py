@@ -10,11 +10,13 @@ from leaderboard.api.features.history import REPEAT
 from leaderboard.backends import records
 from leaderboard.backends.records import Record
 from leaderboard.rules import history
+from leaderboard.rules.alter import as_earlier
 from leaderboard.rules.display import Display, check_columns
 from leaderboard.rules.errors import shown
 from leaderboard.rules.feed import item_of
 from leaderboard.rules.history import HistoryPage, Line
 from leaderboard.rules.leagues import LastSeat, tier_of
+from leaderboard.rules.parts import MAX_PARTS
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, Layout, Row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import EARLIEST, FOREVER, LATEST
@@ -79,6 +81,30 @@ def _any_row(layout: Layout, key: Any, score: Any, at: Any, *extras: Any) -> Row
     )
     fields = layout.check_stored(score), _time(at), _data(data), tuple(map(name, segments))
     return layout.row(layout.check_key(key), *fields, bool(only_zeros), tuple(checked_steps))
+
+
+def _past_row(layout: Layout, key: Any, fields: Any) -> Row:
+    """One in a history, or where scores have parts any full row."""
+    if not layout.counted_parts:
+        return _any_row(layout, key, *fields)
+    *others, held = fields
+    score, at, data, segments, _, _ = layout.fields(_any_row(layout, key, *others, ()))
+    parts: Any = tuple(
+        sorted(
+            (layout.check_stored(part), _time(when), bool(zero), check_text(text, "a part"))
+            for part, when, zero, text in held
+        )
+    )
+    whole(len({text for _, _, _, text in parts}), max(1, len(parts)), MAX_PARTS)
+    return layout.row(key, score, at, data, segments, False, parts)
+
+
+def _parts(rules: Rules, found: Record) -> Any:
+    if not rules.parts or (found.time is None) == bool(rules.cycle):
+        raise ValueError("a player's parts do not fit the board's rules")
+    _period(rules, Record(records.PERIOD, "", found.item, time=found.time))
+    *ranked, parts = rules.layout.fields(_past_row(rules.layout, found.key, found.value))
+    return *rules.layout.fields(row(rules, found.key, *ranked, ()))[:-1], parts
 
 
 def _cohort(rules: Rules, cohort: Any) -> None:
@@ -197,7 +223,7 @@ def _history(rules: Rules, found: Record) -> Any:
     if found.item not in (history.page_name(period), history.page_name(period, number)):
         raise ValueError(f"{shown(found.item)} does not name page {shown(number)} of a history")
     _period(rules, Record(records.PERIOD, "", period, time=found.time))
-    base = None if base is None else layout.fields(_any_row(layout, found.key, *base))
+    base = None if base is None else layout.fields(_past_row(layout, found.key, base))
     for line in HistoryPage(found.item, (number, base, text)).lines:
         _line(rules, found, line)
     history.last_arrival(text)
@@ -208,22 +234,26 @@ def _line(rules: Rules, page: Record, line: Line) -> None:
     _time(line.came)
     segments = None
     if line.kind in history.POLICIES:
-        score, at, token, data, only, segments = line.submit()
+        score, at, token, data, only, segments, part = line.submit()
         rules.layout.sort_score(score)
+        if rules.parts:
+            check_text(part, "a part")
         for check, value in (_time, at), (str.encode, token), (_data, data), (name, only):
             _optional(check, value)
     elif line.kind == history.AMENDED:
         data, segments, *_ = *line.fields, None
         _optional(_data, data)
     elif line.kind == history.ROW_BECAME:
-        _optional(lambda fields: _any_row(rules.layout, page.key, *fields), *line.fields)
+        _optional(lambda fields: _past_row(rules.layout, page.key, fields), *line.fields)
     elif line.kind == history.SEGMENTS_WERE:
         segments = dict.copy(*line.fields)
+    elif line.kind == history.PART_REMOVED and rules.parts:
+        check_text(line.fields[0], "a part")
     elif line.kind == history.STEPS_EXPIRED:
         whole(*line.fields)
     elif line.kind == history.RULES_WERE:
         order, update = line.fields
-        rules.altered({"order": order, "update": update, "teams": None, "team_best": None})
+        rules.altered(as_earlier(rules, order) | {"update": update})
     elif line.kind == history.CLEAR_MARK_WAS:
         _optional(name, *line.fields)
     elif line.kind != history.CLOCK_READ:
@@ -239,6 +269,7 @@ _OF_A_PLAYER = {
     records.ATTEMPTS,
     records.SEAT,
     records.NAME,
+    records.PARTS,
 }
 _OF_THE_BOARD = {
     records.PERIOD,
@@ -264,6 +295,7 @@ _VALUES: dict[str, Callable[[Rules, Record], Any]] = {
     records.DISPLAY: _display,
     records.ATTEMPTS: _two_counts,
     records.SEAT: _seat,
+    records.PARTS: _parts,
     records.CLEARED: lambda _, found: name(found.value),
     records.WINDOWS: _windows,
     records.COHORTS: _two_counts,

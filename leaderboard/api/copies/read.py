@@ -81,6 +81,11 @@ async def pages(
                 yield part
 
 
+async def periods(session: Session, board: Definition) -> AsyncIterator[tuple[str, Edit]]:
+    for period in await session.records(Scope(board, as_stored=True), PERIOD):
+        yield period.item, PutRecords([period])
+
+
 async def rows(
     session: Session, board: Definition, period: str, segment: Segment = None
 ) -> AsyncIterator[tuple[str, Edit]]:

@@ -9,6 +9,7 @@ from leaderboard.api.address import Address, PeriodAddress
 from leaderboard.api.directory import Directory
 from leaderboard.api.features import hiding, name_index
 from leaderboard.api.session import MOST_TRIES, Session
+from leaderboard.backends import parts
 from leaderboard.backends.contract import ClockMoved, Scope, before_time
 from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.records import ATTEMPTS, BATCH, HISTORY, NAME, PERIOD, SEAT, TOKEN, Record
@@ -103,6 +104,12 @@ async def stored_rows(address: Address, keys: Sequence[Key]) -> StoredRows:
         scopes = [Scope(address.board, each.item, each.time or 0) for each in periods]
     rows = StoredRows({}, {})
     for scope in scopes:
+        if address.rules.parts:
+            wanted = [parts.record_of(scope, key) for key in keys]
+            held = (await address.backend.fetch(address.stored, wanted)).records
+            full_rows = filter(None, (parts.row_of(address.layout, each) for each in held))
+            rows.by_period[scope] = {row[KEY]: row for row in full_rows}
+            continue
         stored = replace(scope, as_stored=True, memo=None)
         found, _ = await address.backend.lookup(stored, None, keys, "")
         rows.by_period[scope] = {row[KEY]: row for row, _ in found}

@@ -6,10 +6,11 @@ from typing import Any
 
 from leaderboard.api import submit
 from leaderboard.api.address import Address
-from leaderboard.api.features import history, name_index
+from leaderboard.api.features import history, name_index, parts
 from leaderboard.api.session import Transaction
 from leaderboard.backends.contract import HIDDEN_PLAYERS, Batch, GuardFailed, Scope, board_closed
 from leaderboard.backends.operations import PutRows, RemoveRange, RequireRow, Submit
+from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import DISPLAY, Record
 from leaderboard.rules import policy
 from leaderboard.rules.display import Display
@@ -39,14 +40,17 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
     async def write(transaction: Transaction) -> Result:
         steps: submit.Steps = []
         sent = checked
-        if transaction.conflicts:
+        if transaction.conflicts or (address.rules.parts and address.rules.tiers):
             if address.rules.history:
                 (sent,) = await history.with_kept_segments(address, scope, [checked], steps)
             _, _, options = sent
             is_seated = options and options.kept_segments
             if address.rules.tiers and not (is_seated or await address.stored_row(scope, key)):
                 raise InvalidInput(f"{shown(key)} has no seat in period {scope.period}")
-        results: list[Result] = await transaction.write([*steps, (scope, Submit([sent]))], True)
+        runs: submit.Runs = [(scope, [sent])]
+        if address.rules.parts:
+            runs = await parts.as_totals(address, runs, () if scope.expired else (0,), steps)
+        results: list[Result] = await transaction.write([*steps, (scope, Submit(runs[0][1]))], True)
         return results[0]
 
     return await address.session.transact([address.board], write)
@@ -64,13 +68,17 @@ async def amend(address: Address, key: Key, options: policy.Options) -> bool:
         if rules.history and (options.data is not None or segments):
             fields: list[Any] = [options.data, segments] if segments else [options.data]
             note = await history.note_edit(address, scope, key, old, AMENDED, fields)
-        await transaction.write([(scope, RequireRow(key, old)), *note, (scope, PutRows([new]))])
+        edits = [(scope, step) for step in put_rows(scope, {key: new})]
+        await transaction.write([(scope, require_row(scope, key, old)), *note, *edits])
         return True
 
     return await address.session.transact([address.board], write)
 
 
 async def remove(address: Address, key: Key) -> bool:
+    if address.rules.parts:
+        return await parts.remove(address, key, None)
+
     async def write(transaction: Transaction) -> bool:
         scope = await address.readable()
         removed = await transaction.write_to(scope, PutRows(removed=[key])) == [1]
@@ -85,6 +93,8 @@ async def remove(address: Address, key: Key) -> bool:
 
 
 async def remove_range(address: Address, within: Range) -> int:
+    if address.rules.parts:
+        return await parts.remove_range(address, within)
     session, limit = address.session, address.backend.batch_limit
     scope = await address.readable()
     note = history.note_clear(address, scope) if within == Range() else ()

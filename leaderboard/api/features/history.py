@@ -16,8 +16,8 @@ from leaderboard.backends.operations import (
     PutRecords,
     PutRows,
     RequireRecord,
-    RequireRow,
 )
+from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import (
     CLEARED,
     HISTORY,
@@ -32,6 +32,7 @@ from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
 from leaderboard.rules.history import LISTED, RULES_WERE, HistoryPage, Line
 from leaderboard.rules.history_replay import Choice, Past, Replay
 from leaderboard.rules.merge import TOKEN_PREFIX
+from leaderboard.rules.parts import ranked_row
 from leaderboard.rules.results import PastSubmit, Result
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, Row, segments_of
 from leaderboard.rules.submits import CheckedSubmit, with_options
@@ -156,6 +157,7 @@ def _listed(page: HistoryPage, index: int, line: Line) -> PastSubmit:
         decode_data(sent.data or ""),
         page.period or None,
         line.voided,
+        sent.part,
     )
 
 
@@ -213,9 +215,9 @@ class _PeriodReplay:
                 await address.session.let_others_run()
         replay = self._replay.copy()
         replay.take_last(page, old, address.backend.now())
-        guards = [RequireRow(key, old), *map(RequireRecord, (*records, cleared))]
+        guards = [require_row(scope, key, old), *map(RequireRecord, (*records, cleared))]
         edited = [*self._edited, records[-1]._replace(value=page.value())]
-        return _Replayed(replay, [(scope, guard) for guard in guards], edited)  # type: ignore[misc]
+        return _Replayed(replay, [(scope, guard) for guard in guards], edited)
 
 
 def _earlier_rules(records: list[Record]) -> list[list[Any]]:
@@ -250,7 +252,7 @@ class _BoardVoid:
             if (scope := await address.if_kept(period)).expired:
                 continue
             old, previous_rank = await _row_and_rank(address, scope, key)
-            if address.rules.window:  # What is stored may have more steps.
+            if address.rules.window or address.rules.parts:  # More is stored than is ranked.
                 old = await address.stored_row(scope, key)
             replay, its_guards, edited = await self._periods[period].run(scope, records, old)
             if replay.newest_chosen is None:
@@ -266,8 +268,10 @@ class _BoardVoid:
             edits += (
                 (scope, PutRecords(edited)),
                 (scope, PutRows((), [key])),  # With the expired steps that it holds.
-                (scope, PutRows([stored] if stored else [])),
+                *((scope, step) for step in put_rows(scope, {key: stored})),
             )
+            if address.rules.parts:
+                old, new = (ranked_row(address.layout, row) for row in (old, new))
             outcomes[replay.newest_chosen, period] = _Outcome(scope, previous_rank, old, new)
         return outcomes[max(outcomes)] if outcomes else None
 
@@ -342,14 +346,29 @@ async def with_kept_segments(
     ]
 
 
+async def players_with_voids(address: Address, period: str) -> list[Key]:
+    """It reads all of the board's history."""
+    keys: list[Key] = []
+    async for records in address.backend.records(address.stored, HISTORY):
+        pages = (each for each in records if history.period_of(each.item) == period)
+        keys += (page.key for page in pages if history.has_voided_line(_text(page)))
+        await address.session.let_others_run()
+    return keys
+
+
 async def note_edit(
     address: Address, scope: Scope, key: Key, old: Row | None, kind: str, fields: list[Any]
 ) -> Batch:
     """The steps that add a line for an edit, so that it stays in force through later voids."""
-    page, now = (
-        await address.session.record(scope, open_page(key, scope.period)),
-        address.backend.now(),
-    )
+    page = await address.session.record(scope, open_page(key, scope.period))
+    return note_on_page(address, scope, page, old, kind, fields)
+
+
+def note_on_page(
+    address: Address, scope: Scope, page: Record, old: Row | None, kind: str, fields: list[Any]
+) -> Batch:
+    """As `note_edit`, given the player's open page."""
+    now = address.backend.now()
     line = str(Line(now, kind, fields))
     steps: Steps = [(scope, RequireRecord(page))]
     if page.value and not _text(page).endswith(line.removeprefix(str(now))):

@@ -15,7 +15,7 @@ from leaderboard.backends.contract import CHUNK, NO_FAST_PATH
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import BATCH, TOKEN, Record
 from leaderboard.rules.errors import BoardClosed, InvalidInput, reason_of, refused, shown
-from leaderboard.rules.policy import SET
+from leaderboard.rules.policy import SET, remembered
 from leaderboard.rules.results import (
     KEEP,
     Entry,
@@ -122,7 +122,7 @@ def _checked_for_boards(
     scores: Iterable[Score | Submission],
     shared: SubmitOptions,
 ) -> list[CheckedSubmit]:
-    """Each board takes those of the shared segments that it has."""
+    """Each board takes those of the shared segments that it has, and a part if it has parts."""
     segments = shared.get("segments")
     if not (type(segments) is dict or isinstance(segments, Mapping)):
         segments = {}
@@ -132,6 +132,7 @@ def _checked_for_boards(
                 break
         else:
             raise InvalidInput(f"none of these boards has the segment {shown(name)}")
+    has_part = "part" in shared and any(address.rules.parts for address in addresses)
     submits: list[CheckedSubmit] = []
     last, checked_key, checked = None, key, None  # Boards that are alike share these checks.
     for address, score in zip(addresses, scores):  # noqa: B905
@@ -142,6 +143,8 @@ def _checked_for_boards(
         own, names = shared, address.rules.segments
         if segments and tuple(segments) != names:
             own = shared | {"segments": {n: segments[n] for n in names if n in segments} or None}
+        if has_part and not address.rules.parts:
+            own = own | {"part": None}
         submits.append(_checked_for(address, key, score, own))
         if not isinstance(score, Submission):
             last, (checked_key, _, checked) = checker, submits[-1]
@@ -248,7 +251,7 @@ def _with_tokens(
     address: Address, submits: dict[int, CheckedSubmit]
 ) -> dict[int, tuple[Key, str, Score]]:
     return {
-        number: (key, options.token, address.layout.score(score))
+        number: (key, options.token, address.layout.score(remembered(score, options)))
         for number, (key, score, options) in submits.items()
         if options and options.token
     }
@@ -283,6 +286,11 @@ async def _replays(
 async def revise(
     address: Address, keys: list[Key], fn: Revision, token: str | None
 ) -> dict[Key, Result]:
+    if address.rules.parts:
+        raise InvalidInput(
+            f"revise cannot set the scores of {address.board.name!r}: they have parts"
+        )
+
     async def read_and_send(transaction: Transaction) -> dict[Key, Result]:
         scope, backend = address.scope(), address.backend
         steps: Steps = []

@@ -13,7 +13,8 @@ from leaderboard.api.features import across_boards, hiding, league_seats
 from leaderboard.api.features.history import Steps, with_kept_segments
 from leaderboard.api.session import Session, Transaction
 from leaderboard.backends.contract import STORE, Scope
-from leaderboard.backends.operations import PutRecords, PutRows, RequireRecord, RequireRow
+from leaderboard.backends.operations import PutRecords, RequireRecord
+from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import (
     ATTEMPTS,
     HIDDEN,
@@ -26,10 +27,11 @@ from leaderboard.backends.records import (
     open_page,
     profile_records,
 )
-from leaderboard.rules import history, policy
+from leaderboard.rules import history
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.leagues import LastSeat, take_seat, tier_of
 from leaderboard.rules.merge import added_attempts, as_submits, missing_segments
+from leaderboard.rules.parts import merge_for
 from leaderboard.rules.rows import COHORT_COLUMN, SCORE, Range, Row, segments_of
 from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key, family
@@ -102,10 +104,10 @@ class _BoardMerge:
             if source in held:
                 await self._merge_rows(scope, held[source], held.get(into), seat)
             elif hides and into in held:  # On Redis, this hides the row in the same script.
-                self._guards.append((scope, RequireRow(into, held[into])))
-                self._edits.append((scope, PutRows([held[into]])))
+                self._guards.append((scope, require_row(scope, into, held[into])))
+                self._put(scope, into, held[into])
             if source in held or address.rules.window:  # A window may keep expired steps.
-                self._edits.append((scope, PutRows((), [source])))
+                self._put(scope, source, None)
         await self._add_attempts([each for each in records if each.kind == ATTEMPTS])
         if gone := [*records, *[Record(HIDDEN, source)] * hides]:
             self._edits.append((address.stored, PutRecords([each.absent() for each in gone])))
@@ -125,10 +127,12 @@ class _BoardMerge:
             else:
                 continue  # A token never changes, and would fail a guard once it has expired.
             self._guards.append((address.stored, RequireRecord(record)))
-        self._guards += (
-            (Scope(address.board, period), RequireRow(source, found.get(period)))
-            for period in periods
-        )
+        for period in periods:
+            scope = Scope(address.board, period)
+            self._guards.append((scope, require_row(scope, source, found.get(period))))
+
+    def _put(self, scope: Scope, key: Key, row: Row | None) -> None:
+        self._edits += ((scope, step) for step in put_rows(scope, {key: row}))
 
     async def _guarded(self, wanted: list[Record]) -> list[Record]:
         stored = self._address.stored
@@ -140,7 +144,7 @@ class _BoardMerge:
         self, scope: Scope, offered: Row, row: Row | None, seat: Record | None
     ) -> None:
         address, into, rules = self._address, self._into, self._address.rules
-        self._guards.append((scope, RequireRow(into, row)))
+        self._guards.append((scope, require_row(scope, into, row)))
         own = segments_of(row) if row else await self._kept_segments(scope, offered)
         segments = list(segments_of(offered))
         segments += [""] * (len(rules.layout.segment_names) - len(segments))
@@ -154,11 +158,15 @@ class _BoardMerge:
                 pages[-1:] = history_records(rules, pages[-1], row, line, now)
             options = sent and sent._replace(kept_segments=own)
             try:
-                row = policy.merge(rules.layout, rules.update, row, into, score, options, came, now)
+                row = merge_for(rules.layout)(
+                    rules.layout, rules.update, row, into, score, options, came, now
+                )
             except InvalidInput as error:
                 where = f"{shown(self._source)} into {shown(into)} on {address.board.name!r}"
                 raise InvalidInput(f"cannot merge {where}: {error}") from None
-        self._edits += (scope, PutRows([row] if row else [])), (scope, PutRecords(pages))
+        if row:
+            self._put(scope, into, row)
+        self._edits.append((scope, PutRecords(pages)))
 
     async def _kept_segments(self, scope: Scope, offered: Row) -> tuple[str, ...]:
         """Those of a player whom a void took off the board."""

@@ -22,9 +22,11 @@ from leaderboard.backends.records import (
     Record,
 )
 from leaderboard.rules import history, policy
+from leaderboard.rules.alter import as_earlier
 from leaderboard.rules.history import HistoryPage, Line
 from leaderboard.rules.leagues import LastSeat
 from leaderboard.rules.names import WHOLE
+from leaderboard.rules.parts import parts_of
 from leaderboard.rules.results import Result
 from leaderboard.rules.rows import COHORT, Layout, Row, segments_of, steps_of
 from leaderboard.rules.ruleset import Rules
@@ -80,8 +82,8 @@ async def _held_by(address: Address, key: Key, rows: across_boards.StoredRows) -
         "earlier": list(_earlier(rules, key, pages)),
         "attempts": list(map(_attempts, of_kind(ATTEMPTS))),
         "seat": next(map(_seat, of_kind(SEAT)), None),
-        "tokens": list(map(_token, of_kind(TOKEN, BATCH))),
         "names": [each.item for each in of_kind(NAME) if each.time == WHOLE],
+        "tokens": [_token(rules, each) for each in of_kind(TOKEN, BATCH)],
         "changes": list(map(_change, sorted(changes, key=lambda each: each.item))),
     }
 
@@ -105,11 +107,26 @@ def _entry(layout: Layout, row: Row) -> Json:
         name: value for name, value in zip(layout.segment_names, segments, strict=False) if value
     }
     cohort = named.pop(COHORT, None)
-    return _score(layout, score, at, data) | {"segments": named, "cohort": cohort}
+    return (
+        _score(layout, score, at, data)
+        | {"segments": named, "cohort": cohort}
+        | _parts(layout, row)
+    )
+
+
+def _parts(layout: Layout, row: Row) -> Json:
+    if not layout.counted_parts:
+        return {}
+    parts = {
+        name: {"score": _listed(layout.score(score)), "at": _time(at)}
+        for score, at, _, name in parts_of(row)
+    }
+    return {"parts": parts}
 
 
 def _steps(layout: Layout, row: Row) -> list[Json]:
-    return [_score(layout, score, at, data) for _, score, at, _, data in steps_of(row)]
+    steps = steps_of(row) if layout.step else ()
+    return [_score(layout, score, at, data) for _, score, at, _, data in steps]
 
 
 def _submits(pages: list[HistoryPage]) -> Iterator[Json]:
@@ -123,6 +140,7 @@ def _submits(pages: list[HistoryPage]) -> Iterator[Json]:
                     "received": _time(line.came),
                     "update": history.POLICIES[line.kind],
                     "score": sent.score,
+                    "part": sent.part,
                     "at": _time(line.came if sent.at is None else sent.at),
                     "data": decode_data(sent.data or ""),
                     "segments": sent.segments or {},
@@ -152,17 +170,19 @@ def _noted(rules: Rules, earlier_order: list[Any], key: Key, line: Line) -> Json
     if line.kind == history.AMENDED:
         data, segments, *_ = *line.fields, None
         return {"data": decode_data(data or ""), "segments": segments or {}}
+    if line.kind == history.PART_REMOVED:
+        return {"removed_part": line.fields[0]}
     if line.kind == history.SEGMENTS_WERE:
         return {"segments": {name or "cohort": value for name, value in line.fields[0].items()}}
     if line.kind != history.ROW_BECAME or not line.fields[0]:
         return None
     for order in earlier_order:
-        rules = rules.altered({"order": order, "teams": None, "team_best": None})
+        rules = rules.altered(as_earlier(rules, order))
     layout = rules.layout
     row = layout.row(key, *tupled(line.fields[0]))
     # The segments' names may have changed since, so these are the values alone.
     values = {"segment_values": list(filter(None, segments_of(row))), "steps": _steps(layout, row)}
-    return _score(layout, *layout.fields(row)[:3]) | values
+    return _score(layout, *layout.fields(row)[:3]) | values | _parts(layout, row)
 
 
 def _attempts(record: Record) -> Json:
@@ -182,12 +202,13 @@ def _change(record: Record) -> Json:
     }
 
 
-def _token(record: Record) -> Json:
+def _token(rules: Rules, record: Record) -> Json:
     found: Json = {"token": token_as_sent(record.item), "expires": _time(record.time or 0)}
     if record.kind == TOKEN:
         score, result = record.value
         answer = dict(zip(Result._fields, map(_listed, result), strict=True))
-        return found | {"call": "submit", "score": _listed(score), "result": answer}
+        sent = None if rules.parts else _listed(score)  # There it is only a fingerprint.
+        return found | {"call": "submit", "score": sent, "result": answer}
     if record.value == "revise":
         return found | {"call": "revise"}
     _, count = record.value

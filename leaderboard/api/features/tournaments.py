@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
 from leaderboard.backends.contract import Batch, Scope
-from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, RequireRow
+from leaderboard.backends.operations import Operation, PutRecords, RequireRecord
+from leaderboard.backends.parts import require_row
 from leaderboard.backends.records import ATTEMPTS, BATCH, FROZEN, Record
 from leaderboard.rules import tournaments
 from leaderboard.rules.errors import InvalidInput, shown
@@ -34,7 +35,7 @@ async def spend_attempts(address: Address, submits: Sequence[tuple[Scope, Checke
         if options and options.only:  # A submit that this keeps off uses no attempt.
             if slot not in has_row:
                 row = await address.stored_row(scope, key)
-                steps.append((scope, RequireRow(key, row)))
+                steps.append((scope, require_row(scope, key, row)))
                 has_row[slot] = bool(row)
             if (options.only == "new") == has_row[slot]:
                 continue

@@ -8,7 +8,7 @@ from leaderboard.backends.memory.draft import BoardDraft, Draft, TableDraft
 from leaderboard.backends.memory.submit import SubmitPlanner
 from leaderboard.backends.operations import Submit
 from leaderboard.backends.records import FROZEN, PERIOD, Record
-from leaderboard.rules.policy import CORRECT, SET, Options, merge
+from leaderboard.rules.policy import CORRECT, SET, Options, merge, remembered
 from leaderboard.rules.results import Entry, QuickResult, Result, RowEntry, extended
 from leaderboard.rules.rows import SCORE, Row, before_row
 from leaderboard.rules.submits import CheckedSubmit
@@ -43,7 +43,9 @@ class Together:
                 result = QuickResult((self._rank(scope, key), score, self._previous[number], *rest))
                 if options and options.token:
                     expiry = self._draft.now + options.token_ttl
-                    receipt = SubmitPlanner(scope).receipt(key, sent, options.token, expiry, result)
+                    receipt = SubmitPlanner(scope).receipt(
+                        key, remembered(sent, options), options.token, expiry, result
+                    )
                     self._draft.board(scope).put_record(receipt)
                 results[number] = result
         return results
@@ -80,7 +82,8 @@ def submit(
     stamp = next_stamp(board.stamp, now)  # The later ones of a batch need only be distinct.
     for key, score, options in submits:
         token = options and options.token
-        if token and (first := planner.replay(table, key, score, token, now)):
+        sent = remembered(score, options) if options else score
+        if token and (first := planner.replay(table, key, sent, token, now)):
             results.append(first)
             continue
         old = table.get(key) if (has_rows or key in drafted) and not scope.expired else None
@@ -104,7 +107,7 @@ def submit(
             results.append(planner.result(old, new, previous_rank, rank))
             if options and token:
                 expiry = now + options.token_ttl
-                board.put_record(planner.receipt(key, score, token, expiry, results[-1]))
+                board.put_record(planner.receipt(key, sent, token, expiry, results[-1]))
         if new is not old:
             if (noted := table.put(key, new)) and board.feed:
                 noted.token = token or None

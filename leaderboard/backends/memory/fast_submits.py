@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from leaderboard.backends import parts
 from leaderboard.backends.contract import STAGED, FastPath, GuardFailed, Scope, Segment, SubmitTerms
 from leaderboard.backends.feed import NO_END, Link, appended
 from leaderboard.backends.memory.changes import Change, SetClocks, SetRecords, SetRows
@@ -23,15 +24,17 @@ from leaderboard.backends.records import (
     ATTEMPTS,
     FEED_END,
     HIDDEN,
+    PARTS,
     SEAT,
     TOKEN,
     Record,
     cohort_counter,
+    open_page,
 )
 from leaderboard.rules.errors import BoardClosed, InvalidInput
 from leaderboard.rules.leagues import LastSeat, Standing, in_cohort, next_tier, take_seat
 from leaderboard.rules.numbering import number_rows
-from leaderboard.rules.policy import Options, keeps_off, next_score
+from leaderboard.rules.policy import Options, keeps_off, next_score, remembered
 from leaderboard.rules.results import Entry, Result, extended, row_entries
 from leaderboard.rules.rows import COHORT_COLUMN, KEY, SCORE, SEGMENTS, Row, SortScore, before_row
 from leaderboard.rules.submits import CheckedSubmit
@@ -53,6 +56,7 @@ class Planned:
     records: Sequence[Record] = ()
     replaced: Sequence[Record] = ()  # What stands in the place of those before.
     pushed_off: Row | None = None  # By the cap.
+    is_noticeable = False  # Whether a reader could tell, even if the row stays.
     overtaken = 0
     fed_at: int | None = None  # The time, while the feed's records are not among `records`.
     token = ""  # Its record holds the result, so that is not among `records` at first.
@@ -84,8 +88,8 @@ class MemoryFastPath(FastReads):
         self.record = board.record
         self._planner = SubmitPlanner(scope)
         self._on_loop = on_loop
-        self._has_conditions = bool(self.rules.tiers or self.rules.attempts)
-        self._whole_sign = 0 if self.rules.checks_scores else self._sign
+        self._has_conditions = bool(self.rules.tiers or self.rules.attempts or self.rules.parts)
+        self._whole_sign = 0 if self.rules.checks_scores or self.rules.parts else self._sign
         self._update = self.rules.update
         self._feeds = bool(self.rules.feed) and STAGED not in scope.board.name
         self._is_plain = self._layout.tie_sign == 1 and not (
@@ -242,7 +246,7 @@ class MemoryFastPath(FastReads):
         planned.table, planned.key, planned.old = table, key, old
         planned.stamp = stamp = now if now > last_stamp else next_stamp(last_stamp, now)
         if options:
-            _, at, _, _, _, token, token_ttl, _, overtaken, _, _ = options
+            _, at, _, _, _, token, token_ttl, _, overtaken, _, _, _, _ = options
             if at is not None:
                 start, end = self._terms.period
                 if not start <= at < end:
@@ -253,14 +257,18 @@ class MemoryFastPath(FastReads):
                 if not start <= now < end:
                     return None
                 tokens, name = self.board.records.get(TOKEN), name_of(key, token)
+                planned.sent = sent = remembered(score, options)
                 if type(tokens) is not Tokens or tokens.has(key, name):
-                    return self._planner.replay(self, key, score, token, now)
-                planned.token, planned.token_name, planned.sent = token, name, score
+                    return self._planner.replay(self, key, sent, token, now)
+                planned.token, planned.token_name = token, name
                 planned.token_expiry = now + token_ttl
             if overtaken:
                 planned.overtaken = overtaken
-        if self._has_conditions and (self.rules.attempts or not old):
-            options, planned.records = self._conditions(old, key, options)
+        if self._has_conditions:
+            if self.rules.parts:
+                score, options = self._as_total(planned, score, options, stamp, now)
+            elif self.rules.attempts or not old:
+                options, planned.records = self._conditions(old, key, options)
         planned.new, records = self._planner.plan(self, old, key, score, options, stamp, now)
         if planned.new and not old:
             planned.pushed_off = self._pushed_off(table, key)
@@ -299,6 +307,22 @@ class MemoryFastPath(FastReads):
             options = in_cohort(rules, options, seat.cohort)
         return options, records
 
+    def _as_total(
+        self, planned: Planned, score: SortScore, options: Options | None, stamp: int, now: int
+    ) -> tuple[SortScore, Options | None]:
+        """A submit to a part, as one that sets the total. Adds the records to the plan."""
+        key, page = planned.key, None
+        full_row = parts.row_of(self._layout, self.record(PARTS, key, self._period))
+        options, conditions = self._conditions(full_row, key, options)
+        if self.rules.history:
+            page = open_page(key, self._period)
+            page = self.record(*page[:3]) or page
+        (_, score, options), records = parts.plan(
+            self.scope, full_row, page, (key, score, options), stamp, now
+        )
+        planned.records, planned.is_noticeable = conditions + records, bool(records)
+        return score, options
+
     def _standing(self, last: LastSeat, key: Key) -> Standing | None:
         table = self.board.tables.get(last.period)
         row = table.rows.get(key) if table and key not in self.board.hidden else None
@@ -334,6 +358,7 @@ class MemoryFastPath(FastReads):
             self._feed(planned, result._values, planned.fed_at)
         if planned.records:
             self._state.set_records(board, planned.records)
+            board.version += planned.is_noticeable and new is old
         if planned.token and board.watchers:
             self._state.set_records(board, [self._receipt(planned, result)])
         elif planned.token:  # Nobody needs it as a Record.

@@ -58,7 +58,7 @@ class SubmitPlanner:
         self._sign = layout.sign if layout.scalar else 0
         self._update = rules.update
         self._admits_all = not (rules.cap or rules.tiers)
-        self._open_page = history.page_name(scope.period) if rules.history else ""
+        self._open_page = history.page_name(scope.period) if rules.store_writes_history else ""
 
     def replay(
         self, source: Source, key: Key, score: SortScore, token: str, now: int

@@ -24,7 +24,7 @@ from leaderboard.backends.redis import codec
 from leaderboard.backends.redis.codec import initial, key_bytes, score_bytes, sized
 from leaderboard.backends.redis.net.link import Refusal
 from leaderboard.rules import history
-from leaderboard.rules.policy import NO_OPTIONS, Options
+from leaderboard.rules.policy import NO_OPTIONS, Options, remembered
 from leaderboard.rules.results import Entry, RowEntry, extended, replay_of
 from leaderboard.rules.rows import KEY, Layout, SortScore
 from leaderboard.rules.ruleset import Rules
@@ -91,7 +91,7 @@ def pack(batch: Batch, ranked: bool) -> PackedBatch:
         parts.update(("submits", rules.update))
         for key, score, options in operation.submits:
             raw_key, sets = key_bytes(key), b"\0"
-            if options or rules.history:
+            if options or rules.store_writes_history:
                 sets = _options_bytes(rules, raw_key, score, options)
                 parts.add("options")
             if options:
@@ -151,13 +151,15 @@ def _options_bytes(rules: Rules, key: bytes, score: SortScore, options: Options 
     given = options or NO_OPTIONS
     spent = _NO_TOKEN
     if given.token:
-        name, sent = key + given.token.encode(), score_bytes(rules.layout.score(score))
+        name = key + given.token.encode()
+        sent = score_bytes(rules.layout.score(remembered(score, given)))
         start = _TOKEN.pack(given.token_ttl, 4 + len(name), b"=T", len(key))
         spent = b"%b%b%c%b" % (start, name, len(sent), sent)
-    changes = b""
+    changes = line = b""
     for new in given.segments or ():
         changes += (_KEEP if new is None else new.encode()) + b"\0"
-    line = history.submit_text(rules, score, options).encode() if rules.history else b""
+    if rules.store_writes_history:
+        line = history.submit_text(rules, score, options).encode()
     common = b"%b%b%b\0" % (spent, sized(changes), line)
     at, data, expect, kept = given.at, given.data, given.expect, given.kept_segments
     has_rare = given.update or given.only or expect or given.overtaken

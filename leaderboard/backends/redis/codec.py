@@ -207,7 +207,7 @@ def scope_bytes(scope: Scope, board_id: bytes) -> bytes:
         layout.step,
         layout.steps,
         scope.as_stored,
-        rules.page_span,
+        rules.page_span * rules.store_writes_history,
         bool(rules.tiers),
         layout.segment_column(rules.teams) + 1 if rules.teams else 0,
         rules.team_best or 0,
@@ -246,7 +246,7 @@ def _rule_parts(rules: Rules, writes: bool) -> frozenset[str]:
         "clock": rules.window,
         "dense": writes and rules.ranks == "dense",
         "cap": writes and rules.cap,
-        "history": writes and rules.history,
+        "history": writes and rules.store_writes_history,
         "feed": writes and rules.feed,
         "segments": writes and rules.layout.segment_names,
         "leagues": writes and rules.tiers,
@@ -283,7 +283,7 @@ def record_bytes(layout: Layout, record: Record) -> bytes:
     if record.value is None:
         return b""
     time = UNTIMED if record.time is None else time_bytes(record.time)
-    if record.kind == HISTORY:
+    if record.kind == HISTORY and not layout.counted_parts:
         number, fields, lines = record.value
         base = row_bytes(layout, layout.row("", *fields)) if fields else b""
         return time + _PAGE.pack(number, len(base)) + base + str(lines).encode()
@@ -313,7 +313,7 @@ def read_record(layout: Layout, name: bytes, text: bytes) -> Record:
     elif text and kind == FEED and key:
         result, end = read_result(layout, text, 15)
         value = int(_DOUBLE.unpack_from(text, 7)[0]), tuple(result), text[end:].decode() or None
-    elif text and kind == HISTORY:
+    elif text and kind == HISTORY and not layout.counted_parts:
         number, length = _PAGE.unpack_from(text, 7)
         base, lines = text[7 + _PAGE.size :][:length], text[7 + _PAGE.size + length :]
         fields = layout.fields(read_row(layout, "", base)) if base else None

@@ -1,0 +1,91 @@
+"""A player's parts as a record, and a submit to one of them as records and an ordinary submit.
+
+A PARTS record holds the fields of a full row: see rules/parts.py. The ranked row follows from it,
+and is only ever written together with it. So the record's guard stands for the row's too.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from leaderboard.backends.contract import Batch, Definition, GuardFailed, Scope
+from leaderboard.backends.operations import (
+    Operation,
+    PutRecords,
+    PutRows,
+    RequireRecord,
+    RequireRow,
+)
+from leaderboard.backends.records import PARTS, Record, history_records
+from leaderboard.rules import history, parts
+from leaderboard.rules.alter import convert_rows
+from leaderboard.rules.policy import NO_OPTIONS, keeps_off, may_have_kept_segments
+from leaderboard.rules.rows import Layout, Row
+from leaderboard.rules.ruleset import Rules
+from leaderboard.rules.submits import CheckedSubmit
+from leaderboard.rules.values import Key
+
+
+def time_of(scope: Scope) -> int | None:
+    """That of a period's records, by which they are listed and expire."""
+    rules = scope.board.rules
+    return None if not rules.cycle else 0 if rules.has_cycle_function else scope.start
+
+
+def record_of(scope: Scope, key: Key, row: Row | None = None) -> Record:
+    value = row and scope.board.rules.layout.fields(row)
+    return tuple.__new__(Record, (PARTS, key, scope.period, value, row and time_of(scope)))
+
+
+def row_of(layout: Layout, record: Record | None) -> Row | None:
+    return layout.row(record.key, *record.value) if record and record.value else None
+
+
+def require_row(scope: Scope, key: Key, row: Row | None) -> Operation:
+    """On any board, the guard for a row that `Address.stored_row` gave."""
+    if scope.board.rules.parts:
+        return RequireRecord(record_of(scope, key, row))
+    return RequireRow(key, row)
+
+
+def put_rows(scope: Scope, rows: dict[Key, Row | None]) -> list[Operation]:
+    """On any board, the steps that store such rows, or remove them."""
+    steps: list[Operation] = []
+    if scope.board.rules.parts:
+        layout = scope.board.rules.layout
+        steps.append(PutRecords([record_of(scope, *each) for each in rows.items()]))
+        rows = {key: parts.ranked_row(layout, row) for key, row in rows.items()}
+    removed = [key for key, row in rows.items() if row is None]
+    return [*steps, PutRows(list(filter(None, rows.values())), removed)]
+
+
+def converting(old: Rules, board: Definition, records: Sequence[Record]) -> Batch:
+    """The steps that put records from under `old` rules, and their rows, on an altered board."""
+    periods: dict[str, dict[Key, Row | None]] = defaultdict(dict)
+    starts: dict[str, int] = defaultdict(int)
+    for record in records:
+        if row := row_of(old.layout, record):
+            (row,), starts[record.item] = convert_rows(old, board.rules, [row]), record.time or 0
+        periods[record.item][record.key] = row
+    scopes = [Scope(board, period, starts[period]) for period in periods]
+    return [(scope, step) for scope in scopes for step in put_rows(scope, periods[scope.period])]
+
+
+def plan(
+    scope: Scope, old: Row | None, page: Record | None, submit: CheckedSubmit, stamp: int, now: int
+) -> tuple[CheckedSubmit, list[Record]]:
+    """What to send in place of a submit by the player with the full row `old`, and what to put.
+
+    `page` is their open one, absent or not, if the board has history. Its line is written here, as
+    a back end sees neither the part nor the full row.
+    """
+    rules, layout = scope.board.rules, scope.board.rules.layout
+    key, score, options = submit
+    options = options or NO_OPTIONS
+    new = parts.merge(layout, rules.update, old, key, score, options, stamp, now)
+    records = [] if new is old else [record_of(scope, key, new)]
+    if page and not keeps_off(options.only, old):
+        if page.value and not old and may_have_kept_segments(layout, options):
+            raise GuardFailed
+        line = f"{stamp},{history.submit_text(rules, score, options)}\n"
+        records += history_records(rules, page, old, line, now)
+    return parts.setting(layout, new, key, score, options), records

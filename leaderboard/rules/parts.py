@@ -1,0 +1,155 @@
+"""Scores made of parts, such as a campaign's levels or the races of a series.
+
+A player's *full row* is a row that has their parts, best first, where a rolling board's has its
+steps. What the board ranks is that row without them, once the player has parts enough.
+"""
+
+from bisect import insort
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
+from itertools import zip_longest
+from operator import itemgetter
+from typing import Any, Final
+
+from leaderboard.rules import policy
+from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.policy import (
+    CORRECT,
+    NO_OPTIONS,
+    SET,
+    Options,
+    keeps_off,
+    merge_segments,
+    next_score,
+)
+from leaderboard.rules.rows import AT, DATA, KEY, SCORE, SEGMENTS, STEPS, Layout, Row, SortScore
+from leaderboard.rules.sums import OUT_OF_RANGE, sum_numbers
+from leaderboard.rules.values import MAX_SCORE, Key, Score
+
+MAX_PARTS = 1000  # For each player and period.
+
+# Sort score, at, only zeros, name. So of equal parts the earliest counts.
+Part = tuple[SortScore, int, bool, str]
+NAME: Final = 3
+
+_TOKEN: Final = 5  # In Options.
+_score_of, _time_of, _name_of = itemgetter(0), itemgetter(1), itemgetter(NAME)
+
+
+def parts_of(row: Row | None) -> tuple[Part, ...]:
+    return row[STEPS] if row else ()
+
+
+def scores_of(layout: Layout, row: Row | None) -> dict[str, Score]:
+    return {name: layout.score(score) for score, _, _, name in parts_of(row)}
+
+
+def full_row(
+    layout: Layout, key: Key, data: str, segments: tuple[str, ...], parts: Sequence[Part]
+) -> Row | None:
+    """The `parts` are in order. A player without any has no row."""
+    if not (counted := parts[: layout.counted_parts]):
+        return None
+    scores = list(map(_score_of, counted))
+    total = sum_numbers(scores) if layout.scalar else tuple(map(sum_numbers, zip(*scores)))  # noqa: B905
+    steps: Any = tuple(parts)
+    return layout.row(key, total, max(map(_time_of, counted)), data, segments, False, steps)
+
+
+def ranked_row(layout: Layout, row: Row | None) -> Row | None:
+    """Where lower wins, a missing part would be an advantage. So such a player is not ranked."""
+    if row is None or not is_ranked(layout, row):
+        return None
+    return layout.row(row[KEY], row[SCORE], row[AT], row[DATA], row[SEGMENTS])
+
+
+def is_ranked(layout: Layout, row: Row) -> bool:
+    return layout.sign < 0 or len(row[STEPS]) >= layout.counted_parts
+
+
+def merge(
+    layout: Layout,
+    update: str,
+    old: Row | None,
+    key: Key,
+    score: SortScore,
+    options: Options | None,
+    stamp: int,
+    now: int,
+) -> Row | None:
+    """As `policy.merge`, for full rows. The policy applies within the submit's part."""
+    options = options or NO_OPTIONS
+    if options.only and keeps_off(options.only, old):
+        return old
+    data, segments = (old[DATA], old[SEGMENTS]) if old else ("", options.kept_segments or ())
+    parts, name, at = list(parts_of(old)), options.part or "", options.at
+    held = _take(parts, name)
+    if held is None and len(parts) >= MAX_PARTS:
+        raise InvalidInput(f"{shown(key)} has {MAX_PARTS:,} parts, which is the most")
+    standing = held and held[:NAME]
+    outcome = next_score(
+        options.update or update, standing, score, stamp if at is None else at, at is not None
+    )
+    if outcome and options.data is not None:
+        data = options.data
+    if options.segments:
+        segments = merge_segments(segments, options.segments)
+    if old and outcome in (None, standing) and (data, segments) == (old[DATA], old[SEGMENTS]):
+        return old
+    if part := (*outcome, name) if outcome else held:
+        insort(parts, part)
+    new = full_row(layout, key, data, segments, parts)
+    if new and _size(new) > MAX_SCORE and not (old and _size(old) >= _size(new)):
+        raise InvalidInput(OUT_OF_RANGE)
+    return new
+
+
+def merge_for(layout: Layout) -> Callable[..., Row | None]:
+    """The `merge` for the rows that history and `store.merge` work with."""
+    return merge if layout.counted_parts else policy.merge
+
+
+def _take(parts: list[Part], name: str) -> Part | None:
+    names = list(map(_name_of, parts))
+    return parts.pop(names.index(name)) if name in names else None
+
+
+def _size(row: Row) -> Any:
+    total = row[SCORE]
+    return max(map(abs, total)) if type(total) is tuple else abs(total)
+
+
+def without(layout: Layout, row: Row | None, name: str) -> Row | None:
+    """`row` itself if it has no such part."""
+    parts = list(parts_of(row))
+    if not (row and _take(parts, name)):
+        return row
+    return full_row(layout, row[KEY], row[DATA], row[SEGMENTS], parts)
+
+
+def setting(
+    layout: Layout, row: Row | None, key: Key, score: SortScore, options: Options
+) -> tuple[Key, SortScore, Options]:
+    """A submit that has led to the full `row`, as one that sets the ranked row outright.
+
+    It keeps the token, `expect` and `overtaken`, so a back end treats those as for any submit.
+    """
+    update = CORRECT if options.update == CORRECT else SET
+    at, data, segments = 0, None, None  # It is dated, as the part has taken the stamp.
+    only: str | None = "existing"  # A player who is not ranked then stays so.
+    if row and is_ranked(layout, row):
+        score, at, only = row[SCORE], row[AT], None
+        if row[DATA] or options.data is not None:
+            data = row[DATA]
+        if row[SEGMENTS] or options.segments:
+            pairs = zip_longest(layout.segment_names, row[SEGMENTS], fillvalue="")
+            segments = tuple(value for _, value in pairs)
+    fields = update, at, data, segments, only, *options[_TOKEN:]
+    return key, score, tuple.__new__(Options, fields)  # A third of the time of `_replace`.
+
+
+def fingerprint(layout: Layout, part: str, score: SortScore) -> SortScore:
+    """A number for a part and its score together, in the form of a sort score."""
+    digest = blake2b(ascii((part, layout.score(score))).encode(), digest_size=6).digest()
+    number = int.from_bytes(digest)
+    return layout.score(number if layout.scalar else (number,) * len(layout.signs))
