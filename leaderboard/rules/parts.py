@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from itertools import zip_longest
 from operator import itemgetter
-from typing import Any, Final
+from typing import Final
 
 from leaderboard.rules import policy
 from leaderboard.rules.errors import InvalidInput, shown
@@ -23,8 +23,8 @@ from leaderboard.rules.policy import (
     next_score,
 )
 from leaderboard.rules.rows import AT, DATA, KEY, SCORE, SEGMENTS, STEPS, Layout, Row, SortScore
-from leaderboard.rules.sums import OUT_OF_RANGE, sum_numbers
-from leaderboard.rules.values import MAX_SCORE, Key, Score
+from leaderboard.rules.sums import sum_numbers
+from leaderboard.rules.values import Key, Score
 
 MAX_PARTS = 1000  # For each player and period.
 
@@ -33,7 +33,7 @@ Part = tuple[SortScore, int, bool, str]
 NAME: Final = 3
 
 _TOKEN: Final = 5  # In Options.
-_score_of, _time_of, _name_of = itemgetter(0), itemgetter(1), itemgetter(NAME)
+_name_of = itemgetter(NAME)
 
 
 def parts_of(row: Row | None) -> tuple[Part, ...]:
@@ -45,15 +45,26 @@ def scores_of(layout: Layout, row: Row | None) -> dict[str, Score]:
 
 
 def full_row(
-    layout: Layout, key: Key, data: str, segments: tuple[str, ...], parts: Sequence[Part]
+    layout: Layout,
+    key: Key,
+    data: str,
+    segments: tuple[str, ...],
+    parts: Sequence[Part],
+    bounded: bool = False,
 ) -> Row | None:
-    """The `parts` are in order. A player without any has no row."""
-    if not (counted := parts[: layout.counted_parts]):
+    """The `parts` are in order. A player without any has no row.
+
+    Only a submit is `bounded`, and so refused for its sum: a removal or an alter cannot be.
+    """
+    if not parts:
         return None
-    scores = list(map(_score_of, counted))
-    total = sum_numbers(scores) if layout.scalar else tuple(map(sum_numbers, zip(*scores)))  # noqa: B905
-    steps: Any = tuple(parts)
-    return layout.row(key, total, max(map(_time_of, counted)), data, segments, False, steps)
+    scores, times, _, _ = zip(*parts[: layout.counted_parts])  # noqa: B905
+    total: SortScore
+    if layout.scalar:
+        total = sum_numbers(scores, bounded)
+    else:
+        total = tuple([sum_numbers(column, bounded) for column in zip(*scores)])  # noqa: B905
+    return layout.row(key, total, max(times), data, segments, False, tuple(parts))  # type: ignore[arg-type]
 
 
 def ranked_row(layout: Layout, row: Row | None) -> Row | None:
@@ -98,10 +109,7 @@ def merge(
         return old
     if part := (*outcome, name) if outcome else held:
         insort(parts, part)
-    new = full_row(layout, key, data, segments, parts)
-    if new and _size(new) > MAX_SCORE and not (old and _size(old) >= _size(new)):
-        raise InvalidInput(OUT_OF_RANGE)
-    return new
+    return full_row(layout, key, data, segments, parts, bounded=True)
 
 
 def merge_for(layout: Layout) -> Callable[..., Row | None]:
@@ -112,11 +120,6 @@ def merge_for(layout: Layout) -> Callable[..., Row | None]:
 def _take(parts: list[Part], name: str) -> Part | None:
     names = list(map(_name_of, parts))
     return parts.pop(names.index(name)) if name in names else None
-
-
-def _size(row: Row) -> Any:
-    total = row[SCORE]
-    return max(map(abs, total)) if type(total) is tuple else abs(total)
 
 
 def without(layout: Layout, row: Row | None, name: str) -> Row | None:

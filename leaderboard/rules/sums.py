@@ -26,13 +26,17 @@ def add_numbers(a: Number, b: Number, *, bounded: bool = True) -> Number:
     return int(float(total))  # Rounded, as Redis has to.
 
 
-def sum_numbers(numbers: Sequence[Number]) -> Number:
-    """As `add_numbers` without bounds, but the same in any order."""
+def sum_numbers(numbers: Sequence[Number], bounded: bool) -> Number:
+    """As `add_numbers` does for two, and the same in any order."""
     total = sum(numbers)
     if type(total) is float:
         total = fsum(numbers)
-        total = _rounded(total, max(abs(total), *map(abs, numbers)))
-    return total if -MAX_SCORE <= total <= MAX_SCORE else int(float(total))
+        total = _rounded(total, max(abs(total), max(numbers), -min(numbers)))
+    if -MAX_SCORE <= total <= MAX_SCORE:
+        return total
+    if bounded:
+        raise InvalidInput(OUT_OF_RANGE)
+    return int(float(total))
 
 
 def _rounded(total: float, largest: Number) -> Number:

@@ -5,6 +5,7 @@ import pytest
 from tests.support.fixtures import on, slow_cases
 from tests.support.helpers import scores
 from tests.support.model import HOUR
+from tests.support.remote import in_all
 from tests.support.servers import wait_for
 
 pytestmark = on("file", "redis")
@@ -17,12 +18,6 @@ def elo(winner, loser):
 
 def ana_wins(entries):
     return dict(zip(entries, elo(entries["ana"].score, entries["bo"].score), strict=True))
-
-
-def in_all(remotes, code):
-    for number, remote in enumerate(remotes):
-        remote.send(code, number=number)
-    return [remote.answer() for remote in remotes]
 
 
 @pytest.mark.parametrize("processes", [3, *slow_cases(8)])

@@ -1,7 +1,11 @@
-"""Published results: F1DB (github.com/f1db/f1db, CC BY 4.0) and football.csv (CC0)."""
+"""Published results: F1DB (github.com/f1db/f1db, CC BY 4.0) and football.csv (CC0).
+
+The 47th ICPC World Finals are from github.com/icpc/live-v3 (MIT, © ICPC Live Team),
+github.com/xcpcio/board-data (MIT, © XCPCIO) and github.com/pc2ccs/pc2v9 (EPL 2.0).
+"""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
@@ -85,3 +89,47 @@ def test_monthly_tables_from_shuffled_results(store):
         gained = {key: total - before.get(key, 0) for key, total in after.items()}
         assert {e.key: e.score for e in table if e.score} == {k: v for k, v in gained.items() if v}
         before = after
+
+
+def test_the_best_eleven_rounds_of_1988(store):
+    series = store.board("series", parts=11)
+    for row in shared_rows("f1_1988_results.csv"):
+        series.submit(row["driver"], float(row["points"]), part=row["round"])
+    published = {
+        row["driver"]: float(row["points"]) for row in shared_rows("f1_1988_standings.csv")
+    }
+    assert {entry.key: entry.score for entry in series if entry.score} == published
+    assert scores(series.top(2)) == [("ayrton-senna", 90), ("alain-prost", 87)]
+    assert store.alter("series", parts="all").top(1)[0].key == "alain-prost"
+
+
+def solves(submissions, verdict):
+    """(minute, team, problem, penalty) of each first accepted submission, by that column."""
+    rejections, found = Counter(), {}
+    for row in submissions:
+        slot, minute = (row["team"], row["problem"]), int(row["ms"]) // 60_000
+        if row[verdict] == "AC":
+            found.setdefault(slot, (minute, *slot, minute + 20 * rejections[slot]))
+        rejections[slot] += row[verdict] != "CE"
+    return list(found.values())
+
+
+def test_the_icpc_world_finals_with_a_frozen_last_hour(store):
+    contest = store.board("contest", order=("high", "low"), parts="all")
+    submissions, public = shared_rows("icpc_wf47_submissions.csv"), None
+    for minute, team, problem, penalty in solves(submissions, "final_verdict"):
+        if minute >= 240 and public is None:
+            public = store.clone("contest", "public")
+        contest.submit(team, (1, penalty), part=problem)
+    standings = shared_rows("icpc_wf47_standings.csv")
+    published = [(row["team"], (int(row["solved"]), int(row["penalty"]))) for row in standings]
+    assert len(published) == 130
+    assert [(team, contest.score(team) or (0, 0)) for team, _ in published] == published
+    assert scores(contest.top(12)) == published[:12]
+    shown = defaultdict(dict)
+    for _, team, problem, penalty in solves(submissions, "public_verdict"):
+        shown[team][problem] = 1, penalty
+    assert {entry.key: public.parts(entry.key) for entry in public} == shown
+    assert dict(scores(public)) == {
+        team: (len(its), sum(penalty for _, penalty in its.values())) for team, its in shown.items()
+    }

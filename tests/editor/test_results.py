@@ -78,7 +78,15 @@ VALUES = {
     "past": (
         PastSubmit,
         past,
-        {"id": "1", "score": 30, "token": "m1", "data": None, "period": None, "voided": False},
+        {
+            "id": "1",
+            "score": 30,
+            "token": "m1",
+            "data": None,
+            "period": None,
+            "voided": False,
+            "part": None,
+        },
     ),
 }
 each_value = pytest.mark.parametrize(("kind", "make", "expected"), VALUES.values(), ids=VALUES)

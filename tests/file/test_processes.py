@@ -12,6 +12,7 @@ from leaderboard.backends.file import database, log
 from tests.contract.test_real_data import rounds, standings
 from tests.support.files import files_with, size_of, slow
 from tests.support.helpers import scores
+from tests.support.remote import in_all
 
 EVERYTHING = "[[e.rank, e.key, e.score, e.at.isoformat(), e.data] for e in store['b']]"
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -29,12 +30,6 @@ def attach(spawn, path):
         return remotes
 
     return start
-
-
-def in_all(remotes, code, **names):
-    for number, remote in enumerate(remotes):
-        remote.send(code, number=number, **names)
-    return [remote.answer() for remote in remotes]
 
 
 def fresh(path):

@@ -117,6 +117,13 @@ class Remote:
             self.process.stdin.close()
 
 
+def in_all(remotes, code, **names):
+    """Run the code in all at once, each with its `number`, and give their answers."""
+    for number, remote in enumerate(remotes):
+        remote.send(code, number=number, **names)
+    return [remote.answer() for remote in remotes]
+
+
 def _serve():
     faulthandler.enable()
     watchdog = threading.Timer(LIFETIME, os._exit, [1])
