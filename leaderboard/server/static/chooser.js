@@ -26,6 +26,8 @@ function showMatches() {
   if (!options) return;
   const words = folded(filter.value).split(" ");
   const matches = options.filter(({ text }) => words.every((word) => text.includes(word)));
+  const hasWholeWords = ({ text }) => words.every((word) => ` ${text} `.includes(` ${word} `));
+  matches.sort((a, b) => hasWholeWords(b) - hasWholeWords(a)); // "Clan 39" comes before "Clan 139".
   setChildren(byId("chooser-list"), matches.slice(0, MOST_LISTED), optionLink);
   const unlisted = matches.length - MOST_LISTED;
   const more = unlisted > 0 ? `${number(unlisted)} more. Type to find them.` : "";

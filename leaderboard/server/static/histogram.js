@@ -49,7 +49,7 @@ export function drawHistogram({ bins, discrete }, score, { columns, noun }) {
   readOut();
 }
 
-/** As many edges as there is room for, and the roundest. A bar of one score has it in its middle. */
+/** As many edges as there is room for, and the roundest. A discrete bar has its score below it. */
 function ticks(edges, format, discrete) {
   const known = edges.filter(Number.isFinite);
   if (!known.length) return [];

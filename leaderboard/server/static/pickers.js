@@ -52,7 +52,8 @@ async function readEveryPeriod(view, signal) {
   const all = [];
   let page;
   do {
-    page = await get(`${view.path}/periods`, { before: page?.earlier, limit: LARGEST_PAGE }, signal);
+    const wanted = { before: page?.earlier, limit: LARGEST_PAGE };
+    page = await get(`${view.path}/periods`, wanted, signal);
     all.push(...page.periods.toReversed());
   } while (page.earlier);
   view.learnPeriods(all);

@@ -159,7 +159,8 @@ export class Standings {
         ) + 0.1
       );
     });
-    const numbers = [rank, ...scores].reduce((sum, each) => sum + each + BETWEEN_CELLS_EM, PADDING_EM);
+    const cells = [rank, ...scores].map((each) => each + BETWEEN_CELLS_EM);
+    const numbers = cells.reduce((sum, each) => sum + each, PADDING_EM);
     const nameAndGap = Math.max(SHORTEST_NAME_EM, name) + BETWEEN_CELLS_EM + gap;
     this.rowWidth = Math.max(this.rowWidth, numbers + nameAndGap + SPARE_EM);
     const sizes = {

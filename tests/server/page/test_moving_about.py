@@ -76,7 +76,7 @@ def test_every_segment_period_cohort_and_board_can_be_reached(page, tmp_path):
         expect(page.locator("#segment")).to_have_value("clan:c1199")
 
         page.goto(server.page_url("?board=days"))
-        choose_among_more(page, "#period", "2020-01-02")
+        choose_among_more(page, "#period", "Jan 2, 2020")
         expect(names(page)).to_have_text(["p1"])
         expect(page.locator("#status")).to_have_text("Ended")
 
