@@ -2,7 +2,7 @@
 
 import { get, token } from "./api.js";
 import { closePlayerDialog, openPlayerDialog, readEntry } from "./player_dialog.js";
-import { button, byId, counted, element, nameOf, setChildren, setText } from "./text.js";
+import { button, byId, counted, element, nameOf, setChildren, setText, withKey } from "./text.js";
 
 const MOST_NAMED = 50; // Each costs a request. The others are listed by key.
 
@@ -28,7 +28,7 @@ export function closeTools() {
 
 function listed(view, [key, name]) {
   const item = element("li");
-  item.append(button("", name === key ? key : `${name} (${key})`, () => openPlayerDialog(view, key)));
+  item.append(button("", withKey(name, key), () => openPlayerDialog(view, key)));
   return item;
 }
 
@@ -44,7 +44,10 @@ export async function showHidden(view, signal) {
       .map(learn),
   );
   const players = keys.map((key) => [key, names.get(key) ?? key]);
-  setChildren(byId("hidden-list"), players, (player) => listed(view, player));
+  const list = byId("hidden-list");
+  const hadFocus = list.contains(document.activeElement);
+  setChildren(list, players, (player) => listed(view, player));
+  if (hadFocus && !list.contains(document.activeElement)) byId("hidden-players").focus();
   setText(
     byId("hidden-count"),
     keys.length ? `${counted(keys.length, "player")} on this board.` : "Nobody.",

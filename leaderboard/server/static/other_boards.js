@@ -16,9 +16,10 @@ export function clearOtherBoards() {
 }
 
 /** Adds the next boards. Trouble with them must not keep the dialog's tools from working. */
-export async function addOtherBoards(player) {
+export async function addOtherBoards(player, { afresh = false } = {}) {
   if (player.addingBoards) return;
   player.addingBoards = true;
+  if (afresh) player.cursor = "";
   try {
     await addPage(player);
   } catch {
@@ -37,6 +38,7 @@ async function addPage(player) {
   const items = await Promise.all(others.map((pair) => orNull(item(...pair, signal))));
   signal.throwIfAborted();
   const list = byId("other-boards");
+  if (!cursor) list.replaceChildren();
   list.append(...items.filter(Boolean));
   player.cursor = page.next;
   byId("more-boards").hidden = page.next === null;

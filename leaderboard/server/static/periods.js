@@ -50,6 +50,9 @@ function find({ summary, periods }, choice) {
   return periods.get(choice) ?? previous ?? { key: choice };
 }
 
+/** The key of the period on show, if the board has periods. */
+export const periodKey = (view) => find(view, view.period)?.key ?? "";
+
 /** Below zero for a period that has ended, and above for one that is yet to start. */
 export function tense(view) {
   const [period, current] = [find(view, view.period), view.summary.current_period];

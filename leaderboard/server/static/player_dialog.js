@@ -1,16 +1,20 @@
 // One player, for an operator: their entries and history, and the ways to correct them.
 
-import { get, orNull, send } from "./api.js";
+import { get, orNull } from "./api.js";
+import { labelOf } from "./boards.js";
+import { hiding, settingScore, voiding } from "./corrections.js";
 import { addOtherBoards, clearOtherBoards } from "./other_boards.js";
-import { moment } from "./periods.js";
-import { formatsFor, parseScore, scoreText } from "./scores.js";
+import { moment, periodKey, periodName } from "./periods.js";
+import { asTime, formatsFor, scoreText } from "./scores.js";
 import { button, byId, element, nameOf, number, setChildren, setText } from "./text.js";
+import { parseScore } from "./typed_scores.js";
 
 const MOST_SUBMITS = 1000;
 
 const dialog = byId("player-dialog");
+const outcome = byId("player-outcome");
 
-let open = null; // The view and key, and once they are read, the entry and whether it is hidden.
+let open = null; // The view, key and period that the dialog was opened on, and what it has read.
 
 export function readEntry({ path, period }, key, signal) {
   return orNull(get(`${path}/entries/-`, { key, period, profiles: true }, signal));
@@ -18,78 +22,117 @@ export function readEntry({ path, period }, key, signal) {
 
 export async function openPlayerDialog(view, key) {
   closePlayerDialog();
-  open = { view, key, reading: new AbortController() };
+  const period = periodKey(view); // It stays, though the page may move on to the next.
+  const place = labelOf(view.board) + (period ? ` (${periodName(view, period)})` : "");
+  const player = (open = { view, key, period, place, reading: new AbortController() });
   setText(byId("player-name"), key);
   byId("new-score").replaceChildren(...view.columns.map(field));
   dialog.showModal();
-  await Promise.all([attempt(() => {}), addOtherBoards(open)]);
+  await Promise.all([work("Loading", () => show(player)), addOtherBoards(player)]);
 }
 
 export function closePlayerDialog() {
+  const key = open?.key;
   open?.reading.abort();
   open = null;
   dialog.close();
-  for (const id of ["name", "entry", "error", "note"]) setText(byId(`player-${id}`), "");
+  for (const id of ["name", "entry", "outcome", "error", "note"]) setText(byId(`player-${id}`), "");
   setChildren(byId("history"), []);
+  byId("offer").replaceChildren();
   clearOtherBoards();
   byId("player-tools").hidden = true;
+  if (key) keepFocus(key);
+}
+
+/** The button that opened the dialog is gone if its player was hidden, or lost their place. */
+function keepFocus(key) {
+  if (document.activeElement.matches("main *")) return;
+  const table = byId("standings");
+  const row = [...table.tBodies[0].rows].find(({ dataset }) => dataset.key === key);
+  ((row ?? table).querySelector(".name") ?? table.parentElement).focus({ preventScroll: true });
 }
 
 function field({ name, format }) {
   const label = element("label", "", name);
-  const placeholder = format === "time" ? "1:02.5" : "";
+  const placeholder = format === "time" ? asTime(62.5, 1) : "";
   label.append(
     Object.assign(element("input"), { required: true, autocomplete: "off", placeholder }),
   );
   return label;
 }
 
-/** Makes a change, then shows the player as they now are, or what went wrong. */
-async function attempt(change) {
+/** Says what is going on, and switches the tools off until it has ended or failed. */
+async function work(doing, task) {
   const player = open;
-  if (player.busy) return;
-  player.busy = true;
+  const progress = `${doing}…`;
+  const tools = dialog.querySelectorAll("fieldset");
+  for (const each of tools) each.disabled = true;
+  setText(outcome, progress);
   setText(byId("player-error"), "");
+  let problem = "";
   try {
-    await change(player);
-    await show(player);
+    await task();
   } catch (error) {
-    const reason = error.status
-      ? error.message
-      : "The server did not answer. Look again before you retry.";
-    if (player === open) setText(byId("player-error"), reason);
+    problem = error.status ? error.message : "The server did not answer. It is safe to try again.";
   }
-  player.busy = false;
-  dispatchEvent(new Event("stale"));
+  if (player !== open) return;
+  if (outcome.textContent === progress) setText(outcome, "");
+  setText(byId("player-error"), problem);
+  for (const each of tools) each.disabled = false;
+}
+
+/** The focus leaves the button, so that a second Enter cannot press what takes its place. */
+async function correct({ doing, done, apply, wider, submit }) {
+  const player = open;
+  outcome.focus({ preventScroll: true });
+  await work(doing, async () => {
+    await apply();
+    dispatchEvent(new Event("stale"));
+    player.reading.signal.throwIfAborted();
+    setText(outcome, done);
+    byId("offer").replaceChildren();
+    const [offer] = await Promise.all([wider?.(), show(player)]);
+    player.reading.signal.throwIfAborted();
+    if (offer) showOffer(offer);
+    else historyItem(submit)?.focus();
+    await addOtherBoards(player, { afresh: true });
+  });
+}
+
+function showOffer(offer) {
+  byId("offer").replaceChildren(
+    element("span", "", offer.why),
+    button("primary", offer.label, () => correct(offer)),
+  );
 }
 
 async function show(player) {
-  const { view, key } = player;
+  const { view, key, period, place } = player;
   const { signal } = player.reading;
   const [entry, { keys }, history] = await Promise.all([
-    readEntry(view, key, signal),
+    readEntry({ path: view.path, period }, key, signal),
     get(`${view.path}/hidden`, {}, signal),
     view.rules.history &&
       orNull(get(`${view.path}/entries/-/history`, { key, limit: MOST_SUBMITS }, signal)),
   ]);
   const [hidden, submits] = [keys.includes(key), history?.submits ?? []];
-  Object.assign(player, { entry, hidden });
+  // Without an entry, the name that the dialog had is better than the key.
+  player.name = entry ? nameOf(entry) : (player.name ?? nameOf({ key, data: submits[0]?.data }));
+  player.hiding = hiding(player, !hidden);
   const formats = formatsFor(view.columns, entry ? [entry, ...submits] : submits);
-  const place = hidden ? "Hidden" : entry?.rank && `Rank ${number(entry.rank)}`;
-  const facts = [`Key ${key}`, place, entry ? scoreText(formats, entry) : "No score here"];
-  setText(byId("player-name"), nameOf(entry ?? { key }));
+  const rank = hidden ? "Hidden" : entry?.rank && `Rank ${number(entry.rank)}`;
+  const score = entry ? scoreText(formats, entry) : "No score here";
+  const facts = [`Key ${key}`, rank, score, period && place];
+  setText(byId("player-name"), player.name);
   setText(byId("player-entry"), facts.filter(Boolean).join(" · "));
-  setText(byId("hide"), hidden ? "Unhide" : "Hide");
+  setText(byId("hide"), player.hiding.label);
   byId("player-tools").hidden = false;
-  showHistory(view, submits, formats);
+  showHistory(player, submits, formats);
 }
 
-function showHistory({ rules }, submits, formats) {
-  const list = byId("history");
-  const focusedAt = [...list.children].findIndex((item) => item.contains(document.activeElement));
-  setChildren(list, submits, (submit) => submitItem(submit, formats));
-  list.children[focusedAt]?.querySelector("button").focus();
-  const none = rules.history
+function showHistory(player, submits, formats) {
+  setChildren(byId("history"), submits, (submit) => submitItem(player, submit, formats));
+  const none = player.view.rules.history
     ? "No submits are kept for this player."
     : "This board keeps no history.";
   const cut =
@@ -97,52 +140,57 @@ function showHistory({ rules }, submits, formats) {
   setText(byId("player-note"), submits.length ? cut : none);
 }
 
-function submitItem(submit, formats) {
+function submitItem(player, submit, formats) {
   const { id, at, period, token, voided } = submit;
-  const item = element("li", voided ? "voided" : "");
+  const item = Object.assign(element("li", voided ? "voided" : ""), { tabIndex: -1 });
+  item.dataset.id = id;
   const details = [
     voided && "Voided",
     moment(Date.parse(at), { second: "2-digit" }),
     period,
     token,
   ];
-  const change = ({ view, key }) =>
-    send(voided ? "DELETE" : "PUT", `${view.path}/entries/-/voided`, { key, id });
+  const correction = voiding(player, submit, !voided);
   item.append(
     element("b", "", scoreText(formats, submit)),
     element("span", "hint", details.filter(Boolean).join(" · ")),
-    button("", voided ? "Restore" : "Void", () => attempt(change)),
+    button("", correction.label, () => correct(correction)),
   );
   return item;
 }
 
-byId("hide").addEventListener("click", () => {
-  attempt(({ view, key, hidden }) =>
-    send(hidden ? "DELETE" : "PUT", `${view.path}/hidden/-`, { key }),
-  );
-});
+const historyItem = (id) => [...byId("history").children].find(({ dataset }) => dataset.id === id);
+
+byId("hide").addEventListener("click", () => correct(open.hiding));
 
 byId("more-boards").addEventListener("click", () => addOtherBoards(open));
 
-byId("set-score").addEventListener("submit", (event) => {
+byId("set-score").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const { view, key, entry } = open;
-  const values = [...event.target.querySelectorAll("input")].map(({ value }) => parseScore(value));
+  const { view, name, place } = open;
+  const inputs = [...event.target.querySelectorAll("input")];
+  const values = inputs.map(({ value }, at) => parseScore(value, view.columns[at].unit));
   if (!values.every(Number.isFinite)) {
-    return setText(
-      byId("player-error"),
-      "Write a number such as 1234.5, or a time such as 1:02.5.",
-    );
+    const examples = `a number such as ${number(1234.5)}, or a time such as ${asTime(62.5, 1)}`;
+    return setText(byId("player-error"), `Write ${examples}.`);
   }
   const score = Array.isArray(view.rules.order) ? values : values[0];
   const unrounded = view.columns.map((column) => ({ ...column, decimals: null }));
   const text = scoreText(formatsFor(unrounded, [{ score }]), { score });
-  if (!confirm(`Set the score of ${nameOf(entry ?? { key })} to ${text}? This cannot be undone.`))
-    return;
-  attempt(async () => {
-    await send("PUT", `${view.path}/entries/-/score`, { key, period: view.period }, { score });
-    event.target.reset();
-  });
+  if (!confirm(`Set the score of ${name} on ${place} to ${text}? This cannot be undone.`)) return;
+  await correct(settingScore(open, score));
+  if (!byId("player-error").textContent) event.target.reset();
 });
+
+// The second click of a double click would land on whatever the first has put under the pointer.
+dialog.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
 dialog.addEventListener("close", () => dialog.open || closePlayerDialog());

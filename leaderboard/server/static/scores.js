@@ -1,4 +1,4 @@
-// Scores as people read and write them: numbers or times, with the digits that tell them apart.
+// Scores as people read them: numbers or times, with the digits that tell them apart.
 
 const MOST_DECIMALS = 20;
 
@@ -79,13 +79,4 @@ export function scoreText(formats, entry) {
   return columnsOf(entry)
     .map((value, at) => formats[at].score(value))
     .join(" · ");
-}
-
-/** Reads 12.5 or 1:02:03.5. Anything else is NaN. */
-export function parseScore(text) {
-  const [, sign, digits] = /^([-−+]?)(\d+(?::[0-5]\d){0,2}(?:\.\d+)?)$/.exec(text.trim()) ?? [];
-  if (!digits) return NaN;
-  const [whole, fraction = "0"] = digits.split(".");
-  const units = whole.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
-  return Number(`${units}.${fraction}`) * (sign && sign !== "+" ? -1 : 1);
 }

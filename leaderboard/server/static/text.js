@@ -17,6 +17,13 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** A sentence about a name, which is set apart so that its direction cannot reorder the rest. */
+export function setSentence(node, name, rest) {
+  if (!name) setText(node, "");
+  else if (node.textContent !== `${name} ${rest}`)
+    node.replaceChildren(element("bdi", "", name), ` ${rest}`);
+}
+
 const drawn = new WeakMap();
 
 /** Makes a child of each item, unless the items are as before: that would lose the focus. */
@@ -32,7 +39,9 @@ export function nameOf({ profile, data, key }) {
   return names.find((name) => typeof name === "string" && name.trim()) ?? key;
 }
 
-/** For comparing names: without letter case and accents, and with one form of i. */
+export const withKey = (name, key) => (name === key ? key : `${name} (${key})`);
+
+/** For filtering a list that the page holds. Players' names are the server's to compare. */
 export function folded(text) {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().toLowerCase();
   return plain.trim().replace(/\s+/g, " ");

@@ -49,6 +49,10 @@ def cells(page, kind):
     return page.locator(f"#standings td.{kind}")
 
 
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).first.click()
+
+
 def search(page, text):
     page.get_by_role("searchbox").fill(text)
     page.keyboard.press("Enter")

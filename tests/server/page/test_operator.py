@@ -3,12 +3,18 @@
 import pytest
 
 from leaderboard.server import player_token
-from tests.server.page.browsing import FIVE, call, cells, describe, expect, names, sign_in, visit
+from tests.server.page.browsing import (
+    FIVE,
+    call,
+    cells,
+    describe,
+    expect,
+    names,
+    press,
+    sign_in,
+    visit,
+)
 from tests.server.running import SECRET, TOKEN, Board, ok, serve
-
-
-def press(page, label):
-    page.get_by_role("button", name=label, exact=True).first.click()
 
 
 def test_a_submit_is_voided_and_restored(page, make):
@@ -22,7 +28,9 @@ def test_a_submit_is_voided_and_restored(page, make):
     press(page, "Void")
     expect(page.locator("#player-entry")).to_have_text("Key ed · Rank 5 · 100")
     expect(names(page)).to_have_text(list(FIVE))
-    page.keyboard.press("Enter")  # The focus is on its Restore.
+    expect(page.get_by_role("button", name="Restore")).to_be_enabled()
+    page.keyboard.press("Tab")  # The focus is on the submit.
+    page.keyboard.press("Enter")
     expect(names(page).first).to_have_text("ed")
     assert ok(board.get("/entries/ed"))["score"] == 9000
 
@@ -43,7 +51,7 @@ def test_setting_a_score_asks_first(page, make):
     asked = []
     page.once("dialog", lambda question: (asked.append(question.message), question.dismiss()))
     press(page, "Set score")
-    assert asked == ["Set the score of ana to 1:32.09 · 3? This cannot be undone."]
+    assert asked == [f"Set the score of ana on {board.name} to 1:32.09 · 3? This cannot be undone."]
     assert ok(board.get("/entries/ana"))["score"] == [61.5, 2]
     page.once("dialog", lambda question: question.accept())
     press(page, "Set score")

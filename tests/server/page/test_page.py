@@ -86,7 +86,7 @@ def test_a_player_is_found_and_followed_by_keyboard(page, make):
     for text, answer in [("YER29", "matches several"), ("nobody", "was not found")]:
         page.get_by_role("searchbox").fill(text)
         page.keyboard.press("Enter")
-        expect(page.locator("#found")).to_contain_text(answer)
+        expect(page.locator("#matched")).to_contain_text(answer)
 
 
 @pytest.mark.slow

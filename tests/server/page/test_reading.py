@@ -1,4 +1,4 @@
-"""Scores, long boards, searches and the histogram."""
+"""Scores, long boards and the histogram."""
 
 import itertools
 import re
@@ -11,12 +11,10 @@ from tests.server.page.browsing import (
     BROKEN_NUMBERS,
     CROWD,
     FIVE,
-    call,
     cells,
     describe,
     expect,
     names,
-    search,
     visit,
 )
 from tests.server.running import environment, ok, serve
@@ -133,39 +131,6 @@ def test_bad_parameters_fall_back(page, make):
 
 
 @pytest.mark.slow
-def test_a_search_reaches_every_rank_and_says_that_it_was_partial(page, make, name):
-    board = make()
-    for start in range(0, 12_000, 1000):
-        scores = [{"key": f"{name}{n}", "score": -n} for n in range(start, start + 1000)]
-        ok(board.send("POST", "/batch", {"scores": scores}))
-    call(board, f"{name}11999", "Çiçek")
-    visit(page, board)
-    search(page, "Cice")
-    expect(page.locator("#found")).to_contain_text("The search was partial")
-    expect(names(page, "#neighbours")).to_have_text(["Çiçek"])
-    search(page, "Cicek")
-    expect(page.locator("#found")).to_have_text("Çiçek is ranked 12,000 of 12,000.")
-
-
-def test_only_a_whole_name_is_followed_and_namesakes_are_a_choice(page, make):
-    people = [*(f"Alice {n}" for n in range(5)), "Ali", "Sam Carter", "Sam Carter", "Bobby"]
-    board = make(segments=["club"])
-    for n, person in enumerate(people):
-        board.submit(f"k{n}", 100 - n, data={"name": person}, segments={"club": f"club{n}"})
-    visit(page, board)
-    search(page, "ali")
-    expect(page.locator("#found")).to_have_text("Ali is ranked 6 of 9.")
-    search(page, "Bob")
-    expect(page.locator("#found")).to_have_text("Bob has one match. Pick it to follow.")
-    search(page, "Sam Carter")
-    tags = page.locator("#neighbours .tags:visible")
-    expect(tags).to_have_text(["k6 · club6", "k7 · club7"])
-    ok(board.send("PUT", "/hidden/k6"), 204)
-    expect(tags).to_have_text(["k7 · club7"])
-    expect(page.locator("#neighbours .rank")).to_have_text("7")
-
-
-@pytest.mark.slow
 def test_a_key_that_is_no_path_can_be_followed(page, make):
     visit(page, make({"a/b?&#": 2, "-": 1}))
     for rank, key in enumerate(["a/b?&#", "-"], 1):
@@ -258,5 +223,5 @@ def test_numbers_are_whole_on_a_phone(page, make, score, column, scrolls):
     expect(names(page, "#neighbours")).to_have_count(2)
     assert page.evaluate(BROKEN_NUMBERS) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 340
-    for table in page.locator("table").all():
+    for table in page.locator("#standings, #neighbours").all():
         assert table.evaluate("it => it.scrollWidth > it.clientWidth") == scrolls

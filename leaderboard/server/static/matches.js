@@ -1,0 +1,141 @@
+// A search, and its matches a page at a time. The server alone decides what matches.
+
+import { token } from "./api.js";
+import { Standings } from "./standings.js";
+import { button, byId, element, setChildren, setSentence, withKey } from "./text.js";
+
+const PAGE = 20; // So many of the longest keys still fit the query that refreshes them.
+const EVERY_COHORT = { cohort: "" };
+
+const sizeOf = ({ entries, unranked }) => entries.length + unranked.length;
+
+export class Matches {
+  #view = null;
+  #searched = ""; // What the search holds for: the ranking, and who may see it.
+  #search = null;
+  #table;
+
+  /** Both callbacks get a key. */
+  constructor(onPick, onManage) {
+    Object.assign(this, { onPick, onManage });
+    this.#table = new Standings(byId("matches"), { onPick, onManage });
+    byId("find").addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#begin(byId("query").value.trim());
+    });
+    byId("query").addEventListener("input", ({ target }) => target.value || this.#end());
+    byId("earlier-matches").addEventListener("click", () => this.#turn(-1));
+    byId("more-matches").addEventListener("click", () => this.#turn(1));
+    byId("other-matches").addEventListener("click", () => {
+      this.#search.isAway = false;
+      this.#turn(sizeOf(this.#search.pages[0]) > 1 ? 0 : 1);
+    });
+  }
+
+  /** A search outlasts a change of cohort, which following one of its matches may bring. */
+  open(view) {
+    const { board, period, segment, teams } = view;
+    const searched = JSON.stringify([board, period, segment, teams, token.get()]);
+    if (searched !== this.#searched || !this.#search?.isAway) this.#end();
+    [this.#view, this.#searched] = [view, searched];
+  }
+
+  /** Makes room for the player who was picked. A button brings the other matches back. */
+  putAway() {
+    const search = this.#search;
+    if (!search?.pages.length || search.isBusy) return this.#end();
+    Object.assign(search, { isAway: true, at: 0 });
+    this.#show();
+  }
+
+  async refresh(signal) {
+    const search = this.#search;
+    const page = search?.pages[search.at];
+    if (!page?.keys.length || search.isAway) return;
+    const entries = await this.#view.entries("/among", { key: page.keys, ...EVERY_COHORT }, signal);
+    page.entries = page.keys.flatMap((key) => entries.filter((entry) => entry.key === key));
+    this.#show();
+  }
+
+  #end() {
+    this.#search?.asking.abort();
+    this.#search = null;
+    this.#show();
+  }
+
+  async #begin(q) {
+    this.#end();
+    if (!q) return;
+    const search = (this.#search = { q, pages: [], at: -1, asking: new AbortController() });
+    await this.#turn(1);
+    const [first] = search.pages;
+    if (search === this.#search && first?.unique) this.onPick(first.keys[0]);
+  }
+
+  /** Goes so many pages on, and reads that page if it is new. */
+  async #turn(step) {
+    const search = this.#search;
+    if (search.isBusy) return;
+    search.problem = "";
+    if (search.at + step === search.pages.length) await this.#readNextPage(search);
+    search.at = Math.min(search.at + step, search.pages.length - 1);
+    this.#show();
+    byId("matched").scrollIntoView({ block: "nearest" });
+    dispatchEvent(new Event("stale"));
+  }
+
+  /** On a long board, the server may have to be asked several times before it has a match. */
+  async #readNextPage(search) {
+    const { q, pages, asking } = search;
+    const unranked = Boolean(token.get());
+    search.isBusy = true;
+    this.#show();
+    try {
+      let page = { next: pages.at(-1)?.next };
+      do {
+        const wanted = { q, limit: PAGE, cursor: page.next, unranked, ...EVERY_COHORT };
+        page = await this.#view.read("/search", wanted, asking.signal);
+      } while (page.next && !sizeOf(page));
+      const keys = page.entries.map(({ key }) => key);
+      if (keys.length || !pages.length) pages.push({ ...page, keys });
+      else pages.at(-1).next = null;
+    } catch (error) {
+      search.problem = error.status ? error.message : "the server did not answer.";
+    }
+    search.isBusy = false;
+  }
+
+  #show() {
+    const { q = "", pages = [], at = 0, isAway = false } = this.#search ?? {};
+    const { entries = [], unranked = [], next = null } = (!isAway && pages[at]) || {};
+    const focused = document.activeElement;
+    if (entries.length) this.#table.show(entries, this.#view.columns, { withKeys: true });
+    else this.#table.clear();
+    setChildren(byId("unranked"), unranked, (player) => this.#unrankedItem(player));
+    setSentence(byId("matched"), isAway ? "" : q, this.#answer());
+    byId("earlier-matches").hidden = at < 1;
+    byId("more-matches").hidden = !next;
+    byId("other-matches").hidden = !isAway || !(sizeOf(pages[0]) > 1 || pages[0].next);
+    byId("finder").classList.toggle("searching", Boolean(q) && !isAway);
+    if (focused !== document.body && !focused.checkVisibility()) byId("finder").focus();
+  }
+
+  #answer() {
+    const { pages = [], isBusy, problem } = this.#search ?? {};
+    if (isBusy) return "is being looked for…";
+    if (problem) return `could not be looked up: ${problem}`;
+    const count = pages.reduce((sum, page) => sum + sizeOf(page), 0);
+    if (count > 1) return `matches several ${this.#view.noun}s. Pick one.`;
+    if (pages.at(-1)?.next) return "has one match so far.";
+    return count ? "has one match." : "was not found.";
+  }
+
+  #unrankedItem({ key, name, hidden }) {
+    const item = element("li");
+    item.append(
+      button("", withKey(name, key), () => this.onManage(key)),
+      element("span", "hint", hidden ? "Hidden" : "No score here"),
+    );
+    return item;
+  }
+}
