@@ -25,7 +25,7 @@ LISTED = POLICIES.keys() - {CORRECT[0]}  # The kinds that `history()` shows.
 # The other kinds, with their fields.
 AMENDED = "m"  # data, segment changes
 ROW_BECAME = "x"  # the row's fields or None: it was changed by other means, such as `remove`
-PART_REMOVED = "p"  # its name
+PART_REMOVED = "p"  # its name; if it was the last, also the row's segments, by name
 SEGMENTS_WERE = "g"  # the row's segments at a void, by name
 STEPS_EXPIRED = "e"  # a step: those before it were gone, though by the clock they were live
 CLOCK_READ = "t"  # none: the next line's stamp is ahead of this time, in a later step

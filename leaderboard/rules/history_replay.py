@@ -244,6 +244,8 @@ class Replay:
         changes = None
         if line.kind == SEGMENTS_WERE:
             self._segments = line.fields[0]
+        elif line.kind == PART_REMOVED and len(line.fields) > 1:
+            self._segments = line.fields[1]
         elif line.kind == ROW_BECAME and not line.fields[0]:
             self._segments, self._voided_lines = {}, []
         elif line.kind == AMENDED and len(line.fields) > 1:

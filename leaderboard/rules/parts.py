@@ -8,7 +8,6 @@ from bisect import insort
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from itertools import zip_longest
-from operator import itemgetter
 from typing import Final
 
 from leaderboard.rules import policy
@@ -24,7 +23,7 @@ from leaderboard.rules.policy import (
 )
 from leaderboard.rules.rows import AT, DATA, KEY, SCORE, SEGMENTS, STEPS, Layout, Row, SortScore
 from leaderboard.rules.sums import sum_numbers
-from leaderboard.rules.values import Key, Score
+from leaderboard.rules.values import MAX_SCORE, Key, Score
 
 MAX_PARTS = 1000  # For each player and period.
 
@@ -33,7 +32,6 @@ Part = tuple[SortScore, int, bool, str]
 NAME: Final = 3
 
 _TOKEN: Final = 5  # In Options.
-_name_of = itemgetter(NAME)
 
 
 def parts_of(row: Row | None) -> tuple[Part, ...]:
@@ -89,27 +87,50 @@ def merge(
     now: int,
 ) -> Row | None:
     """As `policy.merge`, for full rows. The policy applies within the submit's part."""
-    options = options or NO_OPTIONS
-    if options.only and keeps_off(options.only, old):
+    override, at, new_data, new_segments, only, _, _, _, _, _, kept, name, _ = options or NO_OPTIONS
+    if only and keeps_off(only, old):
         return old
-    data, segments = (old[DATA], old[SEGMENTS]) if old else ("", options.kept_segments or ())
-    parts, name, at = list(parts_of(old)), options.part or "", options.at
+    if old:
+        data, segments, parts = old[DATA], old[SEGMENTS], list(old[STEPS])
+    else:
+        data, segments, parts = "", kept or (), []
     held = _take(parts, name)
     if held is None and len(parts) >= MAX_PARTS:
         raise InvalidInput(f"{shown(key)} has {MAX_PARTS:,} parts, which is the most")
     standing = held and held[:NAME]
     outcome = next_score(
-        options.update or update, standing, score, stamp if at is None else at, at is not None
+        override or update, standing, score, stamp if at is None else at, at is not None
     )
-    if outcome and options.data is not None:
-        data = options.data
-    if options.segments:
-        segments = merge_segments(segments, options.segments)
-    if old and outcome in (None, standing) and (data, segments) == (old[DATA], old[SEGMENTS]):
+    if outcome and new_data is not None:
+        data = new_data
+    if new_segments:
+        segments = merge_segments(segments, new_segments)
+    if outcome and outcome != standing:
+        insort(parts, part := (*outcome, name or ""))
+        if old and held and (total := _total_after_swap(layout, old, held, part, parts)):
+            return layout.row(key, *total, data, segments, False, tuple(parts))
+    elif old and (data, segments) == (old[DATA], old[SEGMENTS]):
         return old
-    if part := (*outcome, name) if outcome else held:
-        insort(parts, part)
-    return full_row(layout, key, data, segments, parts, bounded=True)
+    else:
+        parts = list(parts_of(old))
+    return full_row(layout, key, data, segments, parts, True)
+
+
+def _total_after_swap(
+    layout: Layout, old: Row, held: Part, part: Part, parts: list[Part]
+) -> tuple[int, int] | None:
+    """The total and its time once `part` has replaced `held`, if whole numbers give them exactly.
+
+    At most one part stops counting and one starts. Skipping the others saves a tenth of a submit.
+    """
+    last = min(layout.counted_parts, len(parts)) - 1
+    lost, lost_at, _, _ = min(held, old[STEPS][last])
+    won, won_at, _, _ = min(part, parts[last])
+    total, latest = old[SCORE], old[AT]
+    if not type(total) is type(lost) is type(won) is int or won_at < latest == lost_at:
+        return None
+    new = total - lost + won
+    return (new, max(latest, won_at)) if abs(total) + abs(new) < MAX_SCORE else None
 
 
 def merge_for(layout: Layout) -> Callable[..., Row | None]:
@@ -117,9 +138,11 @@ def merge_for(layout: Layout) -> Callable[..., Row | None]:
     return merge if layout.counted_parts else policy.merge
 
 
-def _take(parts: list[Part], name: str) -> Part | None:
-    names = list(map(_name_of, parts))
-    return parts.pop(names.index(name)) if name in names else None
+def _take(parts: list[Part], name: str | None) -> Part | None:
+    for index, part in enumerate(parts):
+        if part[NAME] == name:
+            return parts.pop(index)
+    return None
 
 
 def without(layout: Layout, row: Row | None, name: str) -> Row | None:

@@ -11,7 +11,7 @@ class Fold:
     def restart(self, periods):
         self.periods = defaultdict(dict, periods)
 
-    def follow(self, board, read_afresh):
+    def follow(self, board, read_afresh, has_expired=lambda period: False):
         """`read_afresh()` gives the scores by period. Returns the changes since the last call."""
         found = []
         while page := board.changes(self.cursor, limit=3):
@@ -22,6 +22,8 @@ class Fold:
             self.restart(read_afresh())
             return found
         for change in found:
+            if has_expired(change.period):  # A hide still reaches it, until it is deleted.
+                continue
             scores = self.periods[change.period]
             assert scores.pop(change.key, None) == change.previous_score != change.score
             if change.score is not None:

@@ -180,7 +180,14 @@ class Machine(ReadChecks):
         }
 
     def follow_feed(self):
-        return self.fold.follow(self.board, self.visible_scores) if self.rules["feed"] else []
+        if not self.rules["feed"]:
+            return []
+        model = self.model
+        return self.fold.follow(
+            self.board,
+            self.visible_scores,
+            lambda key: model.too_old(key) and key not in model.periods,
+        )
 
     @rule(
         items=st.lists(

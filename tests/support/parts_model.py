@@ -39,7 +39,7 @@ class PartsModel(Model):
             player = self.players[key]
             player.events = [each for each in player.events if each.part != part]
             if not player.events:
-                del self.players[key]
+                self.shelved[self.period_of(self.clock.now), key] = self.players.pop(key).segments
         return was_there
 
     def _scores_of(self, player):

@@ -248,7 +248,8 @@ def _line(rules: Rules, page: Record, line: Line) -> None:
     elif line.kind == history.SEGMENTS_WERE:
         segments = dict.copy(*line.fields)
     elif line.kind == history.PART_REMOVED and rules.parts:
-        check_text(line.fields[0], "a part")
+        part, segments, *_ = *line.fields, None
+        check_text(part, "a part")
     elif line.kind == history.STEPS_EXPIRED:
         whole(*line.fields)
     elif line.kind == history.RULES_WERE:

@@ -93,14 +93,18 @@ async def remove(address: Address, key: Key) -> bool:
 
 
 async def remove_range(address: Address, within: Range) -> int:
-    if address.rules.parts:
-        return await parts.remove_range(address, within)
+    removing = parts.remove_range if address.rules.parts else _remove_rows
+    removed = await removing(address, within)
+    if within == Range():
+        await name_index.clear(address)
+    return removed
+
+
+async def _remove_rows(address: Address, within: Range) -> int:
     session, limit = address.session, address.backend.batch_limit
     scope = await address.readable()
     note = history.note_clear(address, scope) if within == Range() else ()
     removed: int = (await session.write([(scope, RemoveRange(within)), *note]))[0]
-    if within == Range():
-        await name_index.clear(address)
     if removed != limit or within == Range():
         return removed
     # It finishes in the same period, and does not chase the rows that writers go on adding.

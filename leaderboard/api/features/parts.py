@@ -16,7 +16,7 @@ from leaderboard.backends.records import PARTS, PERIOD, Record, open_page
 from leaderboard.rules import parts
 from leaderboard.rules.history import PART_REMOVED, ROW_BECAME
 from leaderboard.rules.policy import NO_OPTIONS
-from leaderboard.rules.rows import KEY, Range, Row, after_row
+from leaderboard.rules.rows import KEY, Range, Row, after_row, segments_of
 from leaderboard.rules.submits import CheckedSubmit, require_parts, time_of
 from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key, Score
@@ -186,7 +186,10 @@ async def _remove_some(
             rows[record.key] = new
         if page:
             kind = ROW_BECAME if part is None else PART_REMOVED
-            steps += history.note_on_page(address, scope, page, old, kind, [part])
+            fields: list[object] = [part]
+            if part and old and not new:  # An unvoid of another part would need them.
+                fields.append(dict(zip(layout.segment_names, segments_of(old), strict=False)))
+            steps += history.note_on_page(address, scope, page, old, kind, fields)
     if rows:  # The stamp makes the version grow, also if no total changes.
         steps += ((scope, step) for step in (*stored.put_rows(scope, rows), PutStamp(stamp)))
     if steps:

@@ -171,7 +171,8 @@ def _noted(rules: Rules, earlier_order: list[Any], key: Key, line: Line) -> Json
         data, segments, *_ = *line.fields, None
         return {"data": decode_data(data or ""), "segments": segments or {}}
     if line.kind == history.PART_REMOVED:
-        return {"removed_part": line.fields[0]}
+        part, segments, *_ = *line.fields, {}
+        return {"removed_part": part, "segments": segments}
     if line.kind == history.SEGMENTS_WERE:
         return {"segments": {name or "cohort": value for name, value in line.fields[0].items()}}
     if line.kind != history.ROW_BECAME or not line.fields[0]:

@@ -313,7 +313,9 @@ class MemoryFastPath(FastReads):
         """A submit to a part, as one that sets the total. Adds the records to the plan."""
         key, page = planned.key, None
         full_row = parts.row_of(self._layout, self.record(PARTS, key, self._period))
-        options, conditions = self._conditions(full_row, key, options)
+        conditions: list[Record] = []
+        if self.rules.attempts or self.rules.tiers:
+            options, conditions = self._conditions(full_row, key, options)
         if self.rules.history:
             page = open_page(key, self._period)
             page = self.record(*page[:3]) or page
