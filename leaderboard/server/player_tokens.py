@@ -47,6 +47,7 @@ class Claims(msgspec.Struct, frozen=True, gc=False):
     read: tuple[str, ...] = ()
     submit: tuple[str, ...] = ()
     segments: dict[str, str] = {}
+    parts: dict[str, frozenset[str]] = {}
     nbf: _UnixTime = 0
     aud: str | tuple[str, ...] | None = None
 
@@ -54,6 +55,13 @@ class Claims(msgspec.Struct, frozen=True, gc=False):
         if grant is not Grant.SUBMIT and _matcher(self.read).match(board):
             return True
         return grant is not Grant.READ and bool(_matcher(self.submit).match(board))
+
+    def allow_part(self, board: str, part: str) -> bool:
+        """A part is named exactly: any pattern would match parts without end."""
+        return any(
+            part in names and _matcher((boards,)).match(board)
+            for boards, names in self.parts.items()
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -70,6 +78,7 @@ def player_token(
     read: Iterable[str] = (),
     submit: Iterable[str] = (),
     segments: Mapping[str, str] | None = None,
+    parts: Mapping[str, Iterable[str]] | None = None,
     ttl: Duration = 900,
 ) -> str:
     """A JWT for one player's game client to send as its bearer token.
@@ -77,30 +86,38 @@ def player_token(
     server_token: signs it, and must have 32 characters or more.
     read, submit: the boards that it may read, and submit to. `*` stands for any text.
     segments: set by each of its submits, on the boards that have them.
+    parts: by board, the exact names of the parts that it may submit to. By default none.
     ttl: how long it is good for, in seconds or as a timedelta.
     """
     if not isinstance(server_token, str) or len(server_token.strip()) < SHORTEST_SECRET:
         raise InvalidInput(f"server_token must be text of {SHORTEST_SECRET} characters or more")
     if not isinstance(segments, Mapping | None):
         raise InvalidInput(f"segments must map names to values, not {shown(segments)}")
+    if not isinstance(parts, Mapping | None):
+        raise InvalidInput(f"parts must map boards to lists of parts, not {shown(parts)}")
     claims = {
         "sub": str(check_any_key(key)),
         "exp": int(time.time() + check_duration(ttl, "ttl", SECOND) / SECOND),
-        "read": _board_patterns(read, "read"),
-        "submit": _board_patterns(submit, "submit"),
+        "read": _names(read, "board", "read"),
+        "submit": _names(submit, "board", "submit"),
         "segments": {
             check_text(name, "a segment's name"): check_text(value, f"segment {name!r}")
             for name, value in (segments or {}).items()
         },
     }
+    if parts:
+        claims["parts"] = {
+            check_text(board, "a board in parts"): _names(names, "part", f"parts[{board!r}]")
+            for board, names in parts.items()
+        }
     # The server strips its token too, as one that is read from its file ends with a newline.
     return jwt.encode(claims, server_token.strip(), _ALGORITHM)
 
 
-def _board_patterns(patterns: object, what: str) -> list[str]:
-    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
-        raise InvalidInput(f"{what} must be a list of boards, not {shown(patterns)}")
-    return [check_text(pattern, f"a board in {what}") for pattern in patterns]
+def _names(names: object, noun: str, claim: str) -> list[str]:
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise InvalidInput(f"{claim} must be a list of {noun}s, not {shown(names)}")
+    return [check_text(name, f"a {noun} in {claim}") for name in names]
 
 
 class PlayerTokens:

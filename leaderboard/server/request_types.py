@@ -33,6 +33,12 @@ Expected = Annotated[
     Score | Literal["none"] | None,
     Meta(description="The score that the player must have now, or `none` for a newcomer."),
 ]
+PartName = Annotated[
+    Text, Meta(description="The part that the score is for, on a board with the rule `parts`.")
+]
+SkipClosed = Annotated[
+    bool, Meta(description="Leave out what a closed board refuses, with null as its result.")
+]
 _CLEAR = Meta(description="The fields whose values are taken away, as by null.")
 
 _RULE_TYPES: dict[Shape, Any] = {
@@ -115,6 +121,10 @@ class CountQuery(ViewQuery, frozen=True, kw_only=True):
 class RemovalQuery(PeriodQuery, frozen=True, kw_only=True):
     low: Number | None = None
     high: Number | None = None
+
+
+class PartQuery(PeriodQuery, frozen=True, kw_only=True):
+    part: Text
 
 
 class RankQuery(ViewQuery, frozen=True, kw_only=True):
@@ -249,6 +259,7 @@ class OwnScore(WithData, kw_only=True):
     """All that a player may say about a submit."""
 
     score: Score
+    part: PartName | UnsetType | None = UNSET
 
 
 class Amendment(WithData, kw_only=True):
@@ -278,6 +289,7 @@ class Options(Amendment, kw_only=True):
     only: Only | UnsetType | None = UNSET
     token: Text | UnsetType | None = UNSET
     expect: Expected | UnsetType = UNSET
+    part: PartName | UnsetType | None = UNSET
 
     def given(self) -> dict[str, Any]:
         given = super().given()
@@ -313,12 +325,14 @@ class Commit(Body, kw_only=True):
 
     submissions: Annotated[list[BoardSubmission], Meta(max_length=limits.BATCH)]
     token: Text | None = None
+    skip_closed: SkipClosed = False
 
 
 class Batch(Body, kw_only=True):
     scores: Annotated[list[Submission], Meta(max_length=limits.BATCH)]
     update: Update | None = None
     token: Text | None = None
+    part: Annotated[Text | None, Meta(description="That of the scores which name none.")] = None
 
 
 class Spread(Options, kw_only=True):
@@ -327,6 +341,7 @@ class Spread(Options, kw_only=True):
     key: Key
     scores: Annotated[dict[str, Score | BoardScore], Meta(max_length=limits.BATCH)]
     overtaken: Overtaken = 0
+    skip_closed: SkipClosed = False
 
 
 class Friends(Body, kw_only=True):
@@ -337,6 +352,7 @@ class Friends(Body, kw_only=True):
 class Correction(WithData, kw_only=True):
     score: Score
     at: When | UnsetType | None = UNSET
+    part: PartName | UnsetType | None = UNSET
 
 
 class MoreAttempts(Body, kw_only=True):

@@ -28,7 +28,8 @@ def copied_as(kind: type[S], value: object) -> S:
 class Problem(Struct):
     """An error, as in RFC 9457. `code` is for programs and `detail` for people.
 
-    `applied` and `uncertain` come with `batch_cut_short`.
+    `applied` and `uncertain` come with `batch_cut_short`. With `board_closed` and
+    `out_of_attempts`, `board` is the one that refused.
     """
 
     title: str
@@ -38,6 +39,7 @@ class Problem(Struct):
     type: str = "about:blank"
     applied: int | UnsetType = UNSET
     uncertain: int | UnsetType = UNSET
+    board: str | UnsetType = UNSET
 
 
 class Neighbour(Struct, gc=False):
@@ -214,13 +216,30 @@ class Result(Struct):
 
 
 class Results(Struct):
-    results: dict[str, Result]
+    """By board. Only `skip_closed` gives a null."""
+
+    results: dict[str, Result | None]
 
 
 class Committed(Struct):
-    """In the order of the submissions."""
+    """In the order of the submissions. Only `skip_closed` gives a null."""
 
-    results: list[Result]
+    results: list[Result | None]
+
+
+class Part(Struct):
+    """`counts` says whether it is among the best parts, whose sum is the player's score."""
+
+    name: str
+    score: Score
+    counts: bool
+
+
+class Parts(Struct):
+    """Best first. `missing` is how many more parts the player needs to have a score."""
+
+    parts: list[Part]
+    missing: int
 
 
 class PastSubmit(Struct):
@@ -231,6 +250,7 @@ class PastSubmit(Struct):
     data: Any
     period: str | None
     voided: bool
+    part: str | None
 
 
 class History(Struct):
@@ -287,7 +307,10 @@ class Display(Struct):
 
 
 class Period(Struct):
-    """`end` is when the next one starts. Periods that a function names have no known bounds."""
+    """`end` is when the next one starts. Periods that a function names have no known bounds.
+
+    `pre-season` has no `start`, and `post-season` no `end`.
+    """
 
     key: str
     start: datetime | None

@@ -167,7 +167,10 @@ def http_error_for(error: LeaderboardError, trusted: bool) -> HttpError:
         return HttpError(404 if reason == "unknown_submit" else 400, reason, str(error))
     for kind, status, code in _STATUSES:
         if isinstance(error, kind):
-            return HttpError(status, code, str(error))
+            refusal = HttpError(status, code, str(error))
+            if isinstance(error, BoardClosed):
+                refusal.problem.board = error.board
+            return refusal
     # The store's own message names its address, which visitors must not learn.
     detail = f"the store is unavailable: {error}" if trusted else "the store is unavailable"
     if isinstance(error, BatchError) and (error.applied or error.uncertain):

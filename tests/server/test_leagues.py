@@ -65,3 +65,16 @@ def test_a_plain_board_has_neither(make):
         assert "not a league" in problem(board.get(path), 400)
     assert "not a league" in problem(board.get("/top", cohort="low-1"), 400)
     assert "no teams" in problem(board.get("/top", teams=True), 400)
+
+
+def test_the_score_that_promotion_needs_can_be_changed_and_cleared(make):
+    league = {"cycle": "yearly", "tiers": ["bronze", "gold"], "size": 3, "promote": 1}
+    board = make({"ana": 5, "bo": 4, "cy": 3}, **league, promote_from=5.5)
+    assert ok(board.get("/entries/ana/seat"))["move"] == 0
+    for change, rule, move in [
+        ({"promote_from": 0}, 0, 1),
+        ({"promote_from": 6}, 6, 0),
+        ({"clear": ["promote_from"]}, None, 1),
+    ]:
+        assert ok(board.send("PATCH", body=change))["rules"]["promote_from"] == rule
+        assert ok(board.get("/entries/ana/seat"))["move"] == move

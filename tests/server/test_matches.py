@@ -52,3 +52,27 @@ def test_many_boards_at_once_take_all_or_nothing(server, name):
     ok(week.send("PUT", "/frozen"), 204)
     problem(server.admin.post("/v1/scores", json=body), 409, "board_closed")
     assert ok(total.get("/entries/a"))["score"] == 5
+
+
+def test_a_closed_board_is_named_or_left_out(server, name):
+    cup = Board(server, f"{name}:cup", closes="2020-01-01T00:00:00Z")
+    total = Board(server, f"{name}:all", update="add")
+    spread = {"key": "a", "scores": {cup.name: 1, total.name: 1}}
+    match = {"submissions": [{"board": b.name, "key": "a", "score": 1} for b in (cup, total)]}
+    for path, body, at, score in [
+        ("/v1/scores", spread, (cup.name, total.name), 1),
+        ("/v1/commit", match, (0, 1), 2),
+    ]:
+        refusal = ok(server.admin.post(path, json=body), 409)
+        assert (refusal["code"], refusal["board"]) == ("board_closed", cup.name)
+        for replayed in (None, "true"):
+            answer = server.admin.post(path, json=body | {"skip_closed": True, "token": path})
+            skipped, taken = (ok(answer)["results"][each] for each in at)
+            assert (skipped, taken["score"]) == (None, score)
+            assert answer.headers.get("idempotent-replayed") == replayed
+    ok(total.send("PUT", "/frozen"), 204)
+    answer = server.admin.post("/v1/commit", json=match | {"skip_closed": True})
+    assert ok(answer) == {"results": [None, None]}
+    assert "idempotent-replayed" not in answer.headers
+    alone = total.send("POST", "/scores", {"key": "a", "score": 1})
+    assert ok(alone, 409)["board"] == total.name

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from tests.server.running import ok, problem
+from tests.server.running import Board, ok, problem
 
 
 def test_periods_are_listed_read_and_frozen_one_by_one(make):
@@ -22,3 +22,35 @@ def test_periods_are_listed_read_and_frozen_one_by_one(make):
     assert "not a period" in problem(board.get("/entries", period="soon"), 400)
     assert "period" in problem(board.send("DELETE", period="2020-02"), 400)
     assert board.keys(period="2020-02") == ["p2"]
+
+
+def test_the_times_outside_the_seasons_have_one_bound(server, name):
+    first, last = "2190-01-01T00:00:00Z", "2190-03-01T00:00:00Z"
+    ahead = Board(server, f"{name}:ahead", cycle=[first, last])
+    assert ok(ahead.get())["current_period"] == {"key": "pre-season", "start": None, "end": first}
+    assert ok(ahead.get("/periods")) == {"periods": [], "current": "pre-season", "earlier": None}
+    assert ahead.keys() == ahead.keys(period="previous") == []
+    problem(ahead.send("POST", "/scores", {"key": "ana", "score": 1}), 409, "board_closed")
+
+    first, last = "2020-01-01T00:00:00Z", "2020-03-01T00:00:00Z"
+    over = Board(server, f"{name}:over", cycle=[first, last])
+    key = over.submit("ana", 1, at=first)["period"]
+    assert ok(over.get())["current_period"] == {"key": "post-season", "start": last, "end": None}
+    assert ok(over.get("/periods"))["periods"] == [{"key": key, "start": first, "end": last}]
+    assert (over.keys(), over.keys(period="previous"), over.keys(period=key)) == (
+        [],
+        ["ana"],
+        ["ana"],
+    )
+
+
+def test_seasons_come_back_as_seconds_and_those_ahead_can_change(make):
+    board = make(cycle=["2020-01-01T03:00:00+03:00", 1583020800])
+    moments = ok(board.get())["rules"]["cycle"]
+    assert moments == [1577836800, 1583020800]
+    ok(board.send("PUT", body={"cycle": moments}))
+    altered = ok(board.send("PATCH", body={"cycle": [*moments, "2190-01-01T00:00:00Z"]}))
+    assert altered["current_period"]["end"] == "2190-01-01T00:00:00Z"
+    assert board.submit("ana", 1)["period"] == altered["current_period"]["key"]
+    for wrong in ([], moments[1:], moments[::-1], ["2020-01-01T00:00:00", 1583020800]):
+        problem(board.send("PATCH", body={"cycle": wrong}), 400, "invalid_input")

@@ -36,6 +36,7 @@ OPEN_TO_PLAYERS = {
     *(("GET", BOARD + path) for path in ("/count", "/rank", "/histogram", "/search")),
     *(("GET", BOARD + "/entries/{key}" + path) for path in ("", "/around", "/percentile")),
     *(("GET", BOARD + path) for path in ("/cohorts", "/entries/{key}/seat", "/entries/{key}/tier")),
+    *(("GET", BOARD + path) for path in ("/me/parts", "/entries/{key}/parts")),
 }
 
 

@@ -15,7 +15,7 @@ from leaderboard.server.request_types import (
     Commit,
     Spread,
 )
-from leaderboard.server.response_types import Committed, Results
+from leaderboard.server.response_types import Committed, Result, Results
 from leaderboard.server.routes.scores import with_token
 from leaderboard.server.routing import Routes
 
@@ -39,7 +39,7 @@ async def submit_to_boards(request: Request, body: Spread) -> Results:
         return request.store.submit(**arguments)
 
     results = await _by_key_types(request, scores if _may_mean_int(body.key) else (), send)
-    return Results(dict(zip(results, request.results(*results.values()), strict=True)))
+    return Results(dict(zip(results, _results(request, results.values()), strict=True)))
 
 
 @routes.add("POST", "/v1/commit", idempotent=True)
@@ -58,10 +58,18 @@ async def commit(request: Request, body: Commit) -> Committed:
             given = item.given()
             given["key"] = key_from_json(item.key, int if item.board in int_boards else str)
             submissions.append(leaderboard.Submission(**given))
-        return request.store.commit(submissions, token=token)
+        return request.store.commit(submissions, token=token, skip_closed=body.skip_closed)
 
     names = dict.fromkeys(item.board for item in body.submissions if _may_mean_int(item.key))
-    return Committed(request.results(*await _by_key_types(request, names, send)))
+    return Committed(_results(request, await _by_key_types(request, names, send)))
+
+
+def _results(
+    request: Request, outcomes: Collection[leaderboard.Result | None]
+) -> list[Result | None]:
+    """None stands for what `skip_closed` left out."""
+    taken = iter(request.results(*(each for each in outcomes if each is not None)))
+    return [None if each is None else next(taken) for each in outcomes]
 
 
 def _may_mean_int(key: Key) -> bool:

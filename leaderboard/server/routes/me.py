@@ -8,6 +8,7 @@ from leaderboard.api.features.as_if_shown import (
     team_around_if_shown,
 )
 from leaderboard.api.tooling import cohort_named, last_rules
+from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key, encode_data
 from leaderboard.server.access import Access
 from leaderboard.server.board_lookup import in_period, narrowed
@@ -23,6 +24,7 @@ from leaderboard.server.response_types import (
     copied_as,
     response_entries,
 )
+from leaderboard.server.responses import HttpError
 from leaderboard.server.routing import BOARD, Routes
 
 routes = Routes("Players")
@@ -70,14 +72,22 @@ async def _around_team(board: AsyncBoard, key: Key, n: int) -> tuple[str, list[l
 
 @routes.add("POST", BOARD + "/me", Access.PLAYER, players=Grant.SUBMIT, idempotent=True)
 async def submit_mine(request: Request, body: OwnScore) -> Result:
-    """Submit the player's own score, now and by the board's policy."""
+    """Submit the player's own score, now and by the board's policy.
+
+    The token's claim `parts` must list the `part`, if there is one.
+    """
     board, claims, sent = request.board, request.claims, request.idempotency_key
     key = request.board_key(claims.sub)
     request.check_key_to_store(key)
+    given = body.given()
+    # With parts of their own making, a player could add up any score, whatever `max_score` is.
+    if (part := given.get("part")) and not claims.allow_part(request.path["name"], part):
+        detail = f"this player token's claim `parts` does not list {shown(part)} for this board"
+        raise HttpError(403, "not_allowed", detail)
     names = board.rules.segments
     segments = {name: value for name, value in claims.segments.items() if name in names}
-    given = body.given()
-    stored = [claims.sub, sent or "", encode_data(given.get("data")), *segments.values()]
+    data = encode_data(given.get("data"))
+    stored = [claims.sub, sent or "", part or "", data, *segments.values()]
     request.service.byte_budget.spend(claims.sub, len("".join(stored).encode()))
     before = await board.get(key)
     if before and before.rank is None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from leaderboard import InvalidInput
 from leaderboard.aio import AsyncBoard, AsyncPeriodicBoard
-from leaderboard.rules.calendars import FUNCTION
+from leaderboard.rules.calendars import AFTER_SEASONS, BEFORE_SEASONS, FUNCTION
 from leaderboard.rules.errors import shown
 from leaderboard.server.board_lookup import periodic
 from leaderboard.server.player_tokens import Grant
@@ -47,5 +47,9 @@ def current_period(board: AsyncBoard) -> Period | None:
 
 
 def _period(board: AsyncPeriodicBoard, key: str) -> Period:
-    start, end = (None, None) if board.rules.cycle == FUNCTION else board.bounds(key)
-    return Period(key, start, end)
+    if board.rules.cycle == FUNCTION:
+        return Period(key, None, None)
+    start, end = board.bounds(key)  # Outside the seasons, one is only the limit of all times.
+    return Period(
+        key, None if key == BEFORE_SEASONS else start, None if key == AFTER_SEASONS else end
+    )

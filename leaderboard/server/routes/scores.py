@@ -48,7 +48,9 @@ async def submit_many(request: Request, query: PeriodQuery, body: Batch) -> Appl
             item["token"] = item.get("token") or f"{stem}:{place}"
     submissions = [leaderboard.Submission(**item) for item in items]
     board = in_period(request.board, query.period)
-    return Applied(await board.submit_many(submissions, update=body.update, token=body.token))
+    return Applied(
+        await board.submit_many(submissions, update=body.update, token=body.token, part=body.part)
+    )
 
 
 def with_token(request: Request, body: Options | Commit) -> dict[str, Any]:
