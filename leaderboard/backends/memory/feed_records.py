@@ -23,8 +23,8 @@ _PLACE = Struct(">Qq")  # Serial and time. The key and the value follow.
 
 def _record(packed: bytes) -> Record:
     serial, time = _PLACE.unpack_from(packed)
-    key, value = marshal.loads(packed[_PLACE.size :])
-    return Record(FEED, key, item_of(serial), value, time)
+    key, gap, *rest = marshal.loads(packed[_PLACE.size :])
+    return Record(FEED, key, item_of(serial), (serial - gap, *rest), time)
 
 
 def _time_order(packed: bytes) -> tuple[int, str]:
@@ -66,7 +66,9 @@ class FeedRecords:
         if is_there:
             self._in_order.discard(own.pop(index))
         if value is not None:
-            own.insert(index, packed := _PLACE.pack(serial, time) + marshal.dumps((key, value)))
+            gap = serial - value[0]  # To the serial before it, which would take 8 bytes more.
+            packed = _PLACE.pack(serial, time) + marshal.dumps((key, gap, *value[1:]))
+            own.insert(index, packed)
             self._in_order.add(packed)
         if len(own) < 2:
             self.by_key.put(key, own[0] if own else None)
