@@ -65,9 +65,10 @@ async def read_page(
     address: Address, size: int, cursor: str | None, backend: Backend, scope: Scope
 ) -> Page:
     cursors = cursors_of(scope.board.name, scope.board.rules, scope.period, address.segment)
-    span, after = Span(size), False
     origin: Row = ()
-    if cursor is not None:
+    if cursor is None:
+        span, after = Span(size), False
+    else:
         origin, after, backwards = cursors.decode(cursor)
         edge = after_row(origin) if after else origin
         span = Span(size, Range(None, edge) if backwards else Range(edge), 0, backwards)
