@@ -1,14 +1,18 @@
 """What a feed costs its writers, and what a mirror saves its readers."""
 
 import gc
+import statistics
+import subprocess
 import time
 import tracemalloc
+from contextlib import contextmanager
 from functools import partial
 
 import pytest
 import redis
 
 from benchmarks.peers import SortedSet
+from benchmarks.test_peers import AGORAGAMES, HERE, SECONDS
 from benchmarks.workload import MILLION, entries, label, lookups, race, submits
 from leaderboard import connect
 from tests.support.remote import Remote
@@ -65,8 +69,37 @@ def write_steadily(url, size, seconds):
             board.submit(*item)
 
 
+@contextmanager
+def agoragames(port):
+    """Gives a function that times ranks in the peer's process, or None if it is not installed."""
+    if not AGORAGAMES.exists():
+        yield None
+        return
+    # -E, or a PYTHONPATH could give it our package, which has the same name.
+    command = [AGORAGAMES, "-E", "-u", HERE / "replay.py", "agoragames", "/dev/stdin"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, str(SECONDS), str(port)], **pipes) as peer:
+
+        def send(call, items):
+            words = " ".join(f"{call} {key} {number}" for key, number in items)
+            print(call, words, file=peer.stdin, flush=True)
+
+        def microseconds_a_rank(count):
+            send("rank", ((key, 0) for (key,) in lookups(SIZE, count)))
+            return statistics.fmean(map(int, peer.stdout.readline().split()[1:])) / 1000
+
+        send("submit", entries(SIZE))
+        microseconds_a_rank(1)  # It has loaded, and is connected.
+        yield microseconds_a_rank
+
+
 def test_a_mirror(benchmark, target, redis_server):
-    with connect(redis_server.url) as store, connect("memory://") as local, Remote() as writer:
+    with (
+        connect(redis_server.url) as store,
+        connect("memory://") as local,
+        Remote() as writer,
+        agoragames(redis_server.port) as fastest_peer,
+    ):
         board, own = (each.board("b", update="replace") for each in (store, local))
         for each in (board, own):
             each.submit_many(entries(SIZE))
@@ -89,10 +122,19 @@ def test_a_mirror(benchmark, target, redis_server):
         version = board.version
         writer.start(write_steadily, redis_server.url, SIZE, 60)
         wait_for(lambda: board.version > version, 120)
-        # The peer's turns are short, so that the mirror catches up as often as in steady use.
-        took = race(None, rank=(mirror.rank, reads), peer=(peer.rank, partial(lookups, SIZE, 200)))
-        name = f"ZREVRANK / mirror's rank, beside {RATE:,} writes a second"
-        target(name, took["peer"], took["rank"], "µs", at_least=5)
+        # The peers' turns are short, so that the mirror catches up as often as in steady use.
+        sides = {"rank": (mirror.rank, reads), "peer": (peer.rank, partial(lookups, SIZE, 200))}
+        its_times = []  # By its own clock, which leaves out the way to its process.
+        if fastest_peer:
+            sides["fastest"] = (lambda: its_times.append(fastest_peer(200)), lambda: [()])
+        took = race(None, **sides)
+        name = f"mirror's rank, beside {RATE:,} writes a second"
+        target(f"ZREVRANK / {name}", took["peer"], took["rank"], "µs", at_least=5)
+        if fastest_peer:
+            its_time = statistics.median(its_times)
+            target(f"agoragames / {name}", its_time, took["rank"], "µs", at_least=5)
+        else:
+            target(name, took["rank"], None, "µs", note="agoragames not run: it is not installed")
     redis_server.client.flushall()
 
 
