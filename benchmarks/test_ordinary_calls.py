@@ -73,6 +73,18 @@ def test_options(compare, store):
     )
 
 
+def test_observing(compare, store):
+    board = store["plain"]
+    with connect("memory://", observe=lambda call: None) as other:
+        observed = filled(other.board("plain", update="replace"))
+        compare(
+            "a plain submit",
+            (board.submit, scores),
+            {"observed submit": (observed.submit, scores, 1.5)},
+        )
+        compare("a plain rank", (board.rank, keys), {"observed rank": (observed.rank, keys, 2)})
+
+
 def test_expect(compare, store):
     board = store["plain"]
 

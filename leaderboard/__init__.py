@@ -13,6 +13,7 @@ from leaderboard.api.blocking import (
     View,
     connect,
 )
+from leaderboard.backends.diagnostics import Call
 from leaderboard.rules.display import Column, Display
 from leaderboard.rules.errors import (
     BatchError,
@@ -37,6 +38,7 @@ __all__ = [
     "BatchError",
     "Board",
     "BoardClosed",
+    "Call",
     "Change",
     "Cohort",
     "Column",

@@ -1,7 +1,10 @@
 """Runs every Python example in the manual: a page's blocks in order, in an empty folder."""
 
 import doctest
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -34,6 +37,15 @@ def test_examples(page, tmp_path, monkeypatch, request):
             test = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
             test.globs = names  # Not a copy, or a function would miss later changes to a name.
             assert runner.run(test, clear_globs=False).failed == 0
+
+
+def test_the_tests_in_the_page_on_testing_pass(tmp_path):
+    code = "\n".join(text for _, text in blocks(ROOT / "docs" / "testing.md"))
+    (tmp_path / "test_game.py").write_text(code, "utf-8")
+    command = [sys.executable, "-m", "pytest", "-q", "-o", f"pythonpath={ROOT}"]
+    quick = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=quick, capture_output=True, text=True)
+    assert f"{code.count('def test_')} passed" in done.stdout, done.stdout
 
 
 def anchors(page):

@@ -117,6 +117,15 @@ def test_it_opens_whole(place, address, clock, expected):
 
 
 @shared
+def test_an_upgrade_is_logged_once(place, address, commit, clock, caplog):
+    caplog.set_level("INFO", "leaderboard")
+    for _ in range(2):
+        place.open(address, clock=clock)
+    (line,) = [line for line in caplog.messages if line.startswith("Upgraded")]
+    assert line.endswith(f"from format {1 if commit == FORMAT_1 else 2}")
+
+
+@shared
 def test_the_connection_that_upgrades_sees_it_whole(place, address, clock, expected):
     assert observe(place.open(address, clock=clock), clock) == expected
 

@@ -12,6 +12,7 @@ from leaderboard.api.connect import StoreOptions, Target, open_store
 from leaderboard.api.features.leagues import AsyncCohort, AsyncLeague, AsyncLeaguePeriod
 from leaderboard.api.features.mirror import AsyncMirror
 from leaderboard.api.features.periods import AsyncPeriodicBoard
+from leaderboard.api.observing import observed
 from leaderboard.api.store import AsyncStore
 from leaderboard.api.view import AsyncView
 
@@ -41,6 +42,7 @@ async def connect(target: Target, **options: Unpack[StoreOptions]) -> AsyncStore
       that. Unless it is given, a write under Sentinel may wait 30 seconds.
     - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
       under Sentinel and in a Cluster all that could take over, and otherwise none.
+    - `observe`: a function that is given a `Call` after each public call, for metrics and traces.
 
     Connect once in each process: a file is loaded whole, in O(N log N) for N entries. Redis takes a
     few round trips.
@@ -50,11 +52,11 @@ async def connect(target: Target, **options: Unpack[StoreOptions]) -> AsyncStore
     ...     await board.submit("ana", 120)
     Result(rank=1, score=120, previous_rank=None, previous_score=None, changed=True, period=None)
     """
-    return await open_store(target, True, **options)
+    return observed(await open_store(target, True, **options))
 
 
 def wrap(store: Store) -> AsyncStore:
     """A blocking store's boards, for use on an event loop as well. Closing either closes both."""
     core = store._core
     session = replace(core._session, backend=core._backend.awaited(), on_loop=True)
-    return AsyncStore(session, core._directory.functions)
+    return observed(AsyncStore(session, core._directory.functions))

@@ -1,13 +1,16 @@
 """Opening a store: what `connect` takes, and what it does first."""
 
+import inspect
 import os
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Protocol, TypedDict, Unpack
 
 from leaderboard.api.copies.stage import clear_leftovers
 from leaderboard.api.session import open_session
 from leaderboard.api.store import AsyncStore
-from leaderboard.rules.errors import StoreError
+from leaderboard.backends.diagnostics import Observer
+from leaderboard.rules.errors import InvalidInput, StoreError, shown
 from leaderboard.rules.times import Clock, Duration
 
 
@@ -28,11 +31,15 @@ class StoreOptions(TypedDict, total=False):
     prefix: str
     timeout: Duration | None
     replicas: int | None
+    observe: Observer | None
 
 
 async def open_store(target: Any, on_loop: bool, **options: Unpack[StoreOptions]) -> AsyncStore:
+    observe = options.pop("observe", None)
+    if observe is not None and (not callable(observe) or inspect.iscoroutinefunction(observe)):
+        raise InvalidInput(f"observe must be a plain function of a call, not {shown(observe)}")
     session = await open_session(target, on_loop, **options)
     if not session.readonly:
         with suppress(StoreError):  # A store that takes no writes now can still be read.
             await clear_leftovers(session)
-    return AsyncStore(session)
+    return AsyncStore(replace(session, observe=observe))

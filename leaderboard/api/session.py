@@ -19,7 +19,7 @@ from leaderboard.backends.contract import (
     Paused,
     Scope,
 )
-from leaderboard.backends.diagnostics import LONG_WAIT, note_long_wait, note_retry
+from leaderboard.backends.diagnostics import LONG_WAIT, Observer, note_long_wait, note_retry
 from leaderboard.backends.opening import open_backend
 from leaderboard.backends.operations import (
     ForPlayers,
@@ -74,6 +74,7 @@ class Session:
     sweep: Sweep
     readonly: bool = False
     on_loop: bool = False
+    observe: Observer | None = None  # See observing.py.
 
     def require_writable(self) -> None:
         if self.readonly:

@@ -1,7 +1,7 @@
 """What the command line and the HTTP service need beyond the library's public interface."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from heapq import nsmallest
@@ -16,10 +16,12 @@ from leaderboard.api.copies.stage import staging
 from leaderboard.api.features import across_boards, hiding, name_index
 from leaderboard.api.features.leagues import AsyncCohort, AsyncLeaguePeriod
 from leaderboard.api.features.search import Search, Turn
+from leaderboard.api.observing import observed
 from leaderboard.api.session import Session
 from leaderboard.api.store import AsyncStore
 from leaderboard.api.view import EVERYTHING, AsyncView
 from leaderboard.backends.contract import HIDDEN_PLAYERS, Definition, Scope, Slice, Span
+from leaderboard.backends.diagnostics import Call, Observer
 from leaderboard.backends.waiting import finish
 from leaderboard.rules.errors import BatchError, InvalidInput, StoreError, shown
 from leaderboard.rules.leagues import tier_of
@@ -108,6 +110,19 @@ async def ranking_at_one_moment(board: AsyncBoard) -> RankedRows:
     return RankedRows(found.rows, board.rules.layout)
 
 
+def also_observed(store: AsyncStore, observer: Observer) -> AsyncStore:
+    """The same boards, with calls that are told to `observer` and then to the store's own."""
+    own = store._session.observe
+
+    def both(call: Call) -> None:
+        observer(call)
+        if own is not None:
+            own(call)
+
+    session = replace(store._session, observe=observer if own is None else both)
+    return observed(AsyncStore(session, store._directory.functions))
+
+
 def time_in(store: AsyncStore) -> datetime:
     """The time by which the store's periods turn and its boards open and close."""
     return to_datetime(store._backend.now())
@@ -185,7 +200,9 @@ def blocking_period_key(board: Board) -> str | None:
 
 def cohort_named(period: AsyncLeaguePeriod, id: str) -> AsyncCohort:
     """In O(1). It is empty if there is none such."""
-    return AsyncCohort(period._address.narrowed((COHORT_COLUMN, check_text(id, "cohort"))))
+    return observed(
+        AsyncCohort(period._address.narrowed((COHORT_COLUMN, check_text(id, "cohort"))))
+    )
 
 
 def blocking_cohort_named(period: LeaguePeriod, id: str) -> Cohort:

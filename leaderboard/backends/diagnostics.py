@@ -1,4 +1,4 @@
-"""The library's logger, and the count of a call's retries.
+"""The library's logger, what an observer is told of a call, and the count of its retries.
 
 No line may hold a password, a token or a player's key: a log outlives an erasure. So lines never
 quote an exception's message. Names and paths are logged with %r, which escapes line breaks.
@@ -6,9 +6,10 @@ quote an exception's message. Names and paths are logged with %r, which escapes 
 
 import logging
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 LONG_WAIT = 1  # Seconds.
 BOARD_CHANGED = "its period or its rules changed"
@@ -16,11 +17,32 @@ BOARD_CHANGED = "its period or its rules changed"
 logger = logging.getLogger("leaderboard")
 
 
+@dataclass(slots=True)
+class Call:
+    """A public call that has ended, as `connect(observe=fn)` gives it to `fn`.
+
+    - `name`: the method's, such as "submit".
+    - `board`: the board's name, or None for a store's call that names no single board.
+    - `seconds`: how long it took.
+    - `retries`: how often a step of it was repeated, after a conflict or a fault.
+    - `error`: the exception that it raised, or None.
+    """
+
+    name: str
+    board: str | None
+    seconds: float
+    retries: int
+    error: BaseException | None
+
+
+Observer = Callable[[Call], object]
+
+
 class Tally:
     """What is known of an observed call while it runs."""
 
     retries = 0
-    is_running = True  # A task that a call starts inherits its tally, and may outlive it.
+    is_running = True  # A tally stays in its context, and in those of tasks that the call started.
 
 
 current_tally: ContextVar[Tally | None] = ContextVar("leaderboard.tally", default=None)
@@ -47,6 +69,7 @@ def on_behalf_of(tallies: Iterable[Tally | None]) -> Iterator[None]:
     try:
         yield
     finally:
+        shared.is_running = False
         current_tally.reset(token)
         for tally in filter(None, tallies if shared.retries else ()):
             tally.retries += shared.retries

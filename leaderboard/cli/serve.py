@@ -1,7 +1,7 @@
 """`leaderboard serve`: the HTTP service."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,6 +27,13 @@ def serve(
         list[str] | None,
         typer.Option(metavar="ORIGIN", help="Let this site's pages call the API. Repeatable."),
     ] = None,
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        typer.Option(case_sensitive=False, help="The least that is logged, on stderr."),
+    ] = "info",
+    access_log: Annotated[
+        bool, typer.Option("--access-log", help="Log each request, without players' keys.")
+    ] = False,
     prefix: PrefixOption = DEFAULT_PREFIX,
 ) -> None:
     """Serve a REST API and a live page.
@@ -49,4 +56,6 @@ def serve(
         auth=not no_auth,
         public=public,
         cors=cors or (),
+        log_level=log_level,
+        access_log=access_log,
     )

@@ -1,6 +1,5 @@
 """The ASGI app: it routes a request, checks access, parses it, runs its handler and responds."""
 
-import logging
 from collections.abc import Awaitable, Iterable
 from functools import partial
 from hashlib import blake2b
@@ -13,13 +12,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leaderboard import InvalidInput, LeaderboardError, Store, aio
 from leaderboard.aio import AsyncBoard, AsyncStore
-from leaderboard.rules.errors import shown
+from leaderboard.api.tooling import also_observed
 from leaderboard.server import limits
 from leaderboard.server.access import Guard
 from leaderboard.server.board_lookup import OpenBoards, in_period
 from leaderboard.server.cache import ResponseCache
 from leaderboard.server.event_streams import EventStreams
 from leaderboard.server.large_responses import LargeResponse, SendBudget
+from leaderboard.server.logs import is_change, log_access, log_change, log_failure, logger
 from leaderboard.server.long_reads import LongReads
 from leaderboard.server.metrics import Metrics, SharedCounters
 from leaderboard.server.parsing import parse_body, parse_query
@@ -42,10 +42,9 @@ from leaderboard.server.routes import ROUTES
 from leaderboard.server.routing import Route, Router
 from leaderboard.server.server_token import DEFAULT_FILE, find_token
 
-logger = logging.getLogger("leaderboard.server")
-
 METRIC_ROUTES = [("", "unmatched"), *((route.method, route.path) for route in ROUTES)]
 _METRIC_INDEX = {None: 0} | {route: number for number, route in enumerate(ROUTES, 1)}
+_CHANGES = frozenset(filter(is_change, ROUTES))
 _ROUTER = Router(ROUTES)
 
 
@@ -75,8 +74,13 @@ def create_app(
     return build_app(store, Guard(token, public=public, cors=cors))
 
 
-def build_app(store: AsyncStore, guard: Guard, counters: SharedCounters | None = None) -> ASGIApp:
-    app = App(store, guard, counters)
+def build_app(
+    store: AsyncStore,
+    guard: Guard,
+    counters: SharedCounters | None = None,
+    access_log: bool = False,
+) -> ASGIApp:
+    app = App(store, guard, counters, access_log)
     if not guard.origins:
         return app
     return CORSMiddleware(
@@ -95,10 +99,14 @@ def build_app(store: AsyncStore, guard: Guard, counters: SharedCounters | None =
 
 
 class App:
-    def __init__(self, store: AsyncStore, guard: Guard, counters: SharedCounters | None) -> None:
+    def __init__(
+        self, store: AsyncStore, guard: Guard, counters: SharedCounters | None, access_log: bool
+    ) -> None:
+        self._access_log = access_log
         self._guard = guard
         self._cache = ResponseCache()
         self._metrics = metrics = Metrics(METRIC_ROUTES, counters)
+        store = also_observed(store, metrics.count_call)
         self._boards = boards = OpenBoards(store)
         self._long_reads = long_reads = LongReads()
         # Two budgets, so that visitors cannot use up that of callers with the server's token.
@@ -121,6 +129,7 @@ class App:
             return
         started = perf_counter()
         route, trusted, budget = None, False, None
+        path: dict[str, str] = {}
         try:
             route, path = _ROUTER.match(scope)
             headers = dict(scope["headers"])
@@ -152,10 +161,15 @@ class App:
             response = error.response()
         except LeaderboardError as error:
             response = http_error_for(error, trusted).response()
-        except Exception:
-            logger.exception("%s %s failed", scope["method"], shown(scope["path"]))
+        except Exception as error:
+            log_failure(scope, route, path, error)
             response = HttpError(500, "internal_error", "the server's log has the cause").response()
-        self._metrics.count(_METRIC_INDEX[route], response.status, perf_counter() - started)
+        seconds = perf_counter() - started
+        self._metrics.count(_METRIC_INDEX[route], response.status, seconds)
+        if self._access_log:
+            log_access(scope, route, path, response.status, seconds)
+        if trusted and route and route in _CHANGES:
+            log_change(scope, route, path, response.status)
         if budget and not isinstance(response, StreamedResponse):
             await LargeResponse(budget, response)(scope, receive, send)
         else:

@@ -13,6 +13,7 @@ from leaderboard.backends.opening import file_path
 from leaderboard.backends.urls import redacted
 from leaderboard.server.access import Guard, is_loopback
 from leaderboard.server.app import METRIC_ROUTES, build_app
+from leaderboard.server.logs import log_to_stderr, without_retries
 from leaderboard.server.metrics import SharedCounters
 from leaderboard.server.server_token import DEFAULT_FILE, find_token
 from leaderboard.server.signals import ignore_hangups
@@ -29,6 +30,8 @@ def launch(
     auth: bool,
     public: bool,
     cors: Iterable[str],
+    log_level: str,
+    access_log: bool,
 ) -> None:
     check_workers(store, workers)
     address = resolve(host)
@@ -54,7 +57,9 @@ def launch(
     ignore_hangups()
     counters = SharedCounters(len(METRIC_ROUTES), workers)
     run(
-        partial(_open_app, partial(_open_store, store, prefix), guard, counters),
+        partial(
+            _open_app, partial(_open_store, store, prefix, log_level), guard, counters, access_log
+        ),
         host=address,
         port=port,
         workers=workers,
@@ -66,7 +71,7 @@ def launch_demo(players: int, port: int, seconds: float | None) -> None:
     # The players are made up, so anyone may read. Nobody is told the token, so nobody can write.
     guard = Guard(secrets.token_hex(), public=True, cors=())
     run(
-        partial(_open_app, partial(simulation.tournament, players), guard, None),
+        partial(_open_app, partial(simulation.tournament, players), guard, None, False),
         port=port,
         ready=lambda url: print(f"The game is on at {url}\nCtrl-C stops it"),
         seconds=seconds,
@@ -74,8 +79,11 @@ def launch_demo(players: int, port: int, seconds: float | None) -> None:
 
 
 @asynccontextmanager
-async def _open_store(url: str, prefix: str) -> AsyncIterator[AsyncStore]:
-    async with await aio.connect(url, prefix=prefix) as store:
+async def _open_store(url: str, prefix: str, log_level: str) -> AsyncIterator[AsyncStore]:
+    handler = log_to_stderr(log_level)  # Here, as a worker that is not forked inherits none.
+    with without_retries(handler):  # A start that fails gives its cause in one line.
+        store = await aio.connect(url, prefix=prefix)
+    async with store:
         yield store
 
 
@@ -84,6 +92,7 @@ async def _open_app(
     open_store: Callable[[], AbstractAsyncContextManager[AsyncStore]],
     guard: Guard,
     counters: SharedCounters | None,
+    access_log: bool,
 ) -> AsyncIterator[ASGIApp]:
     async with open_store() as store:
-        yield build_app(store, guard, counters)
+        yield build_app(store, guard, counters, access_log)

@@ -52,12 +52,14 @@ def test_a_planned_sentinel_failover_loses_nothing(
                 assert scores(direct["b"]) == scores(store["b"]) == scores(reader["b"])
 
 
-def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path):
+def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path, caplog):
+    caplog.set_level("INFO", "leaderboard")
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
         url = f"redis+sentinel://127.0.0.1:{group.sentinels[0].port}/game"
         await_peers(group)
         with leaderboard.connect(url) as store, writers(store):
-            fail_over(group)
+            promoted = fail_over(group)
+    assert f"The primary of 'game' is now 127.0.0.1:{promoted.port}" in caplog.messages
 
 
 @pytest.mark.parametrize("priorities", [(), (0,)])
@@ -105,7 +107,8 @@ def test_a_silent_sentinel_is_asked_once_and_a_dead_one_does_no_harm(connect, tm
 
 
 @quick_on_aio
-def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
+def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path, caplog):
+    caplog.set_level("INFO", "leaderboard")
     with (
         replicated_shard(tmp_path) as (nodes, primary, replica),
         connect(nodes.url) as store,
@@ -113,6 +116,7 @@ def test_a_planned_cluster_failover_loses_nothing(connect, tmp_path):
     ):
         replica.run("CLUSTER", "FAILOVER")
         wait_for(lambda: primary.client.info()["role"] == "slave")
+    assert f"The cluster has a new primary, 127.0.0.1:{replica.port}" in caplog.messages
 
 
 @quick_on_blocking

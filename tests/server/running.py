@@ -72,9 +72,12 @@ class Server:
         request = f"GET {path} HTTP/1.1\r\nHost: localhost\r\n{token}\r\n"
         return self.raw(request.encode(), receive_buffer)
 
+    def log(self):
+        """Read without moving the file's position, at which the server writes."""
+        return os.pread(self._log.fileno(), 2**26, 0).decode()
+
     def errors(self):
-        self._log.seek(0)
-        return self._log.read()
+        return re.sub(r"(?m)^\S+ (INFO|WARNING) .*\n", "", self.log())
 
     def stop(self):
         self.process.terminate()

@@ -25,6 +25,7 @@ from leaderboard.api.features.leagues import AsyncCohort, AsyncLeague, AsyncLeag
 from leaderboard.api.features.mirror import AsyncMirror
 from leaderboard.api.features.periods import DEFAULT_GRACE, AsyncPeriodicBoard
 from leaderboard.api.handles import HandleCache
+from leaderboard.api.observing import observed
 from leaderboard.api.scan import Scan, Where
 from leaderboard.api.store import AsyncStore
 from leaderboard.api.view import AsyncView
@@ -1337,6 +1338,7 @@ def connect(target: Target, **options: Unpack[StoreOptions]) -> Store:
       that. Unless it is given, a write under Sentinel may wait 30 seconds.
     - `replicas`: how many Redis replicas must have a write before it is acknowledged. By default,
       under Sentinel and in a Cluster all that could take over, and otherwise none.
+    - `observe`: a function that is given a `Call` after each public call, for metrics and traces.
 
     Connect once in each process: a file is loaded whole, in O(N log N) for N entries. Redis takes a
     few round trips.
@@ -1346,7 +1348,7 @@ def connect(target: Target, **options: Unpack[StoreOptions]) -> Store:
     ...     board.submit("ana", 120)
     Result(rank=1, score=120, previous_rank=None, previous_score=None, changed=True, period=None)
     """
-    return Store(finish(open_store(target, False, **options)))
+    return observed(Store(finish(open_store(target, False, **options))))
 
 
 _CLASSES = {
@@ -1363,7 +1365,9 @@ def _for_core(fn: Callable[..., Any]) -> Callable[..., Any]:
     """A caller's function, which is to be given blocking handles."""
     if not callable(fn) or inspect.iscoroutinefunction(fn):
         raise InvalidInput("fn must be a plain function; an async one needs leaderboard.aio")
-    return lambda *args: fn(*(_twin(arg) if isinstance(arg, AsyncView) else arg for arg in args))
+    return lambda *args: fn(
+        *(observed(_twin(arg)) if isinstance(arg, AsyncView) else arg for arg in args)
+    )
 
 
 def _core_of(store: Store) -> AsyncStore:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leaderboard.api.address import Address, Follower, PeriodAddress, following
+from leaderboard.api.observing import observed
 from leaderboard.backends.contract import ClockMoved, GuardFailed, Scope, before_time
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord
 from leaderboard.backends.records import FROZEN, PERIOD, SETTLED, Record
@@ -46,7 +47,9 @@ class Settling(Follower):
                         break
                 except GuardFailed:  # Another caller has settled it meanwhile.
                     continue
-                if inspect.isawaitable(result := fn(period.key or name, board_of(period))):
+                if inspect.isawaitable(
+                    result := fn(period.key or name, observed(board_of(period)))
+                ):
                     await result
                 if await self._mark_settled(period):
                     settled.append(period.key or name)

@@ -1,0 +1,125 @@
+"""The server's log, and the store's metrics."""
+
+import logging
+import re
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+import leaderboard
+from leaderboard.aio import AsyncBoard
+from leaderboard.server.logs import PLAY
+from leaderboard.server.routes import ROUTES
+from tests.server.running import SECRET, Board, bearer, filled, in_process, ok, serve
+from tests.support.proxy import Proxy
+
+ODD_NAME = 'a" b %s'
+
+
+def lines(server, logger):
+    start = rf"^\d{{4}}-\S+Z INFO {logger}\[\d+\] "
+    return re.findall(start + "(.*)", server.log(), re.M)
+
+
+def samples(text):
+    return {
+        (each.name.removeprefix("leaderboard_store_"), *map(each.labels.get, labels)): each.value
+        for family in text_string_to_metric_families(text)
+        for each in family.samples
+        if (labels := [name for name in ("call", "error") if name in each.labels])
+    }
+
+
+def test_changes_are_logged_but_not_play_reads_or_refusals(tmp_path):
+    with serve(tmp_path) as server:
+        board = Board(server, ODD_NAME, {"ana": 1})
+        board.submit("bo", 2)
+        board.keys()
+        ok(board.send("PUT", "/hidden/ana"), 204)
+        ok(server.reader.delete("/v1/players/ana"), 403)
+        ok(server.admin.delete("/v1/boards/nowhere"), 404)
+        ok(server.admin.delete("/v1/players/ana"), 204)
+        on_board = f"board={ODD_NAME!r} client='127.0.0.1'"
+        assert lines(server, "leaderboard.server") == [
+            f"Operator's put_board: PUT /v1/boards/{{name}} {on_board} status=201",
+            f"Operator's hide: PUT /v1/boards/{{name}}/hidden/{{key}} {on_board} status=204",
+            "Operator's erase: DELETE /v1/players/{key} client='127.0.0.1' status=204",
+        ]
+        assert len(server.log().splitlines()) == 3
+
+
+def test_the_routes_of_play_exist():
+    assert {(route.method, route.path) for route in ROUTES} >= PLAY
+
+
+def test_no_route_puts_a_key_a_search_or_a_token_in_the_log(tmp_path):
+    with serve(tmp_path, "--access-log", "--log-level", "debug", token=SECRET) as server:
+        Board(server, "b", {"private": 1})
+        routes = [route for route in ROUTES if not route.path.endswith("/events")]
+        headers = {"Idempotency-Key": "private"}
+        for route in routes:
+            path = filled(route, name="b", key="private", id="private")
+            server.admin.request(route.method, path, headers=headers)
+            server.admin.request(route.method, path + "?q=private", json={"key": "private"})
+        server.anyone.get("/private/private", headers=bearer("private"))
+        logged = lines(server, "leaderboard.access")
+        assert len(logged) == 2 * len(routes) + 3
+        assert re.fullmatch(r"unmatched client='127.0.0.1' status=404 ms=[\d.]+", logged[-1])
+        assert not re.search(f"private|{SECRET}|{server.read_token}", server.log())
+
+
+def test_a_name_in_a_request_cannot_forge_a_line(tmp_path):
+    with serve(tmp_path, "--access-log") as server:
+        ok(server.reader.get("/v1/boards/a%0Ab%1B" + "c" * 1000), 400)
+        (line,) = server.log().splitlines()
+        assert r"board='a\nb\x1bccc" in line
+        assert len(line) < 500
+
+
+def test_the_level_silences_changes_but_not_the_access_log(tmp_path):
+    with serve(tmp_path, "--log-level", "WARNING", "--access-log") as server:
+        ok(Board(server, "b").send("DELETE"), 204)
+        assert len(lines(server, "leaderboard.access")) == len(server.log().splitlines()) == 2
+
+
+def test_the_stores_calls_retries_and_errors_are_summed_over_workers(tmp_path, redis_server, name):
+    options = "--workers", 2, "--prefix", f"{name}:"
+    with Proxy(redis_server.port) as proxy, serve(tmp_path, *options, store=proxy.url) as server:
+        board = Board(server, ODD_NAME)
+        board.submit("ana", 1)
+        proxy.losses = ["hang up"]
+        for score in range(9):
+            ok(
+                board.send(
+                    "POST", "/scores", {"key": "ana", "score": score}, {"Connection": "close"}
+                )
+            )
+        ok(server.reader.get("/v1/boards/nowhere/entries"), 404)
+        found = samples(server.reader.get("/metrics").text)
+        assert found["calls_total", "submit"] == 10
+        assert found["call_seconds_total", "submit"] > 0
+        assert sum(count for key, count in found.items() if key[0] == "retries_total") == 1
+        assert found["errors_total", "open", "UnknownBoard"] == 2  # Creating a board looks first.
+        assert " WARNING leaderboard[" in server.log()
+
+
+@pytest.mark.anyio
+async def test_a_mounted_app_tells_the_stores_own_observer_too(caplog, monkeypatch):
+    async def fail(self, record):
+        raise KeyError(record.key)
+
+    calls = []
+    store = leaderboard.connect("memory://", observe=calls.append)
+    store.board("b")
+    caplog.set_level(logging.INFO, "leaderboard")
+    async with in_process(store, bearer(SECRET)) as client:
+        ok(await client.post("/v1/boards/b/scores", json={"key": "private", "score": 1}))
+        assert caplog.messages == []
+        monkeypatch.setattr(AsyncBoard, "_put_record", fail)
+        ok(await client.put("/v1/boards/b/hidden/private"), 500)
+        found = samples((await client.get("/metrics")).text)
+    assert found["calls_total", "submit"] == [call.name for call in calls].count("submit") == 1
+    assert found["errors_total", "hide", "other"] == 1
+    failure, change = caplog.messages
+    assert (failure.splitlines()[-1], change.split()[-1]) == ("KeyError", "status=500")
+    assert "private" not in caplog.text
