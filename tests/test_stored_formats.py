@@ -22,6 +22,7 @@ SAMPLES = {
     "format-2-live": (sample.fill_live_game, sample.observe_live_game),
     "format-3": (sample.fill, sample.observe),
     "format-3-live": (sample.fill_live_game, sample.observe_live_game),
+    "format-3-competitions": (sample.fill_competitions, sample.observe_competitions),
 }
 
 pytestmark = pytest.mark.parametrize("name", SAMPLES)

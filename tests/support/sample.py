@@ -83,3 +83,25 @@ def observe_live_game(store, clock):
     for key in ("ana", "bo", "cy", "dee"):
         seen += league.previous().seat(key), league.submit(key, 1), league.seat(key)
     return seen
+
+
+def fill_competitions(store, clock):
+    """What format 2 could not hold."""
+    day = timedelta(days=1)
+    seasons = [clock.now - day, clock.now + day, clock.now + 9 * day]
+    rally = store.periodic("rally", cycle=seasons, order="low", parts=2, history=day, feed=day)
+    for number, key in enumerate(["ana", "ana", "ana", "ana", "bo"]):
+        rally.submit(key, number + 0.5, part=f"stage {number}", token=f"t{number}")
+    rally.void("ana", token="t0")
+    rally.remove("ana", part="stage 1")
+
+
+def observe_competitions(store, clock):
+    rally = store["rally"]
+    seen = [rally.rules, list(rally), rally.parts("ana"), rally.parts("bo")]
+    seen += [(change.key, change.score, change.token) for change in rally.changes()]
+    seen += (
+        rally.submit("bo", 4.5, part="stage 4", token="t4").replayed,
+        rally.unvoid("ana", token="t0"),
+    )
+    return [*seen, rally.submit("bo", 1, part="stage 5"), list(rally)]

@@ -36,6 +36,11 @@ def write(stem, fill, folder):
 
 
 if __name__ == "__main__":
-    for suffix, fill in (("", sample.fill), ("-live", sample.fill_live_game)):
+    fills = {
+        "": sample.fill,
+        "-live": sample.fill_live_game,
+        "-competitions": sample.fill_competitions,
+    }
+    for suffix, fill in fills.items():
         with TemporaryDirectory() as folder:
             write(ROOT / "tests" / "fixtures" / f"format-{FORMAT}{suffix}", fill, Path(folder))
