@@ -23,6 +23,7 @@ from leaderboard.cli.commands import (
     export,
     feed,
     history,
+    parts,
     players,
     rankings,
     sheets,
@@ -61,6 +62,7 @@ HELP_PANELS: dict[str, list[Command]] = {
         across_boards.export_player,
         players.erase,
     ],
+    "Scores made of parts": [parts.parts, parts.remove_part],
     "History": [history.history, history.void, history.unvoid, history.set_, feed.changes],
     "Copies": [
         copies.copy,
@@ -77,6 +79,8 @@ HELP_PANELS: dict[str, list[Command]] = {
 # The library's errors suggest Python arguments. These are the options to suggest instead.
 REWORDED = {
     "Overwrite to replace": "Pass --overwrite to replace",
+    "give part=": "say which with --part",
+    "without parts=": "without --parts",
     "give it feed=": "alter it with --feed 1d",
     "give it history=": "alter it with --history 30d",
     "open it with store.periodic(name, cycle=function), or name a period": "pass --period",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import typer
 
@@ -14,6 +14,7 @@ from leaderboard.cli.sheets.numbers import read_numbers
 from leaderboard.cli.terminal import counted
 from leaderboard.rules.errors import shown
 from leaderboard.rules.results import KEEP
+from leaderboard.rules.ruleset import check_rules
 from leaderboard.rules.values import Number, Score
 
 
@@ -31,6 +32,15 @@ def read_number(text: str, what: str) -> Number:
     except BadCells as error:
         reason = str(error).partition("; ")[0]
         raise InvalidInput(f"{reason}; write {what} as 1234.5") from None
+
+
+def read_counted_parts(text: str) -> int | Literal["all"]:
+    typed = int(text) if text.isdecimal() and len(text) < 10 else text.lower()
+    try:
+        parts: int | Literal["all"] = check_rules({"parts": typed})["parts"]
+    except InvalidInput as error:
+        raise InvalidInput(f"--{error}") from None
+    return parts
 
 
 def read_score(texts: Sequence[str]) -> tuple[Number, ...]:

@@ -35,7 +35,9 @@ FormatOption = Annotated[Format, typer.Option("--format", "-f", help="How to pri
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 PeriodOption = Annotated[
     str | None,
-    typer.Option("--period", metavar="KEY", help="A period such as 2026-W53, or 'previous'."),
+    typer.Option(
+        "--period", metavar="KEY", help="Such as 2026-W53, a season's first day, or 'previous'."
+    ),
 ]
 SegmentFilter = Annotated[
     str | None,
@@ -52,6 +54,10 @@ AtOption = Annotated[str | None, typer.Option("--at", metavar="DATE", help="When
 ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="The zone of --at.")]
 DataOption = Annotated[
     str | None, typer.Option("--data", metavar="JSON", help="Kept with the score.")
+]
+PartOption = Annotated[
+    str | None,
+    typer.Option("--part", metavar="PART", help="Which part, on a board with --parts."),
 ]
 UpdateOption = Annotated[Update | None, typer.Option("--update", help=RULES["update"].help)]
 RanksOption = Annotated[Ranks | None, typer.Option("--ranks", help=RULES["ranks"].help)]

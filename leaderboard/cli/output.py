@@ -33,6 +33,10 @@ def field(name: str, title: str | None = None, *, numeric: bool = False) -> Fiel
     return Field(name, lambda record: record[name], title, numeric)
 
 
+def flag_field(name: str, title: str) -> Field:
+    return field(name, title)._replace(format=lambda flags: ("yes" * flag for flag in flags))
+
+
 def score_name(index: int) -> str:
     return f"score_{index + 1}" if index else "score"
 

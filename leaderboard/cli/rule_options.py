@@ -1,5 +1,6 @@
 """An option for every rule, made from the rule's declaration, and rules as text."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from inspect import Parameter, signature
@@ -8,9 +9,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from leaderboard import InvalidInput, Rules
-from leaderboard.cli.arguments import read_date, read_number
+from leaderboard.cli.arguments import read_counted_parts, read_date, read_number
 from leaderboard.cli.durations import duration_text, read_duration
 from leaderboard.cli.option_groups import Command, with_parameters
+from leaderboard.cli.seasons import season_dates
 from leaderboard.rules.declarations import Kind, Rule, Shape
 from leaderboard.rules.errors import shown
 from leaderboard.rules.ruleset import RULES
@@ -96,11 +98,18 @@ def _read(typed: Any, rule: Rule, option: str, tz: str, present: object) -> obje
         case "counts":
             counts = [read_number(part, option) for part in _listed([typed])]
             return counts if len(counts) > 1 else counts[0]
+        case "count_or_choice":
+            return read_counted_parts(typed)
+        case "cycle" if "," in typed:
+            return [read_date(each, tz, option) for each in _listed([typed])]
         case "cycle" if typed not in rule.form.choices:
-            if typed[:1].isdigit():
+            if re.fullmatch(r"[\d.]+ ?[a-zA-Z]*", typed.strip()):
                 return read_duration(typed, option)
             choices = ", ".join(rule.form.choices)
-            raise InvalidInput(f"{option} takes {choices} or a length, not {shown(typed)}")
+            seasons = "the dates between seasons, such as 2027-01-05,2027-03-09"
+            raise InvalidInput(
+                f"{option} takes {choices} or a length, or {seasons}; not {shown(typed)}"
+            )
         case "duration":
             return read_duration(typed, option)
         case "number":
@@ -126,6 +135,8 @@ def rules_text(rules: Rules) -> str:
                 value = typed.isoformat()
             elif isinstance(typed, timedelta):
                 value = duration_text(value)
+            elif name == "cycle" and rules.season_bounds:
+                value = ",".join(season_dates(rules))
             elif isinstance(value, list):
                 value = ",".join(map(str, value))
             words.append(f"{name}={value}")

@@ -20,6 +20,8 @@ from leaderboard import (
 from leaderboard.api.tooling import blocking_cohort_named
 from leaderboard.backends.opening import file_path
 from leaderboard.cli import options
+from leaderboard.cli.results import too_few_parts
+from leaderboard.cli.seasons import find_season, why_no_season
 from leaderboard.rules.errors import shown
 from leaderboard.rules.values import Key, check_int_key
 
@@ -73,7 +75,10 @@ def find_board(store: Store, name: str, period: str | None = None) -> Board:
         raise InvalidInput(f"board {name!r} has no periods, so --period does not apply")
     if period == "current":
         return board.current()
-    return board.previous() if period == "previous" else board.period(period)
+    if period == "previous":
+        return board.previous()
+    cycle = board.rules.cycle
+    return find_season(board, cycle, period) if isinstance(cycle, tuple) else board.period(period)
 
 
 def board_hint(store: Store, unknown_name: str) -> str:
@@ -81,6 +86,14 @@ def board_hint(store: Store, unknown_name: str) -> str:
 
     close = get_close_matches(unknown_name, store.boards(), 1)
     return f"did you mean {close[0]!r}?" if close else "`leaderboard boards` lists them"
+
+
+def no_score(board: Board, player: Key, where: str = "") -> InvalidInput:
+    """The error for a player who has no entry, with the reason if that is not plain."""
+    if reason := too_few_parts(board, player):
+        return InvalidInput(f"{player!r} is not ranked on {board.name!r}: {reason}")
+    cause = f": {reason}" if (reason := why_no_season(board)) else ""
+    return InvalidInput(f"{player!r} has no score on {board.name!r}{where}{cause}")
 
 
 def find_view(

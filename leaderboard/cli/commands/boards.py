@@ -20,6 +20,8 @@ def create(location: StoreLocation, name: options.BoardName, **typed: Any) -> No
     Examples:
       leaderboard create laps --order low --segment country
       leaderboard create arena:weekly --update add --cycle weekly --keep 12
+      leaderboard create arena:season --cycle 2027-01-05,2027-03-09,2027-06-01
+      leaderboard create series --parts 11
       leaderboard create arena:7d --update add --window 7d --step 1h
       leaderboard create xp --cycle weekly --tiers bronze,silver --size 30 --promote 7 --demote 5
     """

@@ -11,6 +11,7 @@ from leaderboard.backends.opening import file_path
 from leaderboard.backends.urls import redacted
 from leaderboard.cli import options, stores
 from leaderboard.cli.rule_options import read_rules, rules_text, takes_rules
+from leaderboard.cli.seasons import why_no_season
 from leaderboard.cli.stores import StoreLocation
 from leaderboard.cli.terminal import confirm, counted, note, progress, say
 
@@ -141,7 +142,10 @@ def clone(
       leaderboard clone arena:weekly arena:final --period previous
     """
     with location.open_existing() as store, progress("Cloning"):
-        key = blocking_period_key(stores.find_board(store, name, period))
+        board = stores.find_board(store, name, period)
+        if reason := why_no_season(board):
+            note(reason)
+        key = blocking_period_key(board)
         players = len(store.clone(name, new_name, period=key, overwrite=overwrite))
     say(f"Cloned {name!r} to {new_name!r}, frozen with {counted(players, 'player')}.")
 
@@ -167,6 +171,8 @@ def alter(
         if lost := _data_deleted(present, present.altered(changes)):
             confirm(f"Delete {' and '.join(lost)} from {name!r}, for good?", yes)
         rules = store.alter(name, **changes).rules
+    if rules.parts and rules.layout.sign > 0 and changes.keys() & {"parts", "order"}:
+        note(f"A player is ranked from {counted(rules.layout.counted_parts, 'part')} on.")
     say(f"Altered {name!r}: {rules_text(rules)}")
 
 

@@ -13,6 +13,7 @@ from leaderboard.api.tooling import at_one_moment
 from leaderboard.backends.opening import file_path
 from leaderboard.backends.whole_files import written_whole
 from leaderboard.cli import options, output, stores
+from leaderboard.cli.seasons import why_no_season
 from leaderboard.cli.stores import StoreLocation
 from leaderboard.cli.terminal import confirm, counted, note, progress
 
@@ -70,6 +71,10 @@ def export(
             note(f"Exported {counted(len(view), 'player')} to {path}.")
         if hidden := sum(key in view for key in view.hidden()):
             note(f"left out {counted(hidden, 'hidden player')}; dump keeps everything")
+        if view.rules.parts:
+            note("wrote the ranked players' totals; dump keeps everyone's parts")
+        if reason := why_no_season(board):
+            note(reason)
 
 
 def _with_progress(records: Iterator[output.JsonObject], total: int) -> Iterator[output.JsonObject]:

@@ -29,14 +29,14 @@ def history(
         board = stores.find_board(store, name)
         rules, display = board.rules, board.display
         submits = board.history(stores.key_on(rules, key), limit)
-    voided = output.field("voided", "Voided")
     fields = [
         output.field("id", "ID"),
+        *([output.field("part", "Part")] if rules.parts else []),
         *output.score_fields(output.display_columns(rules, display)),
         output.TIME_FIELD,
         output.field("period", "Period" if rules.cycle else None),
         output.field("token", "Token"),
-        voided._replace(format=lambda flags: ("yes" if flag else "" for flag in flags)),
+        output.flag_field("voided", "Voided"),
         output.DATA_FIELD._replace(title="Data"),
     ]
     output.show(map(asdict, submits), fields, format)
@@ -93,7 +93,7 @@ def _set_voided(
     by_board = getattr(store, verb)(chosen.name, player, token=chosen.token)
     if form == "table":
         for name, result in by_board.items():
-            say(f"{name}: {player} {results.outcome(store[name], result)}")
+            say(f"{name}: {player} {results.outcome(store[name], player, result)}")
         return
     records = [results.record_of(player, r) | {"board": name} for name, r in by_board.items()]
     # The boards' scores may differ in their number of columns, so each stays one value.
@@ -106,6 +106,7 @@ def set_(
     name: options.BoardName,
     key: options.PlayerKey,
     score: options.ScoreArgument,
+    part: options.PartOption = None,
     at: options.AtOption = None,
     tz: options.ZoneOption = None,
     data: options.DataOption = None,
@@ -122,5 +123,7 @@ def set_(
         rules = board.rules
         player = stores.key_on(rules, key)
         when = None if at is None else read_date(at, tz or rules.tz, "--at")
-        result = board.set_score(player, score_on(name, rules, values), at=when, data=attached)
+        result = board.set_score(
+            player, score_on(name, rules, values), at=when, data=attached, part=part
+        )
         results.report(board, player, result, format)

@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from leaderboard import InvalidInput
+from leaderboard import Board, InvalidInput
 from leaderboard.cli import options, output, stores
 from leaderboard.cli.results import score_texts
 from leaderboard.cli.stores import StoreLocation
-from leaderboard.cli.terminal import confirm, note, say
+from leaderboard.cli.terminal import confirm, counted, note, say
 from leaderboard.rules.calendars import FUNCTION
+from leaderboard.rules.values import Key
 
 BoardAndKey = Annotated[
     list[str], typer.Argument(metavar="[BOARD] KEY", help="Without a board: on every board.")
@@ -20,21 +21,36 @@ def remove(
     location: StoreLocation,
     name: options.BoardName,
     key: options.PlayerKey,
+    part: options.PartOption = None,
     period: options.PeriodOption = None,
     yes: options.YesOption = False,
 ) -> None:
-    """Take a player's score off a board.
+    """Take a player's score off a board, or one part of it.
 
-    Example: leaderboard remove arena ana --yes
+    Examples:
+      leaderboard remove arena ana --yes
+      leaderboard remove series ana --part race-4
     """
     with location.open_existing() as store:
         board = stores.find_board(store, name, period)
         player = stores.key_on(board.rules, key)
-        if (score := board.score(player)) is None:
-            raise InvalidInput(f"{player!r} has no score on {name!r}")
-        confirm(f"Remove {player!r}, who has {score_texts(board, [score])[0]}, from {name!r}?", yes)
-        board.remove(player)
-    say(f"Removed {player!r} from {name!r}.")
+        what = repr(player) if part is None else f"the part {part!r} of {player!r}"
+        confirm(f"Remove {what}, who has {_held(board, player, part)}, from {name!r}?", yes)
+        board.remove(player, part=part)
+    say(f"Removed {what} from {name!r}.")
+
+
+def _held(board: Board, player: Key, part: str | None) -> str:
+    """What `remove` would take from the player. Having nothing is an error."""
+    if part is not None:
+        if (score := board.parts(player).get(part)) is None:
+            raise InvalidInput(f"{player!r} has no part {part!r} on {board.name!r}")
+        return f"{score_texts(board, [score])[0]} there"
+    if (score := board.score(player)) is not None:
+        return score_texts(board, [score])[0]
+    if board.rules.parts and (parts := board.parts(player)):
+        return counted(len(parts), "part")
+    raise stores.no_score(board, player)
 
 
 def hide(location: StoreLocation, target: BoardAndKey) -> None:

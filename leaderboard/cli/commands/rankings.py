@@ -10,6 +10,7 @@ import typer
 from leaderboard import Board, Entry, InvalidInput, LeaguePeriod, Store
 from leaderboard.backends.opening import file_path
 from leaderboard.cli import options, output, stores
+from leaderboard.cli.seasons import why_no_season
 from leaderboard.cli.standings import Standings
 from leaderboard.cli.stores import StoreLocation
 from leaderboard.cli.terminal import escape_controls, note, say
@@ -52,6 +53,8 @@ def top(
         return
     with location.open_readonly() as store:
         standings = look(store)
+        if reason := why_no_season(stores.find_board(store, name, period)):
+            note(reason)
     standings.show(format)
 
 
@@ -120,9 +123,13 @@ def show(
         if view is board and isinstance(board, LeaguePeriod):
             view = board.cohort(player)
         entry = view.get(player)
+        if entry is None and teams:
+            raise InvalidInput(f"{player!r} has no score on {name!r}")
         if entry is None:
-            part = f" in segment {segment}" if segment else f" in cohort {cohort}" if cohort else ""
-            raise InvalidInput(f"{player!r} has no score on {name!r}{part}")
+            where = (
+                f" in segment {segment}" if segment else f" in cohort {cohort}" if cohort else ""
+            )
+            raise stores.no_score(board, player, where)
         near = Standings.of(board, view, view.around(player, around) or [entry], teams)
         records = [
             each | {"percentile": view.percentile(each["key"]), "self": each["key"] == player}

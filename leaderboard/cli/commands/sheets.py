@@ -12,14 +12,16 @@ from typing import Annotated, Any
 
 import typer
 
-from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store, Submission
+from leaderboard import Board, InvalidInput, Leaderboard, PeriodicBoard, Rules, Store
 from leaderboard.api.tooling import blocking_index_names, build_whole
 from leaderboard.cli import options, output
+from leaderboard.cli.seasons import season_dates, why_no_season
 from leaderboard.cli.sheets.display import columns_of, display_of
 from leaderboard.cli.sheets.errors import BadCells, BadRows
 from leaderboard.cli.sheets.options import SheetOptions
+from leaderboard.cli.sheets.parts import group_change_remarks, unranked_remarks
 from leaderboard.cli.sheets.reader import merge_remarks, read_sheet
-from leaderboard.cli.sheets.sheet import Item, Sheet
+from leaderboard.cli.sheets.sheet import Sheet
 from leaderboard.cli.standings import Standings
 from leaderboard.cli.stores import StoreLocation
 from leaderboard.cli.terminal import counted, note, progress, say
@@ -48,18 +50,23 @@ def rank(
       leaderboard rank scores.csv
       leaderboard rank laps.xlsx --key Driver --score Time:low --at Date
       leaderboard rank season.csv --key Team --score Points --update add
+      leaderboard rank season.csv --key Driver --score Points --part Round --parts 11
     """
     with _bulk_work(file):
         sheet = read_sheet(file, asked)
         rules = _rules(sheet) | options.given(update=asked.update, ranks=ranks, ties=asked.ties)
         names = list(sheet.segments) if asked.segment else []
         groups = _grouped(sheet, names)
-        if asked.update == "add":
+        if asked.adds_rows:
             _check_sums(sheet)
         with progress("Ranking"):
-            boards = {values: _board_of(items, rules) for values, items in groups.items()}
+            boards = {values: _board_of(rows, rules) for values, rows in groups.items()}
         if sum(map(len, boards.values())) < len(sheet.keys):
             sheet.remarks += merge_remarks(sheet, names, asked.update)
+        if names:
+            sheet.remarks += group_change_remarks(sheet, "they have a total in each group")
+        for values, board in boards.items():
+            sheet.remarks += unranked_remarks(groups[values], board, ", ".join(values))
         for remark in sheet.remarks:
             note(remark)
         records = (
@@ -89,10 +96,11 @@ def import_(
     Examples:
       leaderboard import arena scores.csv
       leaderboard import laps laps.xlsx --key Driver --score Time:low
+      leaderboard import series season.csv --part Round --parts 11
       cat scores.jsonl | leaderboard import arena -
     """
     update = asked.update
-    asked_rules = options.given(ranks=ranks, ties=asked.ties, keys=keys)
+    asked_rules = options.given(ranks=ranks, ties=asked.ties, keys=keys, parts=asked.counted_parts)
     with _bulk_work(file), location.open_or_create() as store:
         existing = store[name].rules if check_board_name(name) in store else None
         if existing:
@@ -103,7 +111,9 @@ def import_(
             )
         sheet = read_sheet(file, asked, existing, {"str": str, "int": int}.get(keys or ""))
         _check_not_ahead(sheet)
-        if asked.update == "add":
+        if existing:
+            _check_in_seasons(sheet, existing)
+        if asked.adds_rows:
             _check_sums(sheet)
         rules = None if existing else _rules(sheet) | asked_rules | options.given(update=update)
         board = _submit(store, name, sheet, rules, update)
@@ -111,10 +121,14 @@ def import_(
         players = len(board)
         if existing or players < len(sheet.keys):
             sheet.remarks += merge_remarks(sheet, (), asked.update)
+        sheet.remarks += group_change_remarks(sheet, "the total goes to their last group")
+        sheet.remarks += unranked_remarks(sheet, board)
         for remark in sheet.remarks:
             note(remark)
         if expired := _expired(board, sheet.times or ()):
             note(f"left out {counted(expired, 'row')} from before the time that the board keeps")
+        if reason := why_no_season(board):
+            note(reason)
         taken = ", ".join([sheet.key_title, *sheet.score_titles])
         done = f"Imported {counted(len(sheet.keys) - expired, 'row')} ({taken}) into {name!r}"
         period = " in the current period" if board.rules.cycle else ""
@@ -142,7 +156,12 @@ def _bulk_work(file: str) -> Iterator[None]:
 
 def _rules(sheet: Sheet) -> dict[str, Any]:
     order = tuple(sheet.order) if len(sheet.order) > 1 else sheet.order[0]
-    return {"order": order, "keys": sheet.key_type, "segments": tuple(sheet.segments)}
+    return {
+        "order": order,
+        "keys": sheet.key_type,
+        "segments": tuple(sheet.segments),
+        "parts": sheet.counted_parts,
+    }
 
 
 def _order_asked(asked: SheetOptions, existing: Rules) -> dict[str, object]:
@@ -162,8 +181,18 @@ def _check_not_ahead(sheet: Sheet) -> None:
         raise BadCells(reasons).located("date", sheet.times, sheet.lines, sheet.counted_in)
 
 
+def _check_in_seasons(sheet: Sheet, rules: Rules) -> None:
+    if sheet.times and isinstance(rules.cycle, tuple):
+        start, end, dates = rules.cycle[0], rules.cycle[-1], season_dates(rules)
+        hint = f"is outside the seasons, which start on {dates[0]} and end on {dates[-1]}"
+        if outside := {
+            at: f"{at.isoformat(' ')} {hint}" for at in sheet.times if not start <= at < end
+        }:
+            raise BadCells(outside).located("date", sheet.times, sheet.lines, sheet.counted_in)
+
+
 def _check_sums(sheet: Sheet) -> None:
-    """Redis applies a long file in parts, so an overflow must be found before the first."""
+    """Redis applies a long file in chunks, so an overflow must be found before the first."""
     for title, column in zip(sheet.score_titles, sheet.scores, strict=True):
         if sum(map(abs, column)) > MAX_SCORE:
             totals: dict[Key, Number] = {}
@@ -174,23 +203,21 @@ def _check_sums(sheet: Sheet) -> None:
                     raise BadRows([f"{sheet.counted_in} {line}, {title}: {error}"]) from None
 
 
-def _grouped(sheet: Sheet, names: Sequence[str]) -> dict[tuple[str, ...], list[Item]]:
+def _grouped(sheet: Sheet, names: Sequence[str]) -> dict[tuple[str, ...], Sheet]:
     """The rows of each segment, in the order in which the file first has them."""
-    items = replace(sheet, segments={}, data=None).items(len(sheet.scores) > 1)
     if not names:
-        return {(): list(items)}
+        return {(): replace(sheet, segments={}, data=None)}
     groups = defaultdict(list)
-    for item, *values in zip(items, *sheet.segments.values(), strict=True):
-        groups[tuple(values)].append(item)
-    return groups
+    for row, values in enumerate(zip(*sheet.segments.values(), strict=True)):
+        groups[values].append(row)
+    return {values: sheet.only(rows) for values, rows in groups.items()}
 
 
-def _board_of(items: list[Item], rules: dict[str, Any]) -> Board:
+def _board_of(sheet: Sheet, rules: dict[str, Any]) -> Board:
     # A board refuses future dates. Here they only break ties, so the clock is set to the latest.
-    dates = (item.at for item in items if isinstance(item, Submission))
-    now = max((at.timestamp() for at in dates if isinstance(at, datetime)), default=time.time())
+    now = max(sheet.times).timestamp() if sheet.times else time.time()
     board = Leaderboard(clock=lambda: now, **rules)
-    board.submit_many(items)
+    board.submit_many(sheet.items(len(sheet.scores) > 1))
     return board
 
 

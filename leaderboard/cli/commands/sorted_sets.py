@@ -122,6 +122,8 @@ def _in_order(
     name: str, rules: Rules, scores: dict[bytes, float], data: dict[bytes, bytes]
 ) -> list[Submission]:
     """Checked submissions whose arrival order makes the board break ties as Redis does."""
+    if rules.parts:
+        raise InvalidInput(f"the scores of board {name!r} are made of parts; a sorted set has none")
     if isinstance(rules.order, tuple) or rules.ties == "key":
         raise InvalidInput(
             f"board {name!r} cannot keep a sorted set's order: "

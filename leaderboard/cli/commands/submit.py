@@ -20,6 +20,7 @@ def submit(
     name: options.BoardName,
     key: options.PlayerKey,
     score: options.ScoreArgument,
+    part: options.PartOption = None,
     update: options.UpdateOption = None,
     at: options.AtOption = None,
     tz: options.ZoneOption = None,
@@ -38,6 +39,7 @@ def submit(
     Examples:
       leaderboard submit arena ana 120 --segment country=tr
       leaderboard submit laps bo 1:32.090 --at '2026-01-31 18:30'
+      leaderboard submit series ana 9 --part race-4
     """
     values, attached = read_score(score), read_data(data)
     segments = {
@@ -53,6 +55,8 @@ def submit(
         if is_new and len(values) > 1:
             raise InvalidInput(f"for several columns, first create {name!r} with --order high,low")
         new_rules: dict[str, Any] = {"update": update or "best", "segments": tuple(segments)}
+        if part is not None:
+            new_rules["parts"] = "all"
         board = Leaderboard(**new_rules) if is_new else store[name]
         rules = board.rules
         player = stores.key_on(rules, key)
@@ -66,6 +70,7 @@ def submit(
             data=attached,
             token=token,
             only=only,
+            part=part,
         )
         result = send(board)
         if is_new:  # That went to a board in memory, so that a mistake creates nothing.

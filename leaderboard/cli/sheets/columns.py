@@ -40,6 +40,7 @@ class Roles:
     at: int | None = None
     segments: dict[str, int] = field(default_factory=dict)
     data: int | None = None
+    part: int | None = None
     place: int | None = None
     status: int | None = None  # May say DNF beside a time.
     possible_places: list[int] = field(default_factory=list)  # Only a reason to ask.
@@ -48,7 +49,7 @@ class Roles:
 
     @property
     def columns(self) -> list[int]:
-        every = (*self.keys, *self.scores, self.at, *self.segments.values(), self.data)
+        every = (*self.keys, *self.scores, self.at, *self.segments.values(), self.data, self.part)
         evidence = (self.place, self.status, *self.possible_places)
         return sorted({column for column in (*every, *evidence) if column is not None})
 
@@ -62,8 +63,9 @@ def assign_roles(header: Header, asked: SheetOptions, board: Rules | None) -> Ro
         None if asked.at is None else header.column(asked.at),
         {header.title(column): column for column in map(header.column, asked.segment or ())},
     )
+    roles.part = _part_column(header, asked, board)
     if asked.place is None:
-        roles.place = find_places(header, [*roles.keys, *roles.segments.values()])
+        roles.place = find_places(header, [*roles.keys, *roles.segments.values(), roles.part])
     elif asked.place.lower() != "none":
         roles.place = header.column(asked.place)
     roles.keys = roles.keys or (layout.keys if layout else [_obvious_key(header, roles)])
@@ -71,6 +73,11 @@ def assign_roles(header: Header, asked: SheetOptions, board: Rules | None) -> Ro
     roles.scores = roles.scores or (layout.scores if layout else [_obvious_score(header, roles)])
     if both := set(roles.keys) & set(roles.scores):
         raise InvalidInput(f"column {shown(header.title(min(both)))} cannot be both key and score")
+    if roles.part is not None and roles.part in (*roles.keys, *roles.scores):
+        role = "key" if roles.part in roles.keys else "score"
+        raise InvalidInput(
+            f"column {shown(header.title(roles.part))} cannot be both {role} and part"
+        )
 
     if layout and layout.exported and roles.keys == layout.keys:
         roles.exported, roles.data = True, layout.data
@@ -89,6 +96,21 @@ def assign_roles(header: Header, asked: SheetOptions, board: Rules | None) -> Ro
         if roles.place is None:
             _note_spelled_places(header, roles, free)
     return roles
+
+
+def _part_column(header: Header, asked: SheetOptions, board: Rules | None) -> int | None:
+    if asked.part is not None:
+        if board and not board.parts:
+            raise InvalidInput("the board's scores have no parts, so --part needs a new board")
+        return header.column(asked.part)
+    if asked.parts is not None or (board and board.parts):
+        needs = (
+            "--parts needs"
+            if asked.parts is not None
+            else "the board's scores have parts, and need"
+        )
+        raise InvalidInput(f"{needs} --part COL, to say which part a row is; {header.listed()}")
+    return None
 
 
 def _note_spelled_places(header: Header, roles: Roles, free: list[int]) -> None:

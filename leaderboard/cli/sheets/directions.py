@@ -49,7 +49,7 @@ def settle_order(
     if is_race and not ranking.winners and 0 in sheet.scores[0]:
         where = f"{sheet.counted_in} {sheet.lines[sheet.scores[0].index(0)]}"
         sheet.remarks.append(f"{where}: a time of 0 counts; for a non-finish write DNF")
-    if ranking.sections and asked.update != "add":  # Places are of rows, not of their totals.
+    if ranking.sections and not asked.adds_rows:
         _compare_with_places(sheet, ranking, asked.ties)
 
 

@@ -42,13 +42,24 @@ class FileRanking:
         self.other_winners = [row for row in self.winners if score[row] != score[self.winners[0]]]
         # Where nobody is first, the rows without a place may hold medals.
         rows = [row for row, place in enumerate(places) if self.winners or place != UNPLACED]
-        sections = self._split(rows) if self.other_winners else [rows] * bool(rows)
+        if grid.roles.part is not None:
+            sections = self._by_part(rows, grid.roles.part)
+        else:
+            sections = self._split(rows) if self.other_winners else [rows] * bool(rows)
+        is_grouped = grid.roles.segments or grid.roles.part is not None
         # If heats are listed by lane and not by place, nothing shows where one ends.
-        self.sections_unclear = bool(self.other_winners and not grid.roles.segments) and any(
+        self.sections_unclear = bool(self.other_winners and not is_grouped) and any(
             places[each[0]] > 1 for each in sections if places[each[0]] != UNPLACED
         )
         self.sections = [sorted(each, key=places.__getitem__) for each in sections]
         self.votes = self._count_votes()
+
+    def _by_part(self, rows: list[int], part: int) -> list[list[int]]:
+        columns = [self.grid.cells[each] for each in (part, *self.grid.roles.segments.values())]
+        sections = defaultdict(list)
+        for row in rows:
+            sections[tuple(cells[row] for cells in columns)].append(row)
+        return list(sections.values())
 
     def _split(self, rows: list[int]) -> list[list[int]]:
         places, score = self.places, self.scores[0]

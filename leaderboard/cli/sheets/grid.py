@@ -181,6 +181,19 @@ class Grid:
                 summaries[index] = "sums up the rows above it"
         return self.skip(summaries)
 
+    def skip_totals_of_parts(self) -> None:
+        """A player's row with Total for its part would count their parts twice."""
+        if (part := self.roles.part) is not None:
+            cells, title = self.cells[part], self.header.title(part)
+            words = {cell for cell in set(cells) if SUMMARY.fullmatch(folded(cell))}
+            self.skip(
+                {
+                    index: f"sums up other rows ({title} is {str(cell).strip()})"
+                    for index, cell in enumerate(cells if words else ())
+                    if cell in words
+                }
+            )
+
     def _key(self, index: int) -> str:
         return " ".join(
             str(self.cells[column][index]).strip() for column in self.roles.keys

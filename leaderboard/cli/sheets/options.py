@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
+from leaderboard.cli.arguments import read_counted_parts
 from leaderboard.cli.options import TiesOption, UpdateOption
 from leaderboard.rules.keywords import Direction
 
@@ -49,6 +50,13 @@ class SheetOptions:
         list[str] | None, _column(help="A group with ranks of its own. Repeatable.")
     ] = None
     place: Annotated[str | None, _column(help="The file's own places, or none.")] = None
+    part: Annotated[
+        str | None, _column(help="The round, level or problem. A score is then a sum of parts.")
+    ] = None
+    parts: Annotated[
+        str | None,
+        typer.Option(metavar="N|all", help="With --part: a player's best N count. By default all."),
+    ] = None
     update: UpdateOption = None
     ties: TiesOption = None
     tz: Annotated[
@@ -71,3 +79,12 @@ class SheetOptions:
     @property
     def scores(self) -> list[ScoreOption]:
         return list(map(_parse_score, self.score or ()))
+
+    @property
+    def counted_parts(self) -> int | Literal["all"] | None:
+        return None if self.parts is None else read_counted_parts(self.parts)
+
+    @property
+    def adds_rows(self) -> bool:
+        """Whether a player's score is a total of rows, of which the file's places say nothing."""
+        return self.update == "add" or self.part is not None

@@ -34,7 +34,7 @@ def read_place(cell: Cell) -> int:
     return place
 
 
-def find_places(header: Header, taken: Collection[int]) -> int | None:
+def find_places(header: Header, taken: Collection[int | None]) -> int | None:
     """The column with a usual name for places, or a first column with 1st or T2 in it."""
     candidates = header.matching(PLACE_NAME)
     first = [str(cell).strip() for cell in header.cells(0)]

@@ -1,11 +1,11 @@
 """Reads a whole file and checks every row, before anything is ranked or stored."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from leaderboard import Rules
-from leaderboard.cli.sheets import numbers, texts
+from leaderboard.cli.sheets import numbers, parts, texts
 from leaderboard.cli.sheets.columns import assign_roles
 from leaderboard.cli.sheets.dates import find_zone, read_dates
 from leaderboard.cli.sheets.directions import settle_order
@@ -13,7 +13,7 @@ from leaderboard.cli.sheets.errors import MAX_LISTED, BadRows
 from leaderboard.cli.sheets.file_ranking import FileRanking
 from leaderboard.cli.sheets.files import read_tables
 from leaderboard.cli.sheets.grid import SUMMARY, Grid
-from leaderboard.cli.sheets.header import find_header
+from leaderboard.cli.sheets.header import find_header, folded
 from leaderboard.cli.sheets.numbers import DecimalMark
 from leaderboard.cli.sheets.options import SheetOptions
 from leaderboard.cli.sheets.sheet import Sheet
@@ -31,13 +31,16 @@ def read_sheet(
 ) -> Sheet:
     """The file's rows, as a board with these rules needs them if it exists already."""
     zone = find_zone(asked.tz or "UTC")
+    counted_parts = board.parts if board else asked.counted_parts
     tables = read_tables(file, asked.encoding, asked.separator, asked.sheet)
     header = find_header(tables, asked.key or (), [score.column for score in asked.scores])
     roles = assign_roles(header, asked, board)
     grid = Grid(header, roles)
     grid.skip_unscored()
+    grid.skip_totals_of_parts()
     # Points that were awarded count towards a season, however the race ended.
-    if not (asked.update == "add" and roles.scores[0] in header.matching("points|pts")):
+    is_awarded = asked.adds_rows and roles.scores[0] in header.matching("points|pts")
+    if not is_awarded:
         grid.skip_unfinished()
     mark: DecimalMark | None = "." if roles.exported else None
     if asked.decimal_comma is not None:
@@ -48,8 +51,9 @@ def read_sheet(
     ranking = FileRanking(grid, scores)
     # Where rows are added or replaced, or dates decide, the places do not say who is ahead.
     by_row = asked.update in (None, "best") and not asked.ties and roles.at is None
-    while (asked.update != "add" and ranking.skip_non_competitors()) or (
-        by_row and ranking.sort_ties_by_place()
+    needs_place = asked.update != "add" and not is_awarded
+    while (needs_place and ranking.skip_non_competitors()) or (
+        by_row and roles.part is None and ranking.sort_ties_by_place()
     ):
         scores = grid.scores(mark)
         ranking = FileRanking(grid, scores)
@@ -60,8 +64,8 @@ def read_sheet(
         key_type = board.keys if board else int if is_integer else str
     tidy = texts.tidier(exported=roles.exported, is_json=table.is_json)
     if more_keys:
-        parts = [grid.read(column, texts.read_segments, tidy) for column in roles.keys]
-        grid.cells[key] = [" ".join(filter(None, each)) for each in zip(*parts, strict=True)]
+        pieces = [grid.read(column, texts.read_segments, tidy) for column in roles.keys]
+        grid.cells[key] = [" ".join(filter(None, each)) for each in zip(*pieces, strict=True)]
     sheet = Sheet(
         grid.lines,
         " ".join(map(header.title, roles.keys)),
@@ -79,21 +83,31 @@ def read_sheet(
         sheet.times = grid.read(roles.at, read_dates, zone, asked.day_first, table.day_zero)
     for name, column in roles.segments.items():
         sheet.segments[name] = grid.read(column, texts.read_segments, tidy)
+    if roles.part is not None:
+        sheet.parts = grid.read(roles.part, parts.read_parts, tidy)
+        sheet.part_title = header.title(roles.part)
     if roles.data is not None:
         sheet.data = grid.read(roles.data, texts.read_json_cells, tidy)
     if not sheet.keys and not roles.exported:
         raise BadRows([*grid.remarks(), f"no row has a score in {shown(sheet.score_titles[0])}"])
     sheet.remarks += grid.remarks()
     if not (roles.exported or table.is_json):  # Only people make typing mistakes.
-        _unify_segments(sheet)
+        for name, values in sheet.segments.items():
+            sheet.segments[name] = _unified(sheet, name, values, folded)
+        sheet.parts = _unified(sheet, sheet.part_title, sheet.parts, parts.folded_part)
         _remark_on_lookalikes(sheet)
     settle_order(sheet, ranking, asked, board)
+    if roles.part is not None:
+        parts.check_most_parts(sheet)
+        parts.settle_counted_parts(sheet, counted_parts)
     return sheet
 
 
 def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) -> Iterator[str]:
-    """Remarks on keys that have several rows with the same values of `segments`."""
+    """Remarks on keys that have several rows with the same part and `segments`."""
     columns = [sheet.keys, *(sheet.segments[name] for name in segments)]
+    if sheet.parts:
+        columns.append(sheet.parts)
     counts = Counter(zip(*columns, strict=True))
     merged = [player for player, count in counts.items() if count > 1]
     lines: dict[tuple[object, ...], list[str]] = {player: [] for player in merged[:MERGES_SHOWN]}
@@ -103,10 +117,12 @@ def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) 
     rule = WHAT_COUNTS[update or "best"]
     for player, first in lines.items():
         where = f"{sheet.counted_in}s {', '.join(first)}{', ...' * (counts[player] > len(first))}"
-        yield f"{shown(player[0])} has {counts[player]:,} rows ({where}); {rule}"
+        part = f" for {sheet.part_title} {shown(player[-1])}" if sheet.parts else ""
+        yield f"{shown(player[0])} has {counts[player]:,} rows{part} ({where}); {rule}"
     if merged[MERGES_SHOWN:]:
         yield f"the same goes for {counted(len(merged) - MERGES_SHOWN, 'more key')}"
-    if update == "add" and sheet.order[0] == "low" and len(set(counts.values())) > 1:
+    adds_up_low = update == "add" and sheet.order[0] == "low" and not sheet.parts
+    if adds_up_low and len(set(counts.values())) > 1:
         player = min(counts, key=counts.__getitem__)
         yield f"keys with fewer rows, such as {shown(player[0])}, have an advantage in the total"
     if merged and update in (None, "best"):
@@ -114,16 +130,15 @@ def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) 
         yield f"{sheet.longer_key} tells namesakes apart{to_add}"
 
 
-def _unify_segments(sheet: Sheet) -> None:
-    """North and north are one club."""
-    for name, values in sheet.segments.items():
-        if usual := texts.variant_spellings(values):
-            sheet.segments[name] = [usual.get(value, value) for value in values]
-            for odd in islice(usual, MAX_LISTED):
-                line = sheet.lines[values.index(odd)]
-                sheet.remarks.append(
-                    f"line {line}, {name}: took {shown(odd)} as {shown(usual[odd])}"
-                )
+def _unified(
+    sheet: Sheet, title: str, values: Sequence[str], fold: Callable[[str], str]
+) -> Sequence[str]:
+    """North and north are one club, or one race."""
+    usual = texts.variant_spellings(values, fold)
+    for odd in islice(usual, MAX_LISTED):
+        line = sheet.lines[values.index(odd)]
+        sheet.remarks.append(f"line {line}, {title}: took {shown(odd)} as {shown(usual[odd])}")
+    return [usual.get(value, value) for value in values] if usual else values
 
 
 def _remark_on_lookalikes(sheet: Sheet) -> None:

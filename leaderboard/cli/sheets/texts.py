@@ -74,12 +74,12 @@ def read_json_cells(cells: Sequence[Cell], tidy: Tidy) -> list[Any]:
     return convert_all(cells, read)
 
 
-def variant_spellings(values: Iterable[str]) -> dict[str, str]:
+def variant_spellings(values: Iterable[str], fold: Callable[[str], str] = folded) -> dict[str, str]:
     """Each value that looks like a commoner one, with that one: {"north": "North"}."""
     counts = Counter(filter(None, values))
     usual: dict[str, str] = {}
     found = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(value.encode()))):
-        if (commoner := usual.setdefault(folded(value), value)) != value:
+        if (commoner := usual.setdefault(fold(value), value)) != value:
             found[value] = commoner
     return found
