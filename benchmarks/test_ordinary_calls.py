@@ -73,16 +73,12 @@ def test_options(compare, store):
     )
 
 
-def test_observing(compare, store):
-    board = store["plain"]
+@pytest.mark.parametrize(("call", "make", "limit"), [("submit", scores, 1.5), ("rank", keys, 2)])
+def test_observing(compare, store, call, make, limit):
     with connect("memory://", observe=lambda call: None) as other:
-        observed = filled(other.board("plain", update="replace"))
-        compare(
-            "a plain submit",
-            (board.submit, scores),
-            {"observed submit": (observed.submit, scores, 1.5)},
-        )
-        compare("a plain rank", (board.rank, keys), {"observed rank": (observed.rank, keys, 2)})
+        observed = getattr(filled(other.board("plain", update="replace")), call)
+        plain = getattr(store["plain"], call)
+        compare(f"a plain {call}", (plain, make), {f"{call} with observe": (observed, make, limit)})
 
 
 def test_expect(compare, store):

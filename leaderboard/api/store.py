@@ -551,7 +551,8 @@ class AsyncStore:
         """
         if not isinstance(target, AsyncStore):
             raise InvalidInput(f"copy_to takes a store from connect(), not {type(target).__name__}")
-        return await transfer.copy(self._session, target._session, **options)
+        names = await transfer.copy(self._session, target._session, **options)
+        return transfer.log_restored(target._session, names)
 
     async def move_to(self, target: "AsyncStore", *, progress: Progress | None = None) -> list[str]:
         """Take this memory or file store to the store `target`; return the boards' names.
@@ -592,7 +593,7 @@ class AsyncStore:
         `boards`, `overwrite`, `progress` and the result are as in `copy_to`.
         O(N log N) for each board, about one round trip for each 1,000 entries.
         """
-        return await dump.load(self._session, file, **options)
+        return transfer.log_restored(self._session, await dump.load(self._session, file, **options))
 
     async def close(self) -> None:
         """Release the file or the connections. A client that you supplied stays open.

@@ -17,13 +17,14 @@ def at_info(caplog):
     caplog.set_level(logging.INFO, "leaderboard")
 
 
-def test_alters_drops_and_restores_are_logged_and_play_is_not(store, caplog):
+def test_alters_drops_and_restores_are_logged_and_play_is_not(store, caplog, tmp_path):
     name, dump = "it's %s", io.BytesIO()
     board = store.board(name, attempts=5, history=60)
     board.submit("ana", 1, token="match-1")
     board.submit_many({"bo": 2}, token="batch-1")
     store.erase("ana")
     store.dump(dump)
+    store.backup(tmp_path / "backup.db")
     assert caplog.messages == []
     store.alter(name, ties="latest")
     store.alter(name, ties="latest")

@@ -92,6 +92,11 @@ async def receive(
         if is_whole:
             await boards.bring_bans(target)
         await stage.install(overwrite)
+    return names
+
+
+def log_restored(target: Session, names: list[str]) -> list[str]:
+    """Apart from `receive`, which also fills the scratch store of a backup."""
     for name in names:
         logger.info("Restored board %r into %r", name, str(target.backend))
     return names
