@@ -3,6 +3,7 @@
 //
 // A correction has a `label` for its button, `doing` and `done` to say meanwhile and afterwards, and
 // `apply`. It may have `wider`, which gives the same correction for the player's other boards.
+// One that cannot be undone has a `question` to ask first.
 
 import { get, send } from "./api.js";
 import { labelOf } from "./boards.js";
@@ -76,10 +77,32 @@ export function voiding(player, { id, token }, on) {
   };
 }
 
-export function settingScore({ view, key, period, place }, score) {
+export function settingScore({ view, key, period, place }, score, part) {
   return {
     doing: "Setting the score",
     done: `The score is set on ${place}.`,
-    apply: () => send("PUT", `${view.path}/entries/-/score`, { key, period }, { score }),
+    apply: () => send("PUT", `${view.path}/entries/-/score`, { key, period }, { score, part }),
+  };
+}
+
+export function removingPart({ view, key, period, place, name }, part) {
+  const doing = "Removing the part";
+  const question = (whom) => `Remove ${part} from ${whom} on ${place}? This cannot be undone.`;
+  return {
+    question: question(name),
+    doing,
+    done: `Removed ${part} from this player on ${place}.`,
+    apply: () =>
+      send("DELETE", `${view.path}/entries/-/parts`, { key, period, part }).catch((error) => {
+        if (error.code !== "unknown_part") throw error; // Else an earlier try has removed it.
+      }),
+    wider: () => ({
+      label: "Remove from all players",
+      why: "Other players keep theirs.",
+      question: question("all players"),
+      doing,
+      done: `Removed ${part} from all players on ${place}.`,
+      apply: () => send("DELETE", `${view.path}/parts`, { period, part }),
+    }),
   };
 }

@@ -3,6 +3,7 @@
 import { choose } from "./choices.js";
 import { placeText } from "./league.js";
 import { Matches } from "./matches.js";
+import { hideFollowedParts, readParts, showFollowedParts } from "./parts.js";
 import { columnsOf } from "./scores.js";
 import { Standings } from "./standings.js";
 import { byId, nameOf, setSentence, setText } from "./text.js";
@@ -11,10 +12,12 @@ export class Finder {
   #view = null;
   #table;
   #matches;
+  #isJustPicked = false;
 
   constructor(onManage) {
     this.#table = new Standings(byId("neighbours"), { onPick: (key) => this.pick(key), onManage });
     this.#matches = new Matches((key) => this.pick(key, { cohort: "" }), onManage);
+    byId("manage-followed").addEventListener("click", () => onManage(this.#view.followed));
     byId("unfollow").addEventListener("click", () => {
       this.pick("");
       byId("finder").focus();
@@ -30,6 +33,7 @@ export class Finder {
 
   pick(key, others = {}) {
     this.#matches.putAway();
+    this.#isJustPicked = true;
     choose({ [this.#view.noun]: key, ...others });
     dispatchEvent(new Event("stale"));
   }
@@ -44,16 +48,23 @@ export class Finder {
     const [view, key] = [this.#view, this.#view.followed];
     byId("finder").classList.toggle("following", Boolean(key));
     if (!key) return this.#showHint();
-    const { entries, count } = await view.around(key, signal);
+    const [{ entries, count }, parts] = await Promise.all([
+      view.around(key, signal),
+      readParts(view, key, signal),
+    ]);
     if (key !== view.followed) return undefined;
     const own = entries.find((entry) => entry.key === key);
     this.#table.marked = key;
     this.#table.show(entries, view.columns);
     setSentence(byId("found"), own ? nameOf(own) : key, placeText(view, own, count));
+    showFollowedParts(view, parts);
+    if (this.#isJustPicked) byId("parts").scrollIntoView({ block: "nearest" });
+    this.#isJustPicked = false;
     return own && columnsOf(own)[0];
   }
 
   #showHint() {
+    hideFollowedParts();
     this.#table.clear();
     setText(
       byId("found"),

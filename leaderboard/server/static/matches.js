@@ -1,6 +1,7 @@
 // A search, and its matches a page at a time. The server alone decides what matches.
 
 import { token } from "./api.js";
+import { withWaitingPlayer } from "./parts.js";
 import { Standings } from "./standings.js";
 import { button, byId, element, setChildren, setSentence, withKey } from "./text.js";
 
@@ -96,6 +97,8 @@ export class Matches {
         const wanted = { q, limit: PAGE, cursor: page.next, unranked, ...EVERY_COHORT };
         page = await this.#view.read("/search", wanted, asking.signal);
       } while (page.next && !sizeOf(page));
+      if (!pages.length)
+        page.unranked = await withWaitingPlayer(this.#view, q, page.unranked, asking.signal);
       const keys = page.entries.map(({ key }) => key);
       if (keys.length || !pages.length) pages.push({ ...page, keys });
       else pages.at(-1).next = null;
@@ -130,11 +133,11 @@ export class Matches {
     return count ? "has one match." : "was not found.";
   }
 
-  #unrankedItem({ key, name, hidden }) {
+  #unrankedItem({ key, name, hidden, isWaiting }) {
     const item = element("li");
     item.append(
-      button("", withKey(name, key), () => this.onManage(key)),
-      element("span", "hint", hidden ? "Hidden" : "No score here"),
+      button("", withKey(name, key), () => (isWaiting ? this.onPick : this.onManage)(key)),
+      element("span", "hint", hidden ? "Hidden" : isWaiting ? "Not ranked yet" : "No score here"),
     );
     return item;
   }

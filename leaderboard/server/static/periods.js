@@ -57,6 +57,8 @@ export const periodKey = (view) => find(view, view.period)?.key ?? "";
 export function tense(view) {
   const [period, current] = [find(view, view.period), view.summary.current_period];
   if (!current || period === current) return 0;
+  if (period.key === "pre-season" || current.key === "post-season") return -1;
+  if (period.key === "post-season" || current.key === "pre-season") return 1;
   if (period.start) return Date.parse(period.start) - Date.parse(current.start);
   return period.key === "previous" || period.key < current.key ? -1 : 1;
 }

@@ -2,8 +2,9 @@
 
 import { get, orNull } from "./api.js";
 import { labelOf } from "./boards.js";
-import { hiding, settingScore, voiding } from "./corrections.js";
+import { hiding, removingPart, settingScore, voiding } from "./corrections.js";
 import { addOtherBoards, clearOtherBoards } from "./other_boards.js";
+import { askForPart, clearPlayerParts, readParts, showPlayerParts } from "./parts.js";
 import { moment, periodKey, periodName } from "./periods.js";
 import { asTime, formatsFor, scoreText } from "./scores.js";
 import { button, byId, element, nameOf, number, setChildren, setText } from "./text.js";
@@ -27,6 +28,7 @@ export async function openPlayerDialog(view, key) {
   const player = (open = { view, key, period, place, reading: new AbortController() });
   setText(byId("player-name"), key);
   byId("new-score").replaceChildren(...view.columns.map(field));
+  askForPart(view);
   dialog.showModal();
   await Promise.all([work("Loading", () => show(player)), addOtherBoards(player)]);
 }
@@ -40,6 +42,7 @@ export function closePlayerDialog() {
   setChildren(byId("history"), []);
   byId("offer").replaceChildren();
   clearOtherBoards();
+  clearPlayerParts();
   byId("player-tools").hidden = true;
   if (key) keepFocus(key);
 }
@@ -82,7 +85,8 @@ async function work(doing, task) {
 }
 
 /** The focus leaves the button, so that a second Enter cannot press what takes its place. */
-async function correct({ doing, done, apply, wider, submit }) {
+async function correct({ question, doing, done, apply, wider, submit }) {
+  if (question && !confirm(question)) return;
   const player = open;
   outcome.focus({ preventScroll: true });
   await work(doing, async () => {
@@ -109,11 +113,12 @@ function showOffer(offer) {
 async function show(player) {
   const { view, key, period, place } = player;
   const { signal } = player.reading;
-  const [entry, { keys }, history] = await Promise.all([
+  const [entry, { keys }, history, parts] = await Promise.all([
     readEntry({ path: view.path, period }, key, signal),
     get(`${view.path}/hidden`, {}, signal),
     view.rules.history &&
       orNull(get(`${view.path}/entries/-/history`, { key, limit: MOST_SUBMITS }, signal)),
+    readParts(view, key, signal, period),
   ]);
   const [hidden, submits] = [keys.includes(key), history?.submits ?? []];
   // Without an entry, the name that the dialog had is better than the key.
@@ -127,6 +132,7 @@ async function show(player) {
   setText(byId("player-entry"), facts.filter(Boolean).join(" · "));
   setText(byId("hide"), player.hiding.label);
   byId("player-tools").hidden = false;
+  showPlayerParts(view, parts, (part) => correct(removingPart(player, part)));
   showHistory(player, submits, formats);
 }
 
@@ -141,11 +147,12 @@ function showHistory(player, submits, formats) {
 }
 
 function submitItem(player, submit, formats) {
-  const { id, at, period, token, voided } = submit;
+  const { id, at, period, token, voided, part } = submit;
   const item = Object.assign(element("li", voided ? "voided" : ""), { tabIndex: -1 });
   item.dataset.id = id;
   const details = [
     voided && "Voided",
+    part && `\u2068${part}\u2069`,
     moment(Date.parse(at), { second: "2-digit" }),
     period,
     token,
@@ -168,7 +175,7 @@ byId("more-boards").addEventListener("click", () => addOtherBoards(open));
 byId("set-score").addEventListener("submit", async (event) => {
   event.preventDefault();
   const { view, name, place } = open;
-  const inputs = [...event.target.querySelectorAll("input")];
+  const inputs = [...byId("new-score").querySelectorAll("input")];
   const values = inputs.map(({ value }, at) => parseScore(value, view.columns[at].unit));
   if (!values.every(Number.isFinite)) {
     const examples = `a number such as ${number(1234.5)}, or a time such as ${asTime(62.5, 1)}`;
@@ -177,8 +184,10 @@ byId("set-score").addEventListener("submit", async (event) => {
   const score = Array.isArray(view.rules.order) ? values : values[0];
   const unrounded = view.columns.map((column) => ({ ...column, decimals: null }));
   const text = scoreText(formatsFor(unrounded, [{ score }]), { score });
-  if (!confirm(`Set the score of ${name} on ${place} to ${text}? This cannot be undone.`)) return;
-  await correct(settingScore(open, score));
+  const part = byId("new-part").value || undefined;
+  const whose = part ? `${name} in ${part}` : name;
+  if (!confirm(`Set the score of ${whose} on ${place} to ${text}? This cannot be undone.`)) return;
+  await correct(settingScore(open, score, part));
   if (!byId("player-error").textContent) event.target.reset();
 });
 

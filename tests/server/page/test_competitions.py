@@ -132,12 +132,18 @@ def test_seasons_are_awaited_played_and_end_on_their_last_result(page, tmp_path)
         page.goto(server.page_url("?board=ahead"))
         expect(facts).to_have_text("0 players · Before the first season")
         expect(banner).to_contain_text("Opens in")
+        expect(page.locator("#period option")).to_have_text(["Before the first season"])
         page.get_by_role("link", name="running").click()
         expect(facts).to_contain_text(re.compile(r"This\sseason.*ends\sin"))
         expect(banner).to_be_hidden()
         page.get_by_role("link", name="over").click()
         expect(facts).to_contain_text("Last season")
         expect(banner).to_contain_text(re.compile("Final result .ana. wins with 7"))
+        page.goto(server.page_url("?board=running&period=pre-season"))
+        expect(page.locator("#status")).to_have_text("Ended")
+        page.goto(server.page_url("?board=running&period=post-season"))
+        expect(page.locator("#status")).to_have_text("Upcoming")
+        expect(facts).to_have_text("0 players · After the last season")
 
 
 @pytest.mark.slow
