@@ -87,7 +87,8 @@ def test_every_call(target, tmp_path_factory, redis_server):
 async def time_all(game):
     """For each interface and row, its median microseconds and the calls that it is `like`."""
     store = aio.wrap(game.store)
-    boards = [await store.open(each.name) for each in (game.board, game.league, game.cup)]
+    blocking = game.board, game.league, game.cup, game.series
+    boards = [await store.open(each.name) for each in blocking]
     awaited, service = Handles(store, *boards), create_app(store, token=routes.TOKEN)
     preparers = {
         "library": lambda row, play: partial(row.call, game, play),

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.every_call import rows
-from benchmarks.every_call.game import any_score
+from benchmarks.every_call.game import STRUCK_RACE, any_score
 from benchmarks.every_call.rows import Row
 
 ALL, CUP = "game:all", "game:cup"
@@ -59,6 +59,19 @@ COMMANDS = [
         before=rows.regular_is_voided,
     ),
     Row("remove", lambda p: [ALL, p.newcomer, "--yes"], "Board.remove", before=rows.newcomer_joins),
+    Row(
+        "submit with a part",
+        lambda p: ["series", p.regular, p.score, "--part", p.race],
+        "Board.submit with a part",
+    ),
+    Row("parts", lambda p: ["series", p.regular], "Board.parts"),
+    Row(
+        "remove-part",
+        lambda p: ["series", STRUCK_RACE, "--yes"],
+        "Board.remove_part",
+        linear=True,
+        before=rows.regulars_race,
+    ),
     Row("entries", lambda p: [p.regular], "Store.entries"),
     Row("export-player", lambda p: [p.regular], "Store.export_player"),
     Row("merge", lambda p: [p.newcomer, p.key, "--yes"], "Store.merge", before=rows.guest_plays),
@@ -110,6 +123,7 @@ COMMANDS = [
         before=rows.dump_exists,
     ),
     _bulk("rank", lambda p: [p.game.sheet]),
+    _bulk("rank with parts", lambda p: [p.game.sheet_of_parts, "--part", "round", "--parts", 7]),
     _bulk("import", lambda p: ["new", p.game.sheet, "--store", p.path]),
     _bulk(
         "import-zset",

@@ -20,6 +20,8 @@ NAMES = [
     "O'Neil, Di",
     "محمد",
 ]
+RACES = ["Spa", "São Paulo", "鈴鹿"]
+STRUCK_RACE = "Imola"
 COUNTRIES = [a + b for a in "abcdefghij" for b in "klmnopqrstuvwxy"]
 _COUNTRY_WEIGHTS = list(accumulate(1 / place for place in range(1, len(COUNTRIES) + 1)))
 _random = random.Random(28)
@@ -55,8 +57,9 @@ def profile_of(number):
 class Handles:
     """A store and its boards, blocking or async."""
 
-    def __init__(self, store, board, league, cup):
+    def __init__(self, store, board, league, cup, series):
         self.store, self.board, self.league, self.cup = store, board, league, cup
+        self.series = series
 
 
 class Game(Handles):
@@ -75,11 +78,14 @@ class Game(Handles):
                 "game:league", cycle="weekly", tiers=("tin", "gold"), size=30, promote=7, demote=5
             ),
             store.board("game:cup", history=WEEK, attempts=1000),
+            store.board("series", parts=2),
         )
         self._submit_regulars(self.league)
         self._behind = 0
         self._submit_regulars(self.league)
         self._submit_regulars(self.cup)
+        for race in RACES:
+            self._submit_regulars(self.series, race)
         self._submit_regulars(
             store.board("players", update="add", ties="key", segments=["country"])
         )
@@ -100,10 +106,15 @@ class Game(Handles):
         data = data_of(number) if number % 2 else None
         return Submission(self.keys[number], any_score(), data=data, segments=segments)
 
-    def _submit_regulars(self, board):
+    def _submit_regulars(self, board, part=None):
         has_country = bool(board.rules.segments)
         board.submit_many(
-            Submission(key, any_score(), segments={"country": any_country()} if has_country else {})
+            Submission(
+                key,
+                any_score(),
+                segments={"country": any_country()} if has_country else {},
+                part=part,
+            )
             for key in self.keys[: self.regulars]
         )
 
@@ -118,6 +129,15 @@ class Game(Handles):
         with path.open("w", encoding="utf-8", newline="") as file:
             rows = ((key, any_country(), any_score()) for key in self.keys)
             csv.writer(file).writerows([("name", "country", "points"), *rows])
+        return path
+
+    @cached_property
+    def sheet_of_parts(self):
+        """As long as `sheet`, with ten rounds for each player."""
+        path = self.folder / "rounds.csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            rows = ((key, n, any_score()) for n in range(10) for key in self.keys[: self.regulars])
+            csv.writer(file).writerows([("name", "round", "points"), *rows])
         return path
 
     def dump(self):
@@ -137,6 +157,7 @@ class Play:
         self.regulars = [game.keys[each] for each in _random.sample(range(game.regulars), 50)]
         self.newcomer, self.token = f"Nüwa {serial}", str(uuid.UUID(int=serial))
         self.score, self.country = any_score(), any_country()
+        self.race = _random.choice(RACES)
         self.scores = [(key, any_score()) for key in self.friends]
         self.data, self.profile = data_of(serial), profile_of(number)
         self.offset = _random.randrange(game.size - 100)

@@ -5,6 +5,7 @@ import io
 import time
 
 from benchmarks.every_call import rows
+from benchmarks.every_call.game import STRUCK_RACE
 from benchmarks.every_call.rows import Row
 from leaderboard import Leaderboard, Submission, aio, connect
 
@@ -189,6 +190,29 @@ WRITES = [
     ),
 ]
 
+PARTS = [
+    Row(
+        "Board.submit with a part",
+        lambda h, p: h.series.submit(p.regular, p.score, part=p.race),
+        SUBMIT,
+    ),
+    Row("Board.parts", lambda h, p: h.series.parts(p.regular), GET),
+    Row(
+        "Board.remove a part",
+        lambda h, p: h.series.remove(p.regular, part=STRUCK_RACE),
+        SUBMIT,
+        before=rows.regulars_race,
+    ),
+    Row(
+        "Board.remove_part",
+        lambda h, p: h.series.remove_part(STRUCK_RACE),
+        "Board.parts",
+        lambda game: game.regulars,
+        linear=True,
+        before=rows.regulars_race,
+    ),
+]
+
 PERIODS = [
     Row("PeriodicBoard.current", lambda h, p: h.league.current(), GET),
     Row("PeriodicBoard.previous", lambda h, p: h.league.previous(), GET),
@@ -315,4 +339,4 @@ STORE = [
     ),
 ]
 
-LIBRARY = [*READS, *WRITES, *PERIODS, *STORE]
+LIBRARY = [*READS, *WRITES, *PARTS, *PERIODS, *STORE]

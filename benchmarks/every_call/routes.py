@@ -7,6 +7,7 @@ import time
 from urllib.parse import quote, urlencode
 
 from benchmarks.every_call import rows
+from benchmarks.every_call.game import STRUCK_RACE
 from benchmarks.every_call.rows import Row
 from leaderboard.server import player_token
 
@@ -14,7 +15,7 @@ TOKEN = "a-token-for-this-benchmark-alone"
 BOARD = "/v1/boards/{name}"
 ENTRY = BOARD + "/entries/{key}"
 PLAYER = "/v1/players/{key}"
-CUP, LEAGUE = "game:cup", "game:league"
+CUP, LEAGUE, SERIES = "game:cup", "game:league", "series"
 
 
 def ask(body=None, *, name="game:all", bearer=TOKEN, **parameters):
@@ -58,6 +59,10 @@ def prepared(app, route, request):
 
 def _as_player(play):
     return player_token(TOKEN, play.key, read=["*"], submit=["*"])
+
+
+def _own_parts(play):
+    return ask(name=SERIES, bearer=player_token(TOKEN, play.regular, read=["*"]))
 
 
 def _own_cup_submit(play):
@@ -144,6 +149,29 @@ READS = [
     Row(f"GET {ENTRY}/history", lambda p: ask(name=CUP, key=p.regular), "Board.history"),
     Row(f"GET {PLAYER}/profile", lambda p: ask(key=p.regular), "View.get"),
     Row("GET /v1/boards", lambda p: ask(), "View.display", 7),
+]
+
+PARTS = [
+    Row(
+        f"POST {BOARD}/scores with a part",
+        lambda p: ask({"key": p.regular, "score": p.score, "part": p.race}, name=SERIES),
+        "Board.submit with a part",
+    ),
+    Row(f"GET {ENTRY}/parts", lambda p: ask(name=SERIES, key=p.regular), "Board.parts"),
+    Row(f"GET {BOARD}/me/parts", _own_parts, "Board.parts"),
+    Row(
+        f"DELETE {ENTRY}/parts",
+        lambda p: ask(name=SERIES, key=p.regular, part=STRUCK_RACE),
+        "Board.remove a part",
+        before=rows.regulars_race,
+    ),
+    Row(
+        f"DELETE {BOARD}/parts",
+        lambda p: ask(name=SERIES, part=STRUCK_RACE),
+        "Board.remove_part",
+        linear=True,
+        before=rows.regulars_race,
+    ),
 ]
 
 WRITES = [
@@ -261,4 +289,4 @@ OTHERS = [
     Row("GET /v1/openapi.json", lambda p: ask(), "View.get"),
 ]
 
-HTTP = [*READS, *WRITES, *OTHERS]
+HTTP = [*READS, *WRITES, *PARTS, *OTHERS]

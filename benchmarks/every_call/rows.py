@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks.every_call.game import WEEK
+from benchmarks.every_call.game import STRUCK_RACE, WEEK
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ def regular_submits(play):
 def regular_is_voided(play):
     regular_submits(play)
     play.game.cup.void(play.regular, token=play.token)
+
+
+def regulars_race(play):
+    play.game.series.submit_many(dict.fromkeys([play.regular, *play.regulars], 1), part=STRUCK_RACE)
 
 
 def scratch_is_filled(play):
