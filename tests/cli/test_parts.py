@@ -37,6 +37,15 @@ def test_remove_part_asks_first(cli, at_store, series):
     assert series() == [("ana", 15)]
 
 
+def test_remove_part_acts_on_one_period(cli):
+    cli("create s --parts all --cycle yearly")
+    cli("submit s ana 1 --part spa --at 2020-05-01")
+    cli("submit s ana 2 --part spa --at 2021-05-01")
+    assert "in period current" in cli.fails("remove-part s spa -y")
+    assert "in period 2020" in cli("remove-part s spa --period 2020", stdin="y\n").err
+    assert [cli.scores(f"top s --period {year}") for year in (2020, 2021)] == [[], [("ana", 2)]]
+
+
 def test_a_bad_or_missing_part_changes_nothing(cli, at_store, series):
     cli(f"create plain {at_store}")
     for command, cause in {

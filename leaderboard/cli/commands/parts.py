@@ -59,9 +59,10 @@ def remove_part(
     with location.open_existing() as store:
         board = stores.find_board(store, name, period)
         check_part(name, board.rules, part)
-        confirm(f"Remove the part {part!r} from every player on {name!r}, for good?", yes)
+        where = f"on {name!r}" + f" in period {period or 'current'}" * bool(board.rules.cycle)
+        confirm(f"Remove the part {part!r} from every player {where}, for good?", yes)
         with progress("Removing"):
             players = board.remove_part(part)
     if not players:
-        raise InvalidInput(f"no player has the part {part!r} on {name!r}")
-    say(f"Removed the part {part!r} from {counted(players, 'player')} on {name!r}.")
+        raise InvalidInput(f"no player has the part {part!r} {where}")
+    say(f"Removed the part {part!r} from {counted(players, 'player')} {where}.")
