@@ -163,18 +163,18 @@ class Session:
         self,
         boards: Sequence[Definition],
         fn: Callable[["Transaction"], Awaitable[T]],
-        failed_tries: int = 0,
+        failed: "Transaction | None" = None,
     ) -> T:
         """Run `fn`, which reads and then writes to `boards` under guards, until its guards hold.
 
         After a few conflicts the boards' other writers wait for it. If its guards fail even then,
-        it raises StoreError after MOST_TRIES, which include the caller's own `failed_tries`.
+        it raises StoreError after MOST_TRIES, which include one that `failed` in the caller.
         """
-        slowest = 0.0
-        for conflicts in range(failed_tries, MOST_TRIES):
-            if conflicts:
-                subject = boards[0].name if boards else ""
-                note_retry(conflicts, subject or str(self.backend), "another writer came between")
+        slowest, retries = 0.0, 0
+        for conflicts in range(1 if failed else 0, MOST_TRIES):
+            if failed and not failed.has_guessed:
+                subject, retries = boards[0].name if boards else "", retries + 1
+                note_retry(retries, subject or str(self.backend), "another writer came between")
             pause = (
                 await self.pause(boards, 2 * slowest) if boards and conflicts >= PATIENCE else None
             )
@@ -182,7 +182,7 @@ class Session:
             try:
                 return await fn(transaction)
             except GuardFailed:
-                slowest = max(slowest, time.monotonic() - began)
+                failed, slowest = transaction, max(slowest, time.monotonic() - began)
             finally:
                 if transaction.pause:
                     await self.end_pause(transaction.pause)
@@ -198,6 +198,8 @@ class Transaction:
     session: Session
     conflicts: int  # How many tries came before it.
     pause: Pause | None
+    # It skipped a read that is seldom needed. If it fails, the next try is not reported as a retry.
+    has_guessed: bool = False
 
     def write(self, batch: Batch, ranked: bool = False) -> Awaitable[list[Any]]:
         if self.pause:

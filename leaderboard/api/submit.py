@@ -36,10 +36,10 @@ async def submit(session: Session, groups: Sequence[BoardSubmits]) -> list[Resul
         if not address.expiry_not_due(with_token).holds(now):
             await expire_if_due(address, len(submits), with_token)
     try:  # Nearly every first try succeeds, and so needs nothing of what `transact` sets up.
-        return await send(Transaction(session, 0, None), groups)
+        return await send(first := Transaction(session, 0, None), groups)
     except GuardFailed:
         boards = [address.board for address, _ in groups]
-    return await session.transact(boards, partial(send, groups=groups), failed_tries=1)
+    return await session.transact(boards, partial(send, groups=groups), failed=first)
 
 
 async def expire_if_due(address: Address, submits: int, with_token: bool) -> None:
@@ -74,6 +74,8 @@ async def send(
     sent: Steps = []
     for address, submits in groups:
         rules, runs = address.rules, _by_period(address, submits)
+        if not has_newcomers and (rules.tiers or rules.history):
+            transaction.has_guessed = True
         if rules.attempts or rules.parts or (rules.tiers and (has_newcomers or not ranked)):
             counting = await _without_replays(address, runs, steps)
             runs = await _with_attempts_and_seats(address, runs, list(counting.values()), steps)

@@ -155,6 +155,20 @@ def test_other_stores_keep_the_plain_classes(place, store):
     assert repr(getattr(store["b"], "inner", store["b"])).startswith(("<Board ", "<AsyncBoard "))
 
 
+def test_a_newcomer_or_a_repeat_is_no_retry(store, calls, caplog):
+    league = store.league("g:l", cycle="weekly", tiers=("low", "high"), size=5)
+    board = store.board("g:b", history=60, segments=("club",))
+    for _ in range(2):
+        league.submit("ana", 1, token="one")
+        league.submit_many({"bo": 1}, token="batch")
+        board.submit("ana", 1, segments={"club": "red"})
+        board.set_score("cy", 1)
+        board.remove("ana")
+        store.submit("di", {"g:l": 1, "g:b": 1}, token="both")
+        store.commit([leaderboard.Submission("ed", 1, board="g:b")], token="match")
+    assert ([call for call in calls if call.retries], caplog.messages) == ([], [])
+
+
 def test_retries_count_for_the_call_that_made_them(place, calls, caplog):
     if place.name.startswith("aio"):
         pytest.skip("a revision cannot wait on the loop; tests/redis/test_observe.py has tasks")

@@ -47,6 +47,8 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
             is_seated = options and options.kept_segments
             if address.rules.tiers and not (is_seated or await address.stored_row(scope, key)):
                 raise InvalidInput(f"{shown(key)} has no seat in period {scope.period}")
+        else:
+            transaction.has_guessed = bool(address.rules.tiers or address.rules.history)
         runs: submit.Runs = [(scope, [sent])]
         if address.rules.parts:
             runs = await parts.as_totals(address, runs, () if scope.expired else (0,), steps)

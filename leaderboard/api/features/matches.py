@@ -212,6 +212,7 @@ async def _send_commit(
         steps: Steps = []
         for address, submits in by_board.items():
             results |= await _replays(address, submits, steps, transaction.conflicts > 0)
+        transaction.has_guessed = bool(steps) and not transaction.conflicts  # That it is no repeat.
         unsent = {
             address: fresh
             for address, submits in by_board.items()
