@@ -135,6 +135,21 @@ async def store(request):
         yield store
 
 
+@pytest.mark.anyio
+async def test_which_parts_count_follows_an_alter_by_another_process(redis_server, name):
+    async with (
+        await aio.connect(redis_server.url, prefix=f"{name}:") as store,
+        await aio.connect(redis_server.url, prefix=f"{name}:") as other,
+    ):
+        board, client = await other.board("b", parts=1), game_client(store)
+        for part in "xy":
+            await board.submit("ana", 1, part=part)
+        for counted, counts in [(1, [True, False]), (2, [True, True])]:
+            await other.alter("b", parts=counted)
+            found = listed(await client.get("/v1/boards/b/me/parts"))
+            assert [each for _, _, each in found] == counts
+
+
 def game_client(store, parts=None):
     return in_process(store, bearer(player_token(SECRET, "ana", submit=["*"], parts=parts)))
 

@@ -2,7 +2,10 @@
 
 from datetime import datetime
 
-from tests.server.running import Board, ok, problem
+import pytest
+
+import leaderboard
+from tests.server.running import SECRET, Board, bearer, in_process, ok, problem
 
 
 def test_periods_are_listed_read_and_frozen_one_by_one(make):
@@ -54,3 +57,24 @@ def test_seasons_come_back_as_seconds_and_those_ahead_can_change(make):
     assert board.submit("ana", 1)["period"] == altered["current_period"]["key"]
     for wrong in ([], moments[1:], moments[::-1], ["2020-01-01T00:00:00", 1583020800]):
         problem(board.send("PATCH", body={"cycle": wrong}), 400, "invalid_input")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("back_end", ["file", "redis"])
+async def test_answers_follow_the_clock_and_seasons_that_another_process_adds(
+    request, tmp_path, name, back_end
+):
+    url = tmp_path / "s.db" if back_end == "file" else request.getfixturevalue("redis_server").url
+    now = start = 4_000_000_000
+    options = {"prefix": f"{name}:", "clock": lambda: now}
+    with leaderboard.connect(url, **options) as store, leaderboard.connect(url, **options) as other:
+        store.periodic("b", cycle=[start + 100, start + 200])
+        web, seen = in_process(store, bearer(SECRET)), []
+        for seconds in (0, 150, 250, 260):
+            now = start + seconds
+            if seconds == 260:
+                other.alter("b", cycle=[start + 100, start + 200, start + 300])
+            seen.append(ok(await web.get("/v1/boards/b"))["current_period"]["key"])
+            assert ok(await web.get("/v1/boards/b/periods"))["current"] == seen[-1]
+        first, second = (other["b"].key(start + seconds) for seconds in (100, 200))
+    assert seen == ["pre-season", first, "post-season", second]

@@ -48,6 +48,17 @@ def test_changes_are_logged_but_not_play_reads_or_refusals(tmp_path):
         assert len(server.log().splitlines()) == 3
 
 
+def test_removing_a_part_is_logged_without_the_player(tmp_path):
+    with serve(tmp_path) as server:
+        board = Board(server, "series", parts=2)
+        board.submit("ana", 1, part="spa")
+        ok(board.send("DELETE", "/entries/ana/parts", part="spa"), 204)
+        ok(board.send("DELETE", "/parts", part="spa"))
+        actions = [line.partition(":")[0] for line in lines(server, "leaderboard.server")[1:]]
+        assert actions == ["Operator's remove_players_part", "Operator's remove_part"]
+        assert "ana" not in server.log()
+
+
 def test_the_routes_of_play_exist():
     assert {(route.method, route.path) for route in ROUTES} >= PLAY
 
