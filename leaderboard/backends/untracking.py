@@ -67,9 +67,9 @@ def untrack_nested(values: Iterable[Any]) -> None:
 class UntrackedSortedList(SortedList):  # type: ignore[misc]
     """A SortedList that untracks its sublists as it splits them. The caller untracks the values."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        untrack_all((self, self._lists, self._maxes, self._index))
+    def __init__(self, values: Iterable[Any] | None = None) -> None:
+        super().__init__(values)
+        untrack_all((self, self._lists, self._maxes, self._index, *self._lists))
 
     def _expand(self, pos: int) -> None:
         """SortedList calls this after each `add`, to split the sublist if it is too long."""

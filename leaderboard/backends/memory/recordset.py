@@ -7,18 +7,24 @@ from typing import Any
 from leaderboard.backends.contract import Between
 from leaderboard.backends.keymap import KeyMap
 from leaderboard.backends.records import Record
-from leaderboard.backends.untracking import UntrackedSortedList, untrack, untrack_nested
+from leaderboard.backends.untracking import (
+    UntrackedSortedList,
+    untrack,
+    untrack_all,
+    untrack_nested,
+)
 from leaderboard.rules.values import Key
 
 
 class RecordSet:
-    __slots__ = ("_by_time", "by_key", "size")
+    __slots__ = ("_by_time", "by_key", "is_loading", "size")
 
     def __init__(self) -> None:
         # Most players have one record of a kind, and a dict for it would triple its size.
         self.by_key: KeyMap[Key, Record | dict[str, Record]] = KeyMap()
         self._by_time: UntrackedSortedList | None = None
         self.size = 0
+        self.is_loading = False  # The order of time is then left to `reindex`, which sorts once.
 
     def get(self, key: Key, item: str) -> Record | None:
         shards = self.by_key.shards
@@ -64,14 +70,14 @@ class RecordSet:
             return
         if old:
             self.size -= 1
-            if old.time is not None and self._by_time:
+            if old.time is not None and self._by_time and not self.is_loading:
                 self._by_time.remove(_time_order(old))
         if value is not None:
             self._index(record)
 
     def _index(self, record: Record) -> None:
         self.size += 1
-        if record.time is not None:
+        if record.time is not None and not self.is_loading:
             if self._by_time is None:
                 self._by_time = UntrackedSortedList()
             untrack(place := _time_order(record))
@@ -110,9 +116,11 @@ class RecordSet:
         return [*self.by_key.shards, self._by_time._lists if self._by_time else []]
 
     def reindex(self) -> None:
-        self._by_time, self.size = None, 0
-        for record in self:
-            self._index(record)
+        records = list(self)
+        places = [_time_order(record) for record in records if record.time is not None]
+        untrack_all(places)
+        self._by_time = UntrackedSortedList(places) if places else None
+        self.size, self.is_loading = len(records), False
 
 
 def _time_order(record: Record) -> tuple[int | None, str, bool, Key]:

@@ -164,7 +164,10 @@ class State:
         self.loading = True
         for board in self.numbered.values():
             for records in board.records.values():
-                records.reindex()
+                if type(records) is RecordSet:
+                    records.is_loading = True
+                else:
+                    records.reindex()
             for period, table in board.tables.items():
                 board.tables[period] = table.unindexed()
         self.apply(changes)
@@ -172,6 +175,9 @@ class State:
             for table in board.tables.values():
                 if table.loaded:
                     table.reindex()
+            for records in board.records.values():
+                if type(records) is RecordSet:
+                    records.reindex()
         self.loading = False
 
     def prebuilt(self, changes: Sequence[Change]) -> Sequence[Change | SetTable]:
@@ -280,6 +286,8 @@ class State:
                 board.paused = value is not None
             if (kept := board.records.get(kind)) is None:
                 kept = board.records[kind] = _CONTAINERS.get(kind, RecordSet)()
+                if type(kept) is RecordSet:
+                    kept.is_loading = self.loading
             kept.put(record)
             if board.watchers:
                 board.tell_watchers(item if kind == PERIOD else "", PutRecords([record]))
