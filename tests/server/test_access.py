@@ -58,7 +58,7 @@ def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, 
         path = filled(route, name=board.name, key="ghost", segment="country")
         query = queries.get(path.removeprefix(board.path), {}) | view
         answer = server.reader.get(path, params=query)
-        text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text)
+        text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text.replace(board.name, ""))
         return answer.status_code, text
 
     reads = [r for r in ROUTES if r.method == "GET" and r.opens_board and "events" not in r.path]
