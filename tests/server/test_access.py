@@ -36,20 +36,21 @@ def test_every_write_needs_the_token(on_file):
             assert answer.headers["www-authenticate"] == "Bearer"
 
 
-@pytest.mark.parametrize("league", [False, True])
-def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, name, league):
+@pytest.mark.parametrize(("league", "part"), [(False, None), (True, None), (False, "spa")])
+def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, name, league, part):
     """Every read is compared between two boards that differ in the hidden player alone."""
     rules = {"cycle": "yearly", "segments": ["country"], "teams": "country", "attempts": 9}
     rules |= {"tiers": ["low", "high"], "size": 2} if league else {}
+    rules |= {"parts": "all"} if part else {}
     plain, haunted = Board(server, f"{name}1", **rules), Board(server, f"{name}2", **rules)
     for board in (plain, haunted):
-        board.submit("ana", 5, segments={"country": "tr"})
+        board.submit("ana", 5, segments={"country": "tr"}, part=part)
     ok(haunted.send("PUT", "/hidden/ghost"), 204)
     if league:
         ok(haunted.send("PUT", "/entries/ghost/tier", {"tier": "high"}), 204)
     else:
-        haunted.submit("ghost", 999, at="2020-06-01T00:00:00Z")
-    haunted.submit("ghost", 999, segments={"country": "xx"})
+        haunted.submit("ghost", 999, at="2020-06-01T00:00:00Z", part=part)
+    haunted.submit("ghost", 999, segments={"country": "xx"}, part=part)
     held = haunted.send("GET", "/entries/ghost")
     assert (ok(held)["rank"], ok(held)["score"]) == (None, 999)
     queries = {"/among": {"key": "ghost"}, "/search": {"q": "ghost"}, "/rank": {"score": 6}}
@@ -58,12 +59,12 @@ def test_without_the_token_a_hidden_player_is_like_one_who_never_played(server, 
         path = filled(route, name=board.name, key="ghost", segment="country")
         query = queries.get(path.removeprefix(board.path), {}) | view
         answer = server.reader.get(path, params=query)
-        text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text.replace(board.name, ""))
+        text = re.sub(r'"(at|version|name)":[^,]+', "", answer.text)
         return answer.status_code, text
 
     reads = [r for r in ROUTES if r.method == "GET" and r.opens_board and "events" not in r.path]
     for route in reads:
-        if not league and route.tag == "Leagues":
+        if (route.tag == "Leagues" and not league) or (route.path.endswith("/parts") and not part):
             continue
         for view in ({}, {"teams": True}, *[{"cohort": "high-1"}] * league):
             assert seen(haunted, route, **view) == seen(plain, route, **view), route.path
