@@ -155,7 +155,7 @@ def test_the_web_demo_plays_and_takes_no_writes(tmp_path):
     with Server(
         tmp_path, "-m", "leaderboard", "demo", "--web", "--port", 0, "--players", 50
     ) as demo:
-        assert len(ok(demo.anyone.get("/v1/boards"))["boards"]) == 5
+        assert len(ok(demo.anyone.get("/v1/boards"))["boards"]) == 6
         first = ok(demo.anyone.get("/v1/boards/arena/top"))
         wait_for(lambda: ok(demo.anyone.get("/v1/boards/arena/top")) != first)
         assert demo.admin.put("/v1/boards/mine").status_code == 401
