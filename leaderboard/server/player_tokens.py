@@ -49,7 +49,7 @@ class Claims(msgspec.Struct, frozen=True, gc=False):
     segments: dict[str, str] = {}
     parts: dict[str, frozenset[str]] = {}
     nbf: _UnixTime = 0
-    aud: str | tuple[str, ...] | None = None
+    aud: str | tuple[str, ...] = ()
 
     def allow(self, grant: Grant, board: str) -> bool:
         if grant is not Grant.SUBMIT and _matcher(self.read).match(board):
@@ -138,10 +138,7 @@ class PlayerTokens:
         return claims
 
     def _verified(self, token: bytes) -> Claims:
-        # Some versions of PyJWT skip junk in a signature. A player could then fill `_valid` with
-        # long variants of one token.
-        padded = len(token.rpartition(b".")[2]) > _SIGNATURE_LENGTH
-        if padded or len(self._secret) < SHORTEST_SECRET:
+        if len(self._secret) < SHORTEST_SECRET:
             raise _wrong("the bearer token is wrong")
         try:
             sent = jwt.decode(token, self._secret, [_ALGORITHM], options=_SIGNATURE_ONLY)
@@ -149,10 +146,16 @@ class PlayerTokens:
             raise _wrong(f"a player token's alg must be {_ALGORITHM}") from None
         except jwt.InvalidTokenError:
             raise _wrong("the bearer token is wrong") from None
+        # Some versions of PyJWT skip junk in a signature. A player could then fill `_valid` with
+        # long variants of one token.
+        if len(token.rpartition(b".")[2]) > _SIGNATURE_LENGTH:
+            raise _wrong("the bearer token is wrong")
         return _checked_claims(sent)
 
 
 def _checked_claims(sent: dict[str, Any]) -> Claims:
+    # Go and C# write null for a list that was never set.
+    sent = {claim: value for claim, value in sent.items() if value is not None}
     if type(sub := sent.get("sub")) is int:
         if abs(sub) >= LARGEST_EXACT:
             raise _wrong("the player token's sub is so large that it may be rounded; make it text")
@@ -163,7 +166,7 @@ def _checked_claims(sent: dict[str, Any]) -> Claims:
         raise _wrong(f"in the player token's claims: {error}") from None
     # A token for another service that shares the secret must not work here.
     audiences = (claims.aud,) if isinstance(claims.aud, str) else claims.aud
-    if claims.aud and _AUDIENCE not in (audiences or ()):
+    if claims.aud and _AUDIENCE not in audiences:
         raise _wrong(f"the player token's aud must include {_AUDIENCE!r}, or be left out")
     if claims.nbf > time.time() + _CLOCK_SKEW:
         raise _wrong(f"the player token's nbf is more than {_CLOCK_SKEW} seconds ahead")

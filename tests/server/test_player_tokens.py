@@ -143,6 +143,7 @@ def test_claims_that_other_libraries_write_are_accepted(make, keys, key):
         {"aud": ["chat", "leaderboard"]},
         {"nbf": int(time.time()) + 2},
         {"iss": "login", "jti": 7},
+        dict.fromkeys(("submit", "segments", "parts", "aud", "nbf")),
     ]:
         assert ok(with_claims(board, **claims))["entry"]["key"] == key
 
@@ -158,6 +159,8 @@ def test_claims_that_other_libraries_write_are_accepted(make, keys, key):
         ("sub", True),
         ("nbf", 2**33),
         ("nbf", "now"),
+        ("sub", None),
+        ("exp", None),
         ("exp", "never"),
         ("exp", float("nan")),
     ],
@@ -166,9 +169,13 @@ def test_a_claim_that_is_refused_is_named(make, claim, value):
     assert claim in problem(with_claims(make(), **{claim: value}), 401, "wrong_token")
 
 
-def test_another_algorithm_is_named(make):
-    unsigned = jwt.encode({"sub": "ana"}, None, "none")
-    assert "HS256" in problem(make().get("/me", bearer(unsigned)), 401, "wrong_token")
+@pytest.mark.parametrize(
+    ("algorithm", "signature_bytes"), [("none", 0), ("HS512", 64), ("ES256", 64), ("RS256", 256)]
+)
+def test_another_algorithm_is_named(make, algorithm, signature_bytes):
+    parts = b'{"alg": "%b"}' % algorithm.encode(), b'{"sub": "ana"}', bytes(signature_bytes)
+    token = b".".join(map(jwt.utils.base64url_encode, parts)).decode()
+    assert "HS256" in problem(make().get("/me", bearer(token)), 401, "wrong_token")
 
 
 @pytest.mark.anyio
