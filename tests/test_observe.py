@@ -19,6 +19,22 @@ def test_an_observers_own_calls_are_not_reported():
     assert seen == [["b"], ["b"]]
 
 
+def test_an_observers_failure_does_not_bring_the_callers_error_into_the_log(caplog):
+    def observe(call):
+        try:
+            raise ConnectionError
+        except ConnectionError as error:
+            raise RuntimeError from error
+
+    board, key = leaderboard.connect("memory://", observe=observe).board("b"), "private"
+    try:
+        board.submit(key, 1, expect=0)
+    except leaderboard.Conflict:
+        board.score(key)
+    assert [each.levelname for each in caplog.records] == ["ERROR"] * 3
+    assert key not in caplog.text
+
+
 def test_a_scan_that_is_dropped_or_closed_is_reported_once():
     calls = []
     board = leaderboard.connect("memory://", observe=calls.append).board("b")

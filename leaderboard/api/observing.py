@@ -6,6 +6,7 @@ handle that such a method returns is moved in turn.
 """
 
 import inspect
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache, partial, wraps
 from time import perf_counter
@@ -51,13 +52,13 @@ def call_names(async_class: type) -> set[str]:
 
 
 def _tell(observer: Observer, call: Call) -> None:
+    earlier_error = call.error or sys.exception()  # The call's, or one that its caller is handling.
     try:
         observer(call)
     except Exception as failure:
-        if call.error is None:
-            failure.__suppress_context__ = True  # The caller may be handling an earlier error.
+        if earlier_error is None:
             logger.exception("The observer failed after %s", call.name)
-        else:  # It may be quoting that error, which may quote a key.
+        else:  # The failure may quote that error or be chained to it, and that may quote a key.
             logger.error("The observer failed after %s\n%s", call.name, without_messages(failure))
 
 
