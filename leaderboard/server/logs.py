@@ -62,6 +62,25 @@ def _request(scope: Scope, route: Route | None, path: Mapping[str, str]) -> str:
     return f"{text} client={client[0]!r}" if (client := scope.get("client")) else text
 
 
+class OnceAMinute(logging.Filter):
+    """Drops repeats of a warning. Under contention or in an outage, each request would log one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._minute = 0.0
+        self._logged: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        if (minute := record.created // 60) != self._minute:
+            self._minute, self._logged = minute, set()
+        line = record.getMessage()
+        is_new = line not in self._logged
+        self._logged.add(line)
+        return is_new
+
+
 def log_to_stderr(level: str) -> logging.Handler:
     """For `leaderboard serve`. The access log has a switch of its own, and ignores the level."""
     formatter = logging.Formatter(
@@ -71,6 +90,7 @@ def log_to_stderr(level: str) -> logging.Handler:
     formatter.converter = time.gmtime
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
+    handler.addFilter(OnceAMinute())
     diagnostics.logger.addHandler(handler)
     diagnostics.logger.setLevel(level.upper())
     access_logger.setLevel(logging.INFO)

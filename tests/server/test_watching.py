@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import leaderboard
 from leaderboard.aio import AsyncBoard
-from leaderboard.server.logs import PLAY
+from leaderboard.server.logs import PLAY, OnceAMinute
 from leaderboard.server.routes import ROUTES
 from tests.server.running import SECRET, Board, bearer, filled, in_process, ok, serve
 from tests.support.proxy import Proxy
@@ -112,6 +112,32 @@ def test_the_stores_calls_retries_and_errors_are_summed_over_workers(tmp_path, r
         assert sum(count for key, count in found.items() if key[0] == "retries_total") == 1
         assert found["errors_total", "open", "UnknownBoard"] == 2  # Creating a board looks first.
         assert " WARNING leaderboard[" in server.log()
+
+
+def test_repeated_retries_are_all_counted_but_do_not_flood_the_log(tmp_path, redis_server, name):
+    options = "--prefix", f"{name}:"
+    with Proxy(redis_server.port) as proxy, serve(tmp_path, *options, store=proxy.url) as server:
+        board = Board(server, "b", {"ana": 1})
+        for score in range(10):
+            proxy.losses = ["hang up"]
+            board.submit("ana", score)
+        found = samples(server.reader.get("/metrics").text)
+        assert sum(count for key, count in found.items() if key[0] == "retries_total") == 10
+        minutes = re.findall(r"(?m)^(\S+T\d\d:\d\d)\S+ WARNING ", server.log())
+        assert len(minutes) == len(set(minutes)) > 0
+
+
+def test_only_a_warnings_repeats_within_its_minute_are_dropped():
+    once = OnceAMinute()
+
+    def passes(second, line, level=logging.WARNING):
+        return once.filter(
+            logging.makeLogRecord({"created": second, "msg": line, "levelno": level})
+        )
+
+    assert [passes(0, "a"), passes(1, "b"), passes(59, "a")] == [True, True, False]
+    assert [passes(60, "a"), passes(61, "a")] == [True, False]
+    assert all(passes(62, "a", level) for level in (logging.INFO, logging.ERROR) * 2)
 
 
 @pytest.mark.anyio
