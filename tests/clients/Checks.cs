@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Net.Http;
 using Leaderboard.Api;
 using Leaderboard.Client;
 using Leaderboard.Model;
@@ -14,17 +15,19 @@ public static class Checks
 
     static string server, name;
     static Configuration admin;
+    static HttpClient http;
 
-    static BoardsApi Boards => new BoardsApi(admin);
-    static ReadsApi Reads => new ReadsApi(admin);
-    static ScoresApi Scores => new ScoresApi(admin);
+    static BoardsApi Boards => new BoardsApi(http, admin);
+    static ReadsApi Reads => new ReadsApi(http, admin);
+    static ScoresApi Scores => new ScoresApi(http, admin);
 
     public static void Main(string[] arguments)
     {
         name = arguments[0]; // Also the name of its board.
         server = arguments[1];
         admin = new Configuration { BasePath = server, AccessToken = arguments[2] };
-        typeof(Checks).GetMethod(name).Invoke(null, null);
+        // Mono often crashes at exit if a connection is still open.
+        using (http = new HttpClient()) typeof(Checks).GetMethod(name).Invoke(null, null);
     }
 
     static void Same(object expected, object actual)
@@ -41,7 +44,7 @@ public static class Checks
         catch (ApiException error) { return error.ErrorCode; }
     }
 
-    public static void Manual() => Game.Play(server).Wait();
+    public static void Manual() => Game.Play(http, server).Wait();
 
     public static void UnsetFieldsAreNotSent()
     {
@@ -70,7 +73,7 @@ public static class Checks
         rules["attempts"] = 5;
         Same(rules, Boards.AlterBoard(name, new Rules(attempts: 5)).Rules);
         Same(rules, Boards.PutBoard(name, new Rules()).Rules);
-        Same(1, new UndoingApi(admin).GetHistory(name, "ana").Submits.Count);
+        Same(1, new UndoingApi(http, admin).GetHistory(name, "ana").Submits.Count);
     }
 
     public static void ZeroAndFalseAreSent()
@@ -78,7 +81,7 @@ public static class Checks
         Boards.PutBoard(name, new Rules(settles: true, attempts: 9));
         var rules = Boards.AlterBoard(name, new Rules(minScore: 0, settles: false)).Rules;
         Same(new object[] { 0, false }, new[] { rules["min_score"], rules["settles"] });
-        Same(9, new TournamentsApi(admin).GrantAttempts(name, "ana", moreAttempts: new MoreAttempts(count: 0)).Left);
+        Same(9, new TournamentsApi(http, admin).GrantAttempts(name, "ana", moreAttempts: new MoreAttempts(count: 0)).Left);
         var columns = new List<NewColumn> { new NewColumn(name: "Laps", decimals: 0) };
         Same(0, Boards.PutDisplay(name, new Description(columns: columns)).Columns[0].Decimals);
         Same(0, Submit(new SingleSubmission(key: "ana", score: 0)).Score);
@@ -98,7 +101,7 @@ public static class Checks
         Same(new[] { 200, 409 }, new[] { StatusOf(first), StatusOf(first) });
 
         var data = new List<Amendment.ClearEnum> { Amendment.ClearEnum.Data };
-        new ModerationApi(admin).Amend(name, "ana", amendment: new Amendment(clear: data, clearSegments: clan));
+        new ModerationApi(http, admin).Amend(name, "ana", amendment: new Amendment(clear: data, clearSegments: clan));
         var entry = Reads.GetEntry(name, "ana");
         Same(new object[] { null, new { } }, new[] { entry.Data, entry.Segments });
     }
@@ -111,7 +114,7 @@ public static class Checks
         var entry = Reads.GetTop(name).VarEntries[0];
         Same(new[] { Steam, 3000000000 }, new[] { Convert.ToInt64(entry.Key), Convert.ToInt64(entry.Score) });
         Same(3000000000, Submit(new SingleSubmission(key: entry.Key, score: score)).PreviousScore);
-        Same(4999999998, new TournamentsApi(admin).GetAttempts(name, Steam.ToString()).Left);
+        Same(4999999998, new TournamentsApi(http, admin).GetAttempts(name, Steam.ToString()).Left);
 
         Submit(new SingleSubmission(key: 7, score: score - 1));
         Same(new object[] { Steam.ToString(), 7 }, Reads.GetTop(name).VarEntries.Select(each => each.Key));
@@ -141,7 +144,7 @@ public static class Checks
         var match = new List<BoardSubmission> { new BoardSubmission(board: name, key: "ana", score: 1.5) };
         Same(null, Scores.Commit(new Commit(submissions: match)).Results[0].PreviousRank);
         Same(1, Scores.SubmitMany(name, new Batch(new List<Submission> { new Submission(key: "bo", score: 9) })).VarApplied);
-        var profiles = new ProfilesApi(admin);
+        var profiles = new ProfilesApi(http, admin);
         profiles.PutProfile("ana", new { name = "Ana" });
 
         Same(new { name = "Ana" }, Reads.GetPage(name, profiles: true).Entries[1].Profile);
@@ -153,8 +156,8 @@ public static class Checks
         Same(100.0, Reads.GetPercentile(name, "bo").VarPercentile);
         Same("bo", Reads.Search(name, "bo").Entries[0].Key);
         Same(1, Boards.ListPeriods(name).VarPeriods.Count);
-        Same("bronze", new LeaguesApi(admin).GetSeat(name, "ana").Tier);
-        Same(new[] { "ana", "bo" }, new FollowingApi(admin).GetChanges(name).VarChanges.Select(each => each.Key));
+        Same("bronze", new LeaguesApi(http, admin).GetSeat(name, "ana").Tier);
+        Same(new[] { "ana", "bo" }, new FollowingApi(http, admin).GetChanges(name).VarChanges.Select(each => each.Key));
         Same(1.5, profiles.GetPlayerEntries("ana", prefix: name).Entries[name].Score);
         Same("ana", profiles.ExportPlayer("ana").VarExports[0]["key"]);
     }
