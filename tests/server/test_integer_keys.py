@@ -89,3 +89,10 @@ def test_a_board_that_is_made_anew_takes_its_new_type_of_key(server, name, path)
         ok(server.admin.post(path, json=body))
         assert board.keys() == [stored]
         ok(board.send("DELETE"), 204)
+
+
+def test_one_key_for_boards_with_both_types_of_key_is_refused_clearly(make, server, name):
+    boards = make(keys="int"), Board(server, f"{name}:texts")
+    body = {"key": TEXT, "scores": {board.name: 1 for board in boards}}
+    assert "/v1/commit" in problem(server.admin.post("/v1/scores", json=body), 400, "invalid_input")
+    assert [board.keys() for board in boards] == [[], []]

@@ -35,6 +35,10 @@ async def submit_to_boards(request: Request, body: Spread) -> Results:
     arguments: dict[str, Any] = with_token(request, body) | {"scores": scores}
 
     def send(int_boards: set[str]) -> Awaitable[dict[str, leaderboard.Result]]:
+        if 0 < len(int_boards) < len(scores):
+            raise InvalidInput(
+                "some of these boards have integer keys and some text; use /v1/commit for them"
+            )
         arguments["key"] = key_from_json(body.key, int if int_boards else str)
         return request.store.submit(**arguments)
 
