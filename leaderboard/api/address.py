@@ -253,19 +253,21 @@ class PeriodAddress(Address):
         super().__init__(session, board)
         self.timeline = Timeline(board, function)
         self.pinned: Period | None = None
+        self._fixed_at: int | None = None  # If it was pinned to whichever period held that time.
         self._last = (self.whole, self.whole)
 
     def _unsegmented(self, session: Session, board: Definition) -> "PeriodAddress":
         address = PeriodAddress(session, board, self.timeline.function)
-        address.pinned = self.pinned
-        if self.pinned and board.rules.season_bounds:  # Its end may have moved.
+        address.pinned, address._fixed_at = self.pinned, self._fixed_at
+        if self.pinned and board.rules.season_bounds:  # They may have moved.
+            calendar, key, at = address.timeline.calendar, self.pinned.key, self._fixed_at
             with suppress(InvalidInput):
-                address.pinned = address.timeline.calendar.named(self.pinned.key, 0)
+                address.pinned = calendar.named(key, 0) if at is None else calendar.at(at)
         return address
 
     def pin(self, period: Period) -> Self:
         address = self._copy()
-        address.pinned = period
+        address.pinned, address._fixed_at = period, None
         return address
 
     @property
@@ -300,7 +302,11 @@ class PeriodAddress(Address):
         return scope.board is self.board and bool(self.pinned and self.pinned.key == scope.period)
 
     def fixed(self) -> Self:
-        return self if self.pinned else self.pin(self.timeline.calendar.at(self.backend.now()))
+        if self.pinned:
+            return self
+        address = self.pin(self.timeline.calendar.at(now := self.backend.now()))
+        address._fixed_at = now
+        return address
 
     def present(self) -> Scope:
         """As far as it is known: a cycle function may not have been supplied."""

@@ -355,7 +355,7 @@ class AsyncStore:
             [each.board for each in named],
             lambda boards: matches.commit(boards, named, token, skip_closed),
         )
-        return results or []
+        return list(results or ())
 
     async def void(self, family: str, key: Key, *, token: str) -> dict[str, Result]:
         """Void the submit with this `token` on every board of a `family` that has it, atomically.

@@ -1,26 +1,27 @@
 """Sends checked submits, with the guards and records that the board's features add to them."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from leaderboard.api import expiry
 from leaderboard.api.address import Address
 from leaderboard.api.features import history, league_seats, parts, tournaments
 from leaderboard.api.session import Session, Transaction
-from leaderboard.backends.contract import Batch, GuardFailed, Scope
-from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, Submit
+from leaderboard.backends.contract import Batch, GuardFailed, Runs, Scope, Steps
+from leaderboard.backends.operations import PutRecords, RequireRecord, Submit
 from leaderboard.backends.records import TOKEN, Record
 from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.results import Result
 from leaderboard.rules.submits import CheckedSubmit, time_of
 from leaderboard.rules.times import FOREVER
 
-Steps = list[tuple[Scope, Operation]]
-Runs = list[tuple[Scope, Sequence[CheckedSubmit]]]  # Neighbours that go to the same period.
+_turns: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 class BoardSubmits(NamedTuple):
@@ -30,16 +31,28 @@ class BoardSubmits(NamedTuple):
 
 async def submit(session: Session, groups: Sequence[BoardSubmits]) -> list[Result]:
     """One atomic write to boards of one family."""
-    now = session.backend.now()
+    now, reads_first = session.backend.now(), False
     for address, submits in groups:
         with_token = has_token(submits)
         if not address.expiry_not_due(with_token).holds(now):
             await expire_if_due(address, len(submits), with_token)
+        reads_first = reads_first or bool(address.rules.parts or address.rules.attempts)
+    if reads_first and session.on_loop:
+        return await _submit_in_turn(session, groups)
     try:  # Nearly every first try succeeds, and so needs nothing of what `transact` sets up.
         return await send(first := Transaction(session, 0, None), groups)
     except GuardFailed:
         boards = [address.board for address, _ in groups]
     return await session.transact(boards, partial(send, groups=groups), failed=first)
+
+
+async def _submit_in_turn(session: Session, groups: Sequence[BoardSubmits]) -> list[Result]:
+    """Tasks that read and write one player's record together would all conflict, so they queue."""
+    address, ((key, _, _), *_) = groups[0]
+    name = asyncio.get_running_loop(), address.family, key
+    async with _turns.setdefault(name, asyncio.Lock()):
+        boards = [address.board for address, _ in groups]
+        return await session.transact(boards, partial(send, groups=groups))
 
 
 async def expire_if_due(address: Address, submits: int, with_token: bool) -> None:
@@ -76,6 +89,7 @@ async def send(
         rules, runs = address.rules, _by_period(address, submits)
         if not has_newcomers and (rules.tiers or rules.history):
             transaction.has_guessed = True
+        counting: dict[int, tuple[Scope, CheckedSubmit]] = {}
         if rules.attempts or rules.parts or (rules.tiers and (has_newcomers or not ranked)):
             counting = await _without_replays(address, runs, steps)
             runs = await _with_attempts_and_seats(address, runs, list(counting.values()), steps)
@@ -119,12 +133,33 @@ async def _with_attempts_and_seats(
         by_period[scope].append(each)
     present, cohorts = address.present(), {}
     for scope, submits in by_period.items():
-        is_late = scope.period != present.period
+        if is_late := scope.period != present.period:
+            submits = await _without_former_seats(address, scope, submits, steps)
         cohorts[scope] = await league_seats.seat(address.session, scope, submits, steps, is_late)
     return [
         (scope, league_seats.seated(address.rules, run, cohorts.get(scope, {})))
         for scope, run in runs
     ]
+
+
+async def _without_former_seats(
+    address: Address, scope: Scope, submits: list[CheckedSubmit], steps: Steps
+) -> list[CheckedSubmit]:
+    """In a past period, a player without a row may still have their cohort in parts or history."""
+    looked_up: Sequence[CheckedSubmit] = submits
+    if address.rules.history:
+        looked_up = await history.with_kept_segments(address, scope, submits, steps)
+    return [
+        each
+        for each, (key, _, options) in zip(submits, looked_up, strict=True)
+        if not (options and options.kept_segments)
+        and not (address.rules.parts and await address.stored_row(scope, key))
+    ]
+
+
+def _is_correction(checked: CheckedSubmit) -> bool:
+    _, _, options = checked
+    return bool(options and options.update == CORRECT)
 
 
 async def _without_replays(
@@ -133,9 +168,9 @@ async def _without_replays(
     """By position, the submits that can change something. Guards them against being replays."""
     numbered = enumerate((scope, each) for scope, run in runs for each in run)
     admitted = {
-        number: (scope, (key, score, options))
-        for number, (scope, (key, score, options)) in numbered
-        if not scope.expired and (not scope.closed or (options and options.update == CORRECT))
+        number: (scope, each)
+        for number, (scope, each) in numbered
+        if not scope.expired and (not scope.closed or _is_correction(each))
     }
     tokens = [
         Record(TOKEN, key, options.token)

@@ -104,6 +104,8 @@ Segment = tuple[int, str] | None  # A segment's column and value, or None for al
 HIDDEN_PLAYERS = (-1, "")  # As a segment, for slices.
 TEAMS = (-2, "")  # As a segment, whose rows and keys are those of `rules.of_teams`.
 Batch = Sequence[tuple[Scope, Operation]]
+Steps = list[tuple[Scope, Operation]]  # A batch that is being put together.
+Runs = list[tuple[Scope, Sequence[CheckedSubmit]]]  # Neighbours that go to the same period.
 
 
 class Span(NamedTuple):
@@ -363,7 +365,10 @@ def rules_changed(name: str) -> RulesMismatch:
 def board_closed(scope: Scope) -> BoardClosed:
     period = f"period {scope.period} of " if scope.period else ""
     name, state = final_name(scope.board.name), scope.closed or "is frozen"
-    return BoardClosed(f"{period}board {name!r} {state} and takes no submits", name, scope.period)
+    message = f"{period}board {name!r} {state} and takes no submits"
+    if scope.closed and (late := scope.board.rules.late):
+        message += f"; after an end, those whose `at` lies before it count for {late}"
+    return BoardClosed(message, name, scope.period)
 
 
 def unexpected(key: Key) -> Conflict:

@@ -25,7 +25,7 @@ from leaderboard.rules.submits import CheckedSubmit
 from leaderboard.rules.values import Key
 
 
-def time_of(scope: Scope) -> int | None:
+def record_time(scope: Scope) -> int | None:
     """That of a period's records, by which they are listed and expire."""
     rules = scope.board.rules
     return None if not rules.cycle else 0 if rules.has_cycle_function else scope.start
@@ -33,7 +33,7 @@ def time_of(scope: Scope) -> int | None:
 
 def record_of(scope: Scope, key: Key, row: Row | None = None) -> Record:
     value = row and scope.board.rules.layout.fields(row)
-    return tuple.__new__(Record, (PARTS, key, scope.period, value, row and time_of(scope)))
+    return tuple.__new__(Record, (PARTS, key, scope.period, value, row and record_time(scope)))
 
 
 def row_of(layout: Layout, record: Record | None) -> Row | None:
@@ -85,7 +85,7 @@ def plan(
     records = [] if new is old else [record_of(scope, key, new)]
     if page and not keeps_off(options.only, old):
         if page.value and not old and may_have_kept_segments(layout, options):
-            raise GuardFailed
+            raise GuardFailed  # The next try looks for segments that a void has kept.
         line = f"{stamp},{history.submit_text(rules, score, options)}\n"
         records += history_records(rules, page, old, line, now)
     return parts.setting(layout, new, key, score, options), records

@@ -1,6 +1,7 @@
 """Every error that the package raises."""
 
 import reprlib
+from collections.abc import Sequence
 from typing import Literal
 
 Reason = Literal["invalid_input", "out_of_bounds", "unknown_submit"]
@@ -26,6 +27,8 @@ class BoardClosed(LeaderboardError):
     `board` is its name, and `period` the key of the period, if it has periods. `key` is the player,
     if only they were refused.
     """
+
+    submits: Sequence[object] = ()  # Not public: with a `key`, all that the board refuses so.
 
     def __init__(
         self, message: str = "", board: str = "", period: str = "", key: str | int | None = None

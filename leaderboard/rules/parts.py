@@ -31,7 +31,7 @@ MAX_PARTS = 1000  # For each player and period.
 Part = tuple[SortScore, int, bool, str]
 NAME: Final = 3
 
-_TOKEN: Final = 5  # In Options.
+_TOKEN = Options._fields.index("token")  # It and the later options stay as they are.
 
 
 def parts_of(row: Row | None) -> tuple[Part, ...]:
@@ -87,26 +87,27 @@ def merge(
     now: int,
 ) -> Row | None:
     """As `policy.merge`, for full rows. The policy applies within the submit's part."""
-    override, at, new_data, new_segments, only, _, _, _, _, _, kept, name, _ = options or NO_OPTIONS
+    options = options or NO_OPTIONS
+    name, at, only = options.part or "", options.at, options.only
     if only and keeps_off(only, old):
         return old
     if old:
         data, segments, parts = old[DATA], old[SEGMENTS], list(old[STEPS])
     else:
-        data, segments, parts = "", kept or (), []
+        data, segments, parts = "", options.kept_segments or (), []
     held = _take(parts, name)
     if held is None and len(parts) >= MAX_PARTS:
         raise InvalidInput(f"{shown(key)} has {MAX_PARTS:,} parts, which is the most")
     standing = held and held[:NAME]
     outcome = next_score(
-        override or update, standing, score, stamp if at is None else at, at is not None
+        options.update or update, standing, score, stamp if at is None else at, at is not None
     )
-    if outcome and new_data is not None:
-        data = new_data
-    if new_segments:
-        segments = merge_segments(segments, new_segments)
+    if outcome and options.data is not None:
+        data = options.data
+    if options.segments:
+        segments = merge_segments(segments, options.segments)
     if outcome and outcome != standing:
-        insort(parts, part := (*outcome, name or ""))
+        insort(parts, part := (*outcome, name))
         if old and held and (total := _total_after_swap(layout, old, held, part, parts)):
             return layout.row(key, *total, data, segments, False, tuple(parts))
     elif old and (data, segments) == (old[DATA], old[SEGMENTS]):
@@ -127,7 +128,8 @@ def _total_after_swap(
     lost, lost_at, _, _ = min(held, old[STEPS][last])
     won, won_at, _, _ = min(part, parts[last])
     total, latest = old[SCORE], old[AT]
-    if not type(total) is type(lost) is type(won) is int or won_at < latest == lost_at:
+    are_whole = type(total) is int and type(lost) is int and type(won) is int
+    if not are_whole or (lost_at == latest and won_at < latest):  # Or the time is another part's.
         return None
     new = total - lost + won
     return (new, max(latest, won_at)) if abs(total) + abs(new) < MAX_SCORE else None
@@ -138,7 +140,7 @@ def merge_for(layout: Layout) -> Callable[..., Row | None]:
     return merge if layout.counted_parts else policy.merge
 
 
-def _take(parts: list[Part], name: str | None) -> Part | None:
+def _take(parts: list[Part], name: str) -> Part | None:
     for index, part in enumerate(parts):
         if part[NAME] == name:
             return parts.pop(index)

@@ -97,3 +97,21 @@ def test_settling_waits_for_late_results(store, league, clock):
     clock.now += TICK
     assert league.settle(print, grace=11 * MINUTE) == []
     assert league.settle(lambda *_: None) + cup.settle(lambda *_: None) == ["2026-W53", "cup"]
+
+
+@pytest.mark.parametrize("has_parts", [False, True])
+def test_a_seat_counts_without_an_entry_also_after_playing_on(store, clock, has_parts):
+    rules = {"order": "low", "parts": 2} if has_parts else {"history": 9999 * MINUTE}
+    league = store.league("b", **LEAGUE, **rules, late=MINUTE)
+    clock.now = END - MINUTE
+
+    def play(part, **options):
+        return league.submit("ana", 1, part=part if has_parts else None, **options)
+
+    play("x", token="first")
+    if not has_parts:
+        league.void("ana", token="first")
+    clock.now = END
+    play("x")
+    assert play("y", at=END - TICK).rank == 1
+    assert league.previous().seat("ana").cohort == "tin-1"

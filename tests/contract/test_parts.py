@@ -1,11 +1,12 @@
 """Scores made of parts. test_parts_machine.py holds them to the model."""
 
+import asyncio
 import json
 from datetime import timedelta
 
 import pytest
 
-from leaderboard import BoardClosed, InvalidInput, StoreError, Submission
+from leaderboard import BoardClosed, InvalidInput, StoreError, Submission, aio
 from leaderboard.api.features import parts
 from leaderboard.backends.records import PARTS
 from tests.support.fixtures import blocking, quick_on, shared, slow_cases
@@ -222,3 +223,28 @@ def test_processes_that_submit_parts_for_one_player_lose_none(place, spawn, proc
     count = 20 * processes
     assert (board.score("ana"), len(board.parts("ana"))) == (count + 20, count + 1)
     assert len(board.history("ana", 1000)) == count + 20
+
+
+@shared
+def test_one_players_tasks_take_turns_and_so_never_conflict(place):
+    (target, options), calls = place.address(), []
+
+    async def play():
+        async with await aio.connect(target, **options, observe=calls.append) as store:
+            board = await store.board("b", parts="all")
+            await asyncio.gather(*(board.submit("ana", 1, part=str(n)) for n in range(50)))
+            return await board.score("ana")
+
+    assert (asyncio.run(play()), sum(call.retries for call in calls)) == (50, 0)
+
+
+def test_parts_that_outlast_their_period_are_still_exported(store, clock, monkeypatch):
+    monkeypatch.setattr("leaderboard.api.expiry.AT_ONCE", 2)
+    daily = store.periodic("b", cycle="daily", keep=1, parts="all")
+    daily.submit_many({f"p{number}": 1 for number in range(40)}, part="x")
+    while len(held := stored_records(daily, PARTS)) >= 40:
+        clock.advance(hours=13)
+        daily.submit("bo", 1, part="x", only="existing")
+    assert held
+    for record in held:
+        assert store.export_player(record.key)["boards"]["b"]["entries"]

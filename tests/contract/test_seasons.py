@@ -145,3 +145,14 @@ def test_seasons_travel_in_a_dump(store, clock, place, tmp_path):
 def test_bad_moments_name_the_cause(store, cycle, cause):
     with pytest.raises(InvalidInput, match=cause):
         store.periodic("b", cycle=cycle)
+
+
+@pytest.mark.parametrize("moments", [[FIRST, SECOND], [FIRST, END]])
+def test_an_old_handle_walks_through_the_season_that_is_current_by_now(store, clock, moments):
+    board = store.periodic("b", cycle=moments, segments=("land",))
+    clock.now, land = FIRST, board.segment(land="tr")
+    board.submit("ana", 1, segments={"land": "tr"})
+    store.alter("b", cycle=[FIRST, SECOND, END])
+    clock.now = SECOND
+    store.submit("bo", {"b": 2}, segments={"land": "tr"})
+    assert scores(board) == scores(land) == scores(board.find("bo")) == [("bo", 2)]

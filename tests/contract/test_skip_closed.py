@@ -2,10 +2,12 @@
 
 import pickle
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
 from leaderboard import BoardClosed, InvalidInput, OutOfAttempts, Submission
+from leaderboard.api import submit
 from tests.support.helpers import scores
 
 HOUR = timedelta(hours=1)
@@ -65,3 +67,43 @@ def test_a_player_without_attempts_costs_the_others_nothing(store):
     for _ in range(2):
         results = store.commit(match, token="m1", skip_closed=True)
         assert [result and result.score for result in results] == [None, 5]
+
+
+def test_only_what_is_refused_is_left_out(store, clock):
+    cup = store.board("cup", closes=clock.now, late=HOUR, attempts=1, update="add")
+    played = {"ana": clock.now - HOUR, "bo": clock.now, "cy": None}
+    match = [Submission(key, 1, at=at, board="cup") for key, at in played.items()]
+    results = store.commit([*match, match[0]], skip_closed=True)
+    assert [result and result.score for result in results] == [1, None, None, None]
+    assert scores(cup) == [("ana", 1)]
+
+
+def test_a_repeat_gives_the_first_results_whatever_has_happened_since(store, boards, clock):
+    cup = store.board("g:cup", attempts=1, closes=clock.now + HOUR, update="add")
+    cup.submit("bo", 1)
+    match = [Submission(key, 5, board="g:cup") for key in ("ana", "bo")]
+
+    def send():
+        both = store.submit("cy", {"g:all": 1, "g:soon": 1}, token="m2", skip_closed=True)
+        return [*store.commit(match, token="m1", skip_closed=True), *both.values()]
+
+    first = send()
+    assert [result and result.score for result in first] == [5, None, 1, None]
+    for change in (
+        lambda: cup.grant_attempts("bo"),
+        lambda: store.erase("bo"),
+        lambda: clock.advance(hours=1),
+    ):
+        change()
+        assert send() == first
+    assert (scores(cup), scores(store["g:soon"])) == ([("ana", 5)], [])
+
+
+def test_many_players_without_attempts_are_left_out_at_once(store):
+    calls = []
+    store.board("cup", attempts=1).submit_many({f"p{number}": 1 for number in range(50)})
+    match = [Submission(f"p{number}", 2, board="cup") for number in range(51)]
+    send = submit.send
+    with patch.object(submit, "send", lambda *args: calls.append(args) or send(*args)):
+        results = store.commit(match, skip_closed=True)
+    assert (len(calls), results.count(None), results[-1].score) == (2, 50, 2)

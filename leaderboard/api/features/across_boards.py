@@ -12,7 +12,17 @@ from leaderboard.api.session import MOST_TRIES, Session
 from leaderboard.backends import parts
 from leaderboard.backends.contract import ClockMoved, Scope, before_time
 from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
-from leaderboard.backends.records import ATTEMPTS, BATCH, HISTORY, NAME, PERIOD, SEAT, TOKEN, Record
+from leaderboard.backends.records import (
+    ATTEMPTS,
+    BATCH,
+    HISTORY,
+    NAME,
+    PARTS,
+    PERIOD,
+    SEAT,
+    TOKEN,
+    Record,
+)
 from leaderboard.rules.errors import RulesMismatch, StoreError, UnknownBoard
 from leaderboard.rules.results import Entry, RowEntry
 from leaderboard.rules.rows import KEY, Row
@@ -98,22 +108,33 @@ async def _entry_now(key: Key, address: Address) -> Entry | None:
 
 
 async def stored_rows(address: Address, keys: Sequence[Key]) -> StoredRows:
+    if address.rules.parts:
+        return await _full_rows(address, keys)
     scopes = [address.whole]
     if address.rules.cycle:
         periods = await address.session.records(address.stored, PERIOD, before_time(FOREVER))
         scopes = [Scope(address.board, each.item, each.time or 0) for each in periods]
     rows = StoredRows({}, {})
     for scope in scopes:
-        if address.rules.parts:
-            wanted = [parts.record_of(scope, key) for key in keys]
-            held = (await address.backend.fetch(address.stored, wanted)).records
-            full_rows = filter(None, (parts.row_of(address.layout, each) for each in held))
-            rows.by_period[scope] = {row[KEY]: row for row in full_rows}
-            continue
         stored = replace(scope, as_stored=True, memo=None)
         found, _ = await address.backend.lookup(stored, None, keys, "")
         rows.by_period[scope] = {row[KEY]: row for row, _ in found}
         rows.hidden.update((row[KEY], rank is None) for row, rank in found)
+    return rows
+
+
+async def _full_rows(address: Address, keys: Sequence[Key]) -> StoredRows:
+    """By the players' own records, which may outlast their period for a while."""
+    records: list[Record] = []
+    for key in keys:
+        records += await address.session.records(address.stored, PARTS, key)
+    scopes = {} if address.rules.cycle else {"": address.whole}
+    for record in sorted(records, key=lambda each: (each.time or 0, each.item)):
+        scopes.setdefault(record.item, Scope(address.board, record.item, record.time or 0))
+    rows = StoredRows({scope: {} for scope in scopes.values()}, {})
+    for record in records:
+        if row := parts.row_of(address.layout, record):
+            rows.by_period[scopes[record.item]][record.key] = row
     return rows
 
 

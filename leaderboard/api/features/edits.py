@@ -8,7 +8,15 @@ from leaderboard.api import submit
 from leaderboard.api.address import Address
 from leaderboard.api.features import history, name_index, parts
 from leaderboard.api.session import Transaction
-from leaderboard.backends.contract import HIDDEN_PLAYERS, Batch, GuardFailed, Scope, board_closed
+from leaderboard.backends.contract import (
+    HIDDEN_PLAYERS,
+    Batch,
+    GuardFailed,
+    Runs,
+    Scope,
+    Steps,
+    board_closed,
+)
 from leaderboard.backends.operations import PutRows, RemoveRange, RequireRow, Submit
 from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import DISPLAY, Record
@@ -38,7 +46,7 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
         return (await submit.submit(address.session, [submit.BoardSubmits(address, [checked])]))[0]
 
     async def write(transaction: Transaction) -> Result:
-        steps: submit.Steps = []
+        steps: Steps = []
         sent = checked
         if transaction.conflicts or (address.rules.parts and address.rules.tiers):
             if address.rules.history:
@@ -49,7 +57,7 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
                 raise InvalidInput(f"{shown(key)} has no seat in period {scope.period}")
         else:
             transaction.has_guessed = bool(address.rules.tiers or address.rules.history)
-        runs: submit.Runs = [(scope, [sent])]
+        runs: Runs = [(scope, [sent])]
         if address.rules.parts:
             runs = await parts.as_totals(address, runs, () if scope.expired else (0,), steps)
         results: list[Result] = await transaction.write([*steps, (scope, Submit(runs[0][1]))], True)

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
-from leaderboard.backends.contract import Batch, Scope, before_time
+from leaderboard.backends.contract import Batch, Scope, Steps, before_time
 from leaderboard.backends.operations import (
-    Operation,
     PutRecords,
     PutRows,
     RequireRecord,
@@ -42,8 +41,6 @@ from leaderboard.rules.values import Key, check_text, decode_data, tupled
 REPEAT = "\x1f"  # Follows a commit's token, with a number, for a player's further submissions.
 _REPEATED = re.compile(rf"{REPEAT}[0-9]+\Z")
 PAGES_AT_ONCE = 16  # That are replayed before other tasks get their turn.
-
-Steps = list[tuple[Scope, Operation]]
 
 
 def submit_id(page: HistoryPage, index: int, line: Line) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leaderboard.api.session import Session
-from leaderboard.backends.contract import Definition, GuardFailed, Scope, Span
+from leaderboard.backends.contract import Definition, GuardFailed, Scope, Span, Steps
 from leaderboard.backends.operations import Operation, PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import SEAT, Record, cohort_counter
 from leaderboard.rules.errors import BoardClosed, shown
@@ -56,7 +56,7 @@ async def seat(
     session: Session,
     scope: Scope,
     submits: Sequence[CheckedSubmit],
-    steps: list[tuple[Scope, Operation]],
+    steps: Steps,
     is_late: bool,
 ) -> dict[Key, str]:
     """The cohorts of those who are not on the board yet. Adds the `steps` that seat them.
@@ -88,7 +88,9 @@ async def seat(
     if is_late and newcomers:
         key, name = newcomers[0].key, scope.board.name
         cause = f"{shown(key)} has no seat in period {period} of board {name!r}, which is over"
-        raise BoardClosed(cause, name, period, key)
+        refusal, unseated = BoardClosed(cause, name, period, key), keys.keys() - cohorts.keys()
+        refusal.submits = [each for each in submits if each[0] in unseated]
+        raise refusal
     for key, tier in (await next_tiers(session, scope, newcomers)).items():
         taken, newest[tier] = take_seat(rules, tier, period, newest.get(tier, counters[tier].value))
         cohorts[key] = taken.cohort

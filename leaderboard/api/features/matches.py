@@ -1,20 +1,22 @@
 """Submits that belong together: to several boards, of several players, or by what they have now."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import partial
 from hashlib import blake2b
 from typing import Any
 
 from leaderboard.api import submit
 from leaderboard.api.address import Address
 from leaderboard.api.features.history import REPEAT
-from leaderboard.api.session import MOST_TRIES, Transaction
-from leaderboard.api.submit import BoardSubmits, Steps
-from leaderboard.backends.contract import CHUNK, NO_FAST_PATH
+from leaderboard.api.features.skip_closed import send_the_rest
+from leaderboard.api.session import Transaction
+from leaderboard.api.submit import BoardSubmits
+from leaderboard.backends.contract import CHUNK, NO_FAST_PATH, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import BATCH, TOKEN, Record
-from leaderboard.rules.errors import BoardClosed, InvalidInput, reason_of, refused, shown
+from leaderboard.rules.errors import InvalidInput, reason_of, refused, shown
 from leaderboard.rules.policy import SET, remembered
 from leaderboard.rules.results import (
     KEEP,
@@ -26,7 +28,7 @@ from leaderboard.rules.results import (
     replay_of,
 )
 from leaderboard.rules.rows import KEY
-from leaderboard.rules.submits import CheckedSubmit, time_of, with_options
+from leaderboard.rules.submits import CheckedSubmit, with_options
 from leaderboard.rules.values import Key, Score
 
 Revision = Callable[[dict[Any, Entry | None]], Any]
@@ -67,47 +69,15 @@ async def submit_to_boards(
     scores: Sequence[Score | Submission],
     shared: SubmitOptions,
     skip_closed: bool,
-) -> list[Result | None]:
+) -> Sequence[Result | None]:
     submits = _checked_for_boards(addresses, key, scores, shared)
-    return await _send_to_open(_send_to_each, addresses, submits, skip_closed)
-
-
-async def _send_to_each(
-    addresses: Sequence[Address], submits: Sequence[CheckedSubmit]
-) -> list[Result]:
+    if skip_closed:  # As a commit, whose receipts keep a repeat from adding what was left out.
+        return await _commit(addresses, submits, skip_closed)
     pairs = zip(addresses, submits, strict=True)
     groups = [BoardSubmits(address, [checked]) for address, checked in pairs]
-    return await submit.submit(addresses[0].session, groups)
-
-
-async def _send_to_open(
-    send: Callable[[Sequence[Address], Sequence[CheckedSubmit]], Awaitable[list[Result]]],
-    addresses: Sequence[Address],
-    submits: Sequence[CheckedSubmit],
-    skip_closed: bool,
-) -> list[Result | None]:
-    """A refused write changes nothing, so it can be sent again without what was refused."""
-    left, sent = list(range(len(submits))), []
-    # Each refusal leaves something out, unless the period has just turned.
-    for tries_left in range(len(submits) + MOST_TRIES, -1, -1):
-        try:
-            sent = await send([addresses[n] for n in left], [submits[n] for n in left])
-            break
-        except BoardClosed as closed:
-            if not (skip_closed and tries_left):
-                raise
-            left = [n for n in left if not _refuses(closed, addresses[n], submits[n])]
-            if not left:
-                break
-    _renew_fast_paths(set(addresses))
-    return list(map(dict(zip(left, sent, strict=True)).get, range(len(submits))))
-
-
-def _refuses(closed: BoardClosed, address: Address, checked: CheckedSubmit) -> bool:
-    key, _, _ = checked
-    if closed.board != address.board.name or closed.key not in (None, key):
-        return False
-    return closed.period in (None, address.scope(time_of(checked)).period)
+    results = await submit.submit(addresses[0].session, groups)
+    _renew_fast_paths(addresses)
+    return results
 
 
 def _renew_fast_paths(addresses: Iterable[Address]) -> None:
@@ -196,23 +166,26 @@ async def commit(
     submissions: Sequence[Submission],
     token: str | None,
     skip_closed: bool,
-) -> list[Result | None]:
+) -> Sequence[Result | None]:
     """The results come in the order of the submissions."""
-    submits = _checked_commit(addresses, submissions, token)
-    return await _send_to_open(_send_commit, addresses, submits, skip_closed)
+    return await _commit(addresses, _checked_commit(addresses, submissions, token), skip_closed)
 
 
-async def _send_commit(
-    addresses: Sequence[Address], checked: Sequence[CheckedSubmit]
-) -> list[Result]:
+async def _commit(
+    addresses: Sequence[Address], checked: Sequence[CheckedSubmit], skip_closed: bool
+) -> list[Result | None]:
     by_board = _by_board(addresses, checked)
 
-    async def send(transaction: Transaction) -> list[Result]:
-        results: dict[int, Result] = {}
+    async def send(skipped: Set[int], transaction: Transaction) -> list[Result | None]:
+        results: dict[int, Result | None] = {}
         steps: Steps = []
+        look = transaction.conflicts > 0 or len(skipped) == len(checked)
         for address, submits in by_board.items():
-            results |= await _replays(address, submits, steps, transaction.conflicts > 0)
-        transaction.has_guessed = bool(steps) and not transaction.conflicts  # That it is no repeat.
+            results |= await _replays(address, submits, steps, look)
+        if not skip_closed:  # With it, a submit without a first result may have been left out.
+            results = {number: result or replay_of(_ERASED) for number, result in results.items()}
+        results = dict.fromkeys(skipped) | results
+        transaction.has_guessed = bool(steps) and not look  # That it is no repeat.
         unsent = {
             address: fresh
             for address, submits in by_board.items()
@@ -223,9 +196,17 @@ async def _send_commit(
             results.update(zip(numbers, await submit.send(transaction, groups, steps), strict=True))
         return [results[number] for number in range(len(checked))]
 
+    def transact(skipped: Set[int]) -> Awaitable[list[Result | None]]:
+        boards = [address.board for address in by_board]
+        return addresses[0].session.transact(boards, partial(send, skipped))
+
     for address, submits in by_board.items():
         await submit.expire_if_due(address, len(submits), submit.has_token([*submits.values()]))
-    return await addresses[0].session.transact([address.board for address in by_board], send)
+    results = await (
+        send_the_rest(transact, addresses, checked) if skip_closed else transact(set())
+    )
+    _renew_fast_paths(by_board)
+    return results
 
 
 def _checked_commit(
@@ -266,8 +247,8 @@ def _receipt(address: Address, sent: Iterable[object]) -> Record:
 
 async def _replays(
     address: Address, submits: dict[int, CheckedSubmit], steps: Steps, look: bool
-) -> dict[int, Result]:
-    """The first results, if this board has had the commit. Otherwise adds steps that note it."""
+) -> dict[int, Result | None]:
+    """The first results that are left, if this board has had the commit. If not, it notes that."""
     if not (sent := _with_tokens(address, submits)):
         return {}
     new = _receipt(address, sent.values())
@@ -276,8 +257,8 @@ async def _replays(
         wanted = [old, *(Record(TOKEN, key, token) for key, token, _ in sent.values())]
         old, *tokens = (await address.backend.fetch(address.stored, wanted)).records
         if old.is_live(now):
-            firsts = (each.value[1] if each.is_live(now) else _ERASED for each in tokens)
-            return dict(zip(sent, map(replay_of, firsts), strict=True))
+            firsts = (replay_of(each.value[1]) if each.is_live(now) else None for each in tokens)
+            return dict(zip(sent, firsts, strict=True))
     # Only a window needs `stored`. A plain board's submits use `whole`, so it is opened once.
     scope = address.stored if address.rules.window else address.whole
     steps += (scope, RequireRecord(old)), (scope, PutRecords([new]))

@@ -10,9 +10,9 @@ from functools import partial
 from leaderboard.api.address import Address
 from leaderboard.api.directory import Directory
 from leaderboard.api.features import across_boards, hiding, league_seats
-from leaderboard.api.features.history import Steps, with_kept_segments
+from leaderboard.api.features.history import with_kept_segments
 from leaderboard.api.session import Session, Transaction
-from leaderboard.backends.contract import STORE, Scope
+from leaderboard.backends.contract import STORE, Scope, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord
 from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import (

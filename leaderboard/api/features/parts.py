@@ -7,10 +7,9 @@ from itertools import islice, zip_longest
 from leaderboard.api.address import Address
 from leaderboard.api.copies.pacing import Pace
 from leaderboard.api.features import history
-from leaderboard.api.features.history import Steps
 from leaderboard.api.session import Transaction
 from leaderboard.backends import parts as stored
-from leaderboard.backends.contract import CHUNK, HIDDEN_PLAYERS, Between, Scope, Span
+from leaderboard.backends.contract import CHUNK, HIDDEN_PLAYERS, Between, Runs, Scope, Span, Steps
 from leaderboard.backends.operations import PutRecords, PutStamp, RequireRecord
 from leaderboard.backends.records import PARTS, PERIOD, Record, open_page
 from leaderboard.rules import parts
@@ -20,8 +19,6 @@ from leaderboard.rules.rows import KEY, Range, Row, after_row, segments_of
 from leaderboard.rules.submits import CheckedSubmit, require_parts, time_of
 from leaderboard.rules.times import next_stamp
 from leaderboard.rules.values import Key, Score
-
-Runs = list[tuple[Scope, Sequence[CheckedSubmit]]]
 
 AT_ONCE = 100  # Players in one write of a long removal. Each may have a thousand parts.
 
@@ -131,7 +128,7 @@ async def remove_range(address: Address, within: Range) -> int:
 
 
 async def _records(address: Address, scope: Scope) -> AsyncIterator[Record]:
-    time, period = stored.time_of(scope), scope.period
+    time, period = stored.record_time(scope), scope.period
     which = None if time is None else Between((time, period + "\1"), (time, period), AT_ONCE)
     async for page in address.backend.records(address.stored, PARTS, which):
         for record in page:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
-from leaderboard.backends.contract import Batch, Scope
-from leaderboard.backends.operations import Operation, PutRecords, RequireRecord
+from leaderboard.backends.contract import Batch, Scope, Steps
+from leaderboard.backends.operations import PutRecords, RequireRecord
 from leaderboard.backends.parts import require_row
 from leaderboard.backends.records import ATTEMPTS, BATCH, FROZEN, Record
 from leaderboard.rules import tournaments
-from leaderboard.rules.errors import InvalidInput, shown
+from leaderboard.rules.errors import InvalidInput, OutOfAttempts, shown
 from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.submits import CheckedSubmit
 from leaderboard.rules.values import Key
@@ -26,11 +26,12 @@ async def spend_attempts(address: Address, submits: Sequence[tuple[Scope, Checke
     if frozen_now := [record for record in found[len(wanted) :] if record.value]:
         return [(address.stored, RequireRecord(record)) for record in frozen_now]
     counters = dict(zip(wanted, found, strict=False))
-    steps: list[tuple[Scope, Operation]] = [
-        (address.stored, RequireRecord(each)) for each in counters.values()
-    ]
+    steps: Steps = [(address.stored, RequireRecord(each)) for each in counters.values()]
     has_row: dict[tuple[Key, str], bool] = {}
-    for scope, (key, _, options) in submits:
+    refusal: OutOfAttempts | None = None
+    refused = []
+    for scope, submit in submits:
+        key, _, options = submit
         slot = key, scope.period
         if options and options.only:  # A submit that this keeps off uses no attempt.
             if slot not in has_row:
@@ -42,8 +43,15 @@ async def spend_attempts(address: Address, submits: Sequence[tuple[Scope, Checke
         has_row[slot] = True
         if not (options and options.update == CORRECT):
             counter, name = counters[slot], address.board.name
-            used = tournaments.with_one_used(rules, counter.value, key, name, scope.period)
-            counters[slot] = counter._replace(value=used, time=scope.start)
+            try:
+                used = tournaments.with_one_used(rules, counter.value, key, name, scope.period)
+                counters[slot] = counter._replace(value=used, time=scope.start)
+            except OutOfAttempts as error:
+                refusal = refusal or error
+                refused.append(submit)
+    if refusal:
+        refusal.submits = refused
+        raise refusal
     return [*steps, (address.stored, PutRecords(list(counters.values())))]
 
 
