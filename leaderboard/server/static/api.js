@@ -34,12 +34,12 @@ export function orNull(asking) {
   );
 }
 
-/** A 64-bit key does not fit a JavaScript number, so it is kept as written. */
+/** Integer keys become text, as they are in the URL. The server sends the largest ones so. */
 function parse(text) {
   const listsKeys = text.startsWith('{"keys":[');
-  return JSON.parse(text, (name, value, context) => {
+  return JSON.parse(text, (name, value) => {
     const isKey = typeof value === "number" && (listsKeys || name === "key");
-    return isKey ? (context?.source ?? String(value)) : value;
+    return isKey ? String(value) : value;
   });
 }
 
