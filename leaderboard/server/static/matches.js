@@ -1,14 +1,32 @@
 // A search, and its matches a page at a time. The server alone decides what matches.
 
-import { token } from "./api.js";
+import { get, token } from "./api.js";
 import { withWaitingPlayer } from "./parts.js";
 import { Standings } from "./standings.js";
-import { button, byId, element, setChildren, setSentence, withKey } from "./text.js";
+import { button, byId, element, nameOf, setChildren, setSentence, withKey } from "./text.js";
 
 const PAGE = 20; // So many of the longest keys still fit the query that refreshes them.
 const EVERY_COHORT = { cohort: "" };
 
 const sizeOf = ({ entries, unranked }) => entries.length + unranked.length;
+
+/** The entries that these keys have now. */
+async function readRanked(view, keys, signal) {
+  const entries = [];
+  for (let at = 0; at < keys.length; at += PAGE) {
+    const wanted = { key: keys.slice(at, at + PAGE), ...EVERY_COHORT };
+    entries.push(...(await view.entries("/among", wanted, signal)));
+  }
+  return keys.flatMap((key) => entries.filter((entry) => entry.key === key));
+}
+
+/** Those of these unranked players whom the viewer may see, and for an operator who is hidden. */
+async function readUnranked(view, players, signal) {
+  if (!players.length || !token.get() || view.teams)
+    return players.filter(({ isWaiting }) => isWaiting);
+  const { keys } = await get(`${view.path}/hidden`, {}, signal);
+  return players.map((player) => ({ ...player, hidden: keys.includes(player.key) }));
+}
 
 export class Matches {
   #view = null;
@@ -49,12 +67,15 @@ export class Matches {
     this.#show();
   }
 
+  /** A match may gain or lose their rank, as by a correction, and then changes lists. */
   async refresh(signal) {
     const search = this.#search;
     const page = search?.pages[search.at];
-    if (!page?.keys.length || search.isAway) return;
-    const entries = await this.#view.entries("/among", { key: page.keys, ...EVERY_COHORT }, signal);
-    page.entries = page.keys.flatMap((key) => entries.filter((entry) => entry.key === key));
+    if (!page || search.isAway) return;
+    const keys = page.players.map(({ key }) => key);
+    const entries = await readRanked(this.#view, keys, signal);
+    const others = page.players.filter(({ key }) => !entries.some((entry) => entry.key === key));
+    Object.assign(page, { entries, unranked: await readUnranked(this.#view, others, signal) });
     this.#show();
   }
 
@@ -70,7 +91,7 @@ export class Matches {
     const search = (this.#search = { q, pages: [], at: -1, asking: new AbortController() });
     await this.#turn(1);
     const [first] = search.pages;
-    if (search === this.#search && first?.unique) this.onPick(first.keys[0]);
+    if (search === this.#search && first?.unique) this.onPick(first.players[0].key);
   }
 
   /** Goes so many pages on, and reads that page if it is new. */
@@ -99,8 +120,9 @@ export class Matches {
       } while (page.next && !sizeOf(page));
       if (!pages.length)
         page.unranked = await withWaitingPlayer(this.#view, q, page.unranked, asking.signal);
-      const keys = page.entries.map(({ key }) => key);
-      if (keys.length || !pages.length) pages.push({ ...page, keys });
+      const ranked = page.entries.map((entry) => ({ key: entry.key, name: nameOf(entry) }));
+      const players = [...ranked, ...page.unranked];
+      if (players.length || !pages.length) pages.push({ ...page, players });
       else pages.at(-1).next = null;
     } catch (error) {
       search.problem = error.status ? error.message : "the server did not answer.";

@@ -111,3 +111,37 @@ def test_an_operator_finds_the_hidden_and_the_voided_and_a_visitor_does_not(page
     expect(found).to_have_count(0)
     search(page, "knox")
     expect(page.locator("#matched")).to_have_text("knox was not found.")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("do", "undo", "label"), [("Hide", "Unhide", "Hidden"), ("Void", "Restore", "No score here")]
+)
+def test_a_match_changes_lists_with_each_correction(page, make, do, undo, label):
+    visit(page, make(FIVE | {"Mallory Knox": 1}, history=3600))
+    sign_in(page)
+    expect(page.locator("#hidden-players")).to_be_visible()
+    search(page, "knox")
+    ranked, unranked = names(page, "#matches"), page.locator("#unranked .hint")
+    page.locator("#matches .manage").click()
+    press(page, do)
+    expect(unranked).to_have_text([label])
+    expect(ranked).to_have_count(0)
+    press(page, "Close")
+    search(page, "mallory")
+    page.locator("#unranked button").click()
+    press(page, undo)
+    expect(ranked).to_have_text(["Mallory Knox"])
+    expect(unranked).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_match_who_lacked_parts_gets_their_rank(page, make):
+    board = make(parts=2, order="low")
+    board.submit("ana", 70, part="first")
+    visit(page, board)
+    search(page, "ana")
+    expect(page.locator("#unranked .hint")).to_have_text("Not ranked yet")
+    board.submit("ana", 71, part="second")
+    expect(page.locator("#matches .score")).to_have_text("141")
+    expect(page.locator("#unranked li")).to_have_count(0)
