@@ -4,6 +4,7 @@ import { choose } from "./choices.js";
 import { placeText } from "./league.js";
 import { Matches } from "./matches.js";
 import { hideFollowedParts, readParts, showFollowedParts } from "./parts.js";
+import { readName } from "./players.js";
 import { columnsOf } from "./scores.js";
 import { Standings } from "./standings.js";
 import { byId, nameOf, setSentence, setText } from "./text.js";
@@ -52,11 +53,12 @@ export class Finder {
       view.around(key, signal),
       readParts(view, key, signal),
     ]);
-    if (key !== view.followed) return undefined;
     const own = entries.find((entry) => entry.key === key);
+    const name = own ? nameOf(own) : await readName(view, key, signal);
+    if (key !== view.followed) return undefined;
     this.#table.marked = key;
     this.#table.show(entries, view.columns);
-    setSentence(byId("found"), own ? nameOf(own) : key, placeText(view, own, count));
+    setSentence(byId("found"), name, placeText(view, own, count));
     showFollowedParts(view, parts);
     if (this.#isJustPicked) byId("parts").scrollIntoView({ block: "nearest" });
     this.#isJustPicked = false;

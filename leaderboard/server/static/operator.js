@@ -1,8 +1,9 @@
 // Whether the viewer is an operator, and their list of hidden players.
 
 import { get, token } from "./api.js";
-import { closePlayerDialog, openPlayerDialog, readEntry } from "./player_dialog.js";
-import { button, byId, counted, element, nameOf, setChildren, setText, withKey } from "./text.js";
+import { closePlayerDialog, openPlayerDialog } from "./player_dialog.js";
+import { readName } from "./players.js";
+import { button, byId, counted, element, setChildren, setText, withKey } from "./text.js";
 
 const MOST_NAMED = 50; // Each costs a request. The others are listed by key.
 
@@ -35,8 +36,7 @@ function listed(view, [key, name]) {
 export async function showHidden(view, signal) {
   if (!token.get() || view.teams) return;
   const { keys } = await get(`${view.path}/hidden`, {}, signal);
-  const learn = async (key) =>
-    names.set(key, nameOf((await readEntry(view, key, signal)) ?? { key }));
+  const learn = async (key) => names.set(key, await readName(view, key, signal));
   await Promise.all(
     keys
       .slice(0, MOST_NAMED)

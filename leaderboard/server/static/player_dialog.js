@@ -6,6 +6,7 @@ import { hiding, removingPart, settingScore, voiding } from "./corrections.js";
 import { addOtherBoards, clearOtherBoards } from "./other_boards.js";
 import { askForPart, clearPlayerParts, readParts, showPlayerParts } from "./parts.js";
 import { moment, periodKey, periodName } from "./periods.js";
+import { readEntry, readProfile } from "./players.js";
 import { asTime, formatsFor, scoreText } from "./scores.js";
 import { button, byId, element, nameOf, number, setChildren, setText } from "./text.js";
 import { parseScore } from "./typed_scores.js";
@@ -16,10 +17,6 @@ const dialog = byId("player-dialog");
 const outcome = byId("player-outcome");
 
 let open = null; // The view, key and period that the dialog was opened on, and what it has read.
-
-export function readEntry({ path, period }, key, signal) {
-  return orNull(get(`${path}/entries/-`, { key, period, profiles: true }, signal));
-}
 
 export async function openPlayerDialog(view, key) {
   closePlayerDialog();
@@ -113,8 +110,9 @@ function showOffer(offer) {
 async function show(player) {
   const { view, key, period, place } = player;
   const { signal } = player.reading;
-  const [entry, { keys }, history, parts] = await Promise.all([
+  const [entry, profile, { keys }, history, parts] = await Promise.all([
     readEntry({ path: view.path, period }, key, signal),
+    readProfile(view, key, signal),
     get(`${view.path}/hidden`, {}, signal),
     view.rules.history &&
       orNull(get(`${view.path}/entries/-/history`, { key, limit: MOST_SUBMITS }, signal)),
@@ -122,7 +120,8 @@ async function show(player) {
   ]);
   const [hidden, submits] = [keys.includes(key), history?.submits ?? []];
   // Without an entry, the name that the dialog had is better than the key.
-  player.name = entry ? nameOf(entry) : (player.name ?? nameOf({ key, data: submits[0]?.data }));
+  player.name ??= nameOf({ key, profile, data: submits[0]?.data });
+  if (entry) player.name = nameOf(entry);
   player.hiding = hiding(player, !hidden);
   const formats = formatsFor(view.columns, entry ? [entry, ...submits] : submits);
   const rank = hidden ? "Hidden" : entry?.rank && `Rank ${number(entry.rank)}`;

@@ -1,5 +1,7 @@
 """Searching, and following the player who was found."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.server.page.browsing import FIVE, call, expect, names, press, search, sign_in, visit
@@ -145,3 +147,28 @@ def test_a_match_who_lacked_parts_gets_their_rank(page, make):
     board.submit("ana", 71, part="second")
     expect(page.locator("#matches .score")).to_have_text("141")
     expect(page.locator("#unranked li")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_player_without_an_entry_keeps_their_name_unless_hidden(page, make, name):
+    key, board = f"p{name}", make(FIVE, cycle="yearly")
+    last_year = datetime(datetime.now(UTC).year, 1, 1, tzinfo=UTC) - timedelta(days=9)
+    board.submit(key, 1, at=last_year.isoformat())
+    call(board, key, "Greta")
+    visit(page, board, f"&player={key}")
+    found = page.locator("#found")
+    expect(found).to_have_text("Greta is not ranked here.")
+    ok(board.send("PUT", f"/hidden/{key}"), 204)
+    expect(found).to_have_text(f"{key} is not ranked here.")
+
+
+@pytest.mark.slow
+def test_an_operator_sees_the_name_of_a_player_with_no_entry_at_all(page, make, name):
+    key, board = f"p{name}", make(FIVE)
+    call(board, key, "Greta")
+    ok(board.send("PUT", f"/hidden/{key}"), 204)
+    visit(page, board, f"&player={key}")
+    sign_in(page)
+    expect(page.locator("#found")).to_have_text("Greta is not ranked here.")
+    press(page, f"Greta ({key})")
+    expect(page.locator("#player-name")).to_have_text("Greta")
