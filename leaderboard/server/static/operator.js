@@ -1,7 +1,7 @@
 // Whether the viewer is an operator, and their list of hidden players.
 
 import { get, token } from "./api.js";
-import { closePlayerDialog, openPlayerDialog } from "./player_dialog.js";
+import { openPlayerDialog } from "./player_dialog.js";
 import { readName } from "./players.js";
 import { button, byId, counted, element, setChildren, setText, withKey } from "./text.js";
 
@@ -19,10 +19,9 @@ export function showSession() {
   byId("sign-out").hidden = !token.get();
 }
 
-/** Takes all that only an operator may see off the page. */
+/** Takes the hidden players, and the rows' buttons, off the page. */
 export function closeTools() {
   names.clear();
-  closePlayerDialog();
   setChildren(byId("hidden-list"), []);
   showTools(false);
 }

@@ -6,7 +6,7 @@ import { forgetBoards, labelOf, readBoards } from "./boards.js";
 import { choose, chosen, onChoice } from "./choices.js";
 import { setClock } from "./clock.js";
 import { setUpDisplay } from "./display.js";
-import { openPlayerDialog } from "./player_dialog.js";
+import { closePlayerDialog, openPlayerDialog } from "./player_dialog.js";
 import { Finder } from "./finder.js";
 import { showHeading, showStatus, showTitle } from "./heading.js";
 import { drawHistogram, readHistogram } from "./histogram.js";
@@ -92,7 +92,7 @@ async function followDetails(signal) {
     const moved =
       (await view.findLastPeriod(signal)) !== view.lastPeriod ||
       (await view.findCohort(signal)) !== view.cohort;
-    if (moved || before !== JSON.stringify(view.columns)) return open();
+    if (moved || before !== JSON.stringify(view.columns)) return reload();
     const [score, histogram] = await Promise.all([
       finder.refresh(signal),
       readHistogram(view, signal),
@@ -164,6 +164,7 @@ function forgetToken() {
   token.set("");
   showSession();
   forgetBoards();
+  closePlayerDialog();
   reset();
 }
 
@@ -193,7 +194,7 @@ async function start() {
   }
 }
 
-/** Leaves nothing of the last view on the page. */
+/** Leaves nothing of the last view on the page, but for an open dialog. */
 function reset() {
   running.abort();
   view = new View(chosen());
@@ -207,9 +208,15 @@ function reset() {
   for (const id of ["tournament", "empty", "spread"]) byId(id).hidden = true;
 }
 
-function open() {
+/** For a view that has changed by itself. An operator may be in the middle of a correction. */
+function reload() {
   reset();
   start();
+}
+
+function open() {
+  closePlayerDialog();
+  reload();
 }
 
 byId("unlock").addEventListener("submit", (event) => {

@@ -180,3 +180,15 @@ def test_the_keyboard_works_after_the_dialog_of_a_player_who_has_left(page, make
     expect(names(page).nth(2)).to_be_focused()
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_the_dialog_stays_while_the_page_moves_to_another_cohort(page, make, name):
+    board = make(FIVE, cycle="yearly", tiers=["wood", "iron"], size=9, history=3600)
+    visit(page, board, "&player=late")
+    sign_in(page)
+    press(page, "Manage ed")
+    expect(page.locator("#hide")).to_be_visible()
+    board.submit("late", 1)
+    expect(page.locator("#facts")).to_contain_text("wood, cohort 1")
+    press(page, "Hide")
+    says(page, f"Hidden on {name}.")
