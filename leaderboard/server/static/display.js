@@ -35,12 +35,21 @@ const SHORTCUTS = {
 };
 
 let typedAhead = -Infinity; // When a letter last went to a picker.
+let tabbedTo = null; // The control that Tab has reached, until it or the pointer is used.
 
-/** A picker keeps the focus after a choice, so it gets a shortcut's letter only inside a word. */
+const hasOptionFrom = ({ options }, letter) =>
+  [...options].some(({ text }) => text.toLowerCase().startsWith(letter));
+
+/**
+ * A picker keeps the focus after a choice. So it gets a shortcut's letter only inside a word, or
+ * where the viewer has just come to it and an option starts with that letter.
+ */
 function isTyping({ target, key, timeStamp }) {
   if (!target.matches("select")) return target.matches("input:not(#place), dialog, dialog *");
+  const letter = key.toLowerCase();
   const inWord = timeStamp - typedAhead < TYPE_AHEAD_MS;
-  if (key.length !== 1 || (SHORTCUTS[key.toLowerCase()] && !inWord)) return false;
+  const startsWord = target === tabbedTo && hasOptionFrom(target, letter);
+  if (key.length !== 1 || (SHORTCUTS[letter] && !inWord && !startsWord)) return false;
   typedAhead = timeStamp;
   return true;
 }
@@ -57,6 +66,8 @@ export function setUpDisplay() {
     "fullscreenchange",
     () => document.fullscreenElement || setStage(false),
   );
+  addEventListener("keyup", ({ key, target }) => key === "Tab" && (tabbedTo = target));
+  for (const used of ["change", "pointerdown"]) addEventListener(used, () => (tabbedTo = null));
   addEventListener("keydown", (event) => {
     const act = SHORTCUTS[event.key?.toLowerCase()];
     if (isTyping(event) || !act || event.ctrlKey || event.metaKey || event.altKey) return;

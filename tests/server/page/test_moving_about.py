@@ -145,3 +145,16 @@ def test_it_works_where_storage_is_denied(page, tmp_path):
         expect(page.locator("html")).to_have_attribute("data-theme", "dark")
         sign_in(page)
         expect(page.get_by_label("Manage ana")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_picker_that_is_reached_by_tab_takes_a_shortcuts_letter(page, make):
+    board = make(segments=["faction"])
+    board.submit("ana", 1, segments={"faction": "elves"})
+    visit(page, board)
+    expect(page.locator("#segment option")).to_have_count(2)
+    page.locator("#rows").focus()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("f")
+    expect(page.locator("#segment")).to_have_value("faction:elves")
+    assert "stage=" not in page.url
