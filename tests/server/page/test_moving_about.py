@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import leaderboard
-from tests.server.page.browsing import FIVE, describe, expect, names, sign_in, visit
+from tests.server.page.browsing import CROWD, FIVE, describe, expect, names, sign_in, visit
 from tests.server.running import Board, environment, serve
 from tests.support.servers import require
 
@@ -158,3 +158,12 @@ def test_a_picker_that_is_reached_by_tab_takes_a_shortcuts_letter(page, make):
     page.keyboard.press("f")
     expect(page.locator("#segment")).to_have_value("faction:elves")
     assert "stage=" not in page.url
+
+
+@pytest.mark.slow
+def test_the_places_on_show_are_one_line_on_a_phone(page, make):
+    page.set_viewport_size({"width": 320, "height": 700})
+    visit(page, make(CROWD), "&from=201")
+    places = page.locator("#places")
+    expect(places).to_have_text("201–210 of 300")
+    assert places.evaluate("it => it.clientHeight < 2 * parseFloat(getComputedStyle(it).fontSize)")
