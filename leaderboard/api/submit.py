@@ -1,18 +1,17 @@
 """Sends checked submits, with the guards and records that the board's features add to them."""
 
-import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 from leaderboard.api import expiry
 from leaderboard.api.address import Address
 from leaderboard.api.features import history, league_seats, parts, tournaments
 from leaderboard.api.session import Session, Transaction
+from leaderboard.api.turns import takes_turns, transact_in_turn
 from leaderboard.backends.contract import Batch, GuardFailed, Runs, Scope, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord, Submit
 from leaderboard.backends.records import TOKEN, Record
@@ -20,8 +19,7 @@ from leaderboard.rules.policy import CORRECT
 from leaderboard.rules.results import Result
 from leaderboard.rules.submits import CheckedSubmit, time_of
 from leaderboard.rules.times import FOREVER
-
-_turns: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+from leaderboard.rules.values import Key
 
 
 class BoardSubmits(NamedTuple):
@@ -31,14 +29,15 @@ class BoardSubmits(NamedTuple):
 
 async def submit(session: Session, groups: Sequence[BoardSubmits]) -> list[Result]:
     """One atomic write to boards of one family."""
-    now, reads_first = session.backend.now(), False
+    now, in_turn = session.backend.now(), False
     for address, submits in groups:
         with_token = has_token(submits)
         if not address.expiry_not_due(with_token).holds(now):
             await expire_if_due(address, len(submits), with_token)
-        reads_first = reads_first or bool(address.rules.parts or address.rules.attempts)
-    if reads_first and session.on_loop:
-        return await _submit_in_turn(session, groups)
+        in_turn = in_turn or takes_turns(address)
+    if in_turn:
+        players = {address: keys_of(submits) for address, submits in groups}
+        return await transact_in_turn(players, partial(send, groups=groups))
     try:  # Nearly every first try succeeds, and so needs nothing of what `transact` sets up.
         return await send(first := Transaction(session, 0, None), groups)
     except GuardFailed:
@@ -46,20 +45,15 @@ async def submit(session: Session, groups: Sequence[BoardSubmits]) -> list[Resul
     return await session.transact(boards, partial(send, groups=groups), failed=first)
 
 
-async def _submit_in_turn(session: Session, groups: Sequence[BoardSubmits]) -> list[Result]:
-    """Tasks that read and write one player's record together would all conflict, so they queue."""
-    address, ((key, _, _), *_) = groups[0]
-    name = asyncio.get_running_loop(), address.family, key
-    async with _turns.setdefault(name, asyncio.Lock()):
-        boards = [address.board for address, _ in groups]
-        return await session.transact(boards, partial(send, groups=groups))
-
-
 async def expire_if_due(address: Address, submits: int, with_token: bool) -> None:
     """Call this ahead of a transaction: inside one, its write would wait for that one's pause."""
     if address.expires or with_token:
         await address.expiry.run_if_due(submits)
     await expiry.sweep_if_due(address.session)
+
+
+def keys_of(submits: Iterable[CheckedSubmit]) -> Iterable[Key]:
+    return (key for key, _, _ in submits)
 
 
 def has_token(submits: Sequence[CheckedSubmit]) -> bool:

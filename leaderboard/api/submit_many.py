@@ -15,6 +15,7 @@ from leaderboard.api.address import (
     period_kept_changing,
 )
 from leaderboard.api.session import MOST_TRIES, Transaction
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import CHUNK, Batch, ClockMoved, WritesRefused
 from leaderboard.backends.diagnostics import BOARD_CHANGED, note_retry
 from leaderboard.backends.operations import PutRecords, RequireRecord
@@ -74,15 +75,17 @@ class BatchJob(Follower):
             await submit.expire_if_due(
                 address, len(chunk), bool(self._token) or submit.has_token(chunk)
             )
-            await self._send_next_chunk(address, submits)
+            await self._send_next_chunk(address, submits, chunk)
 
-    async def _send_next_chunk(self, address: Address, submits: Sequence[CheckedSubmit]) -> None:
+    async def _send_next_chunk(
+        self, address: Address, submits: Sequence[CheckedSubmit], chunk: Sequence[CheckedSubmit]
+    ) -> None:
         for tries in range(MOST_TRIES):
             if tries:
                 note_retry(tries, address.board.name, BOARD_CHANGED)
             with suppress(ClockMoved):
                 send = partial(self._try_next_chunk, address, submits)
-                return await address.session.transact([address.board], send)
+                return await transact_in_turn({address: submit.keys_of(chunk)}, send)
         raise period_kept_changing()
 
     async def _try_next_chunk(

@@ -225,17 +225,48 @@ def test_processes_that_submit_parts_for_one_player_lose_none(place, spawn, proc
     assert len(board.history("ana", 1000)) == count + 20
 
 
+def two_players(number):
+    """In either order, in which tasks could wait for each other."""
+    keys = ("ana", "bo") if number % 2 else ("bo", "ana")
+    return [Submission(key, 2, board="b", part=str(number)) for key in keys]
+
+
+WRITES = {  # Each for the part with the number n, and what that part is worth afterwards.
+    "submit": (lambda store, board, n: board.submit("ana", 2, part=str(n)), 2),
+    "skip_closed": (
+        lambda store, board, n: store.submit("ana", {"b": 2}, part=str(n), skip_closed=True),
+        2,
+    ),
+    "commit": (lambda store, board, n: store.commit(two_players(n)), 2),
+    "submit_many": (lambda store, board, n: board.submit_many({"ana": 2}, part=str(n)), 2),
+    "set_score": (lambda store, board, n: board.set_score("ana", 2, part=str(n)), 2),
+    "amend": (lambda store, board, n: board.amend("ana", data={"n": n}), 1),
+    "remove": (lambda store, board, n: board.remove("ana", part=str(n)), 0),
+    "void": (lambda store, board, n: board.void("ana", token=str(n)), 0),
+}
+
+
 @shared
 def test_one_players_tasks_take_turns_and_so_never_conflict(place):
     (target, options), calls = place.address(), []
 
-    async def play():
-        async with await aio.connect(target, **options, observe=calls.append) as store:
-            board = await store.board("b", parts="all")
-            await asyncio.gather(*(board.submit("ana", 1, part=str(n)) for n in range(50)))
-            return await board.score("ana")
+    async def play(store, write):
+        board = await store.board("b", parts="all", history=600)
+        await board.submit_many(
+            [Submission("ana", 1, part=str(n), token=str(n)) for n in range(20)]
+        )
+        await asyncio.gather(*(write(store, board, n) for n in range(20)))
+        score = await board.score("ana") or 0
+        await store.drop("b")
+        return score
 
-    assert (asyncio.run(play()), sum(call.retries for call in calls)) == (50, 0)
+    async def play_all():
+        async with await aio.connect(target, **options, observe=calls.append) as store:
+            for name, (write, worth) in WRITES.items():
+                score, retries = await play(store, write), sum(call.retries for call in calls)
+                assert (score, retries) == (20 * worth, 0), name
+
+    asyncio.run(play_all())
 
 
 def test_parts_that_outlast_their_period_are_still_exported(store, clock, monkeypatch):

@@ -8,6 +8,7 @@ from leaderboard.api import submit
 from leaderboard.api.address import Address
 from leaderboard.api.features import history, name_index, parts
 from leaderboard.api.session import Transaction
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import (
     HIDDEN_PLAYERS,
     Batch,
@@ -63,7 +64,7 @@ async def set_score(address: Address, checked: CheckedSubmit) -> Result:
         results: list[Result] = await transaction.write([*steps, (scope, Submit(runs[0][1]))], True)
         return results[0]
 
-    return await address.session.transact([address.board], write)
+    return await transact_in_turn({address: [key]}, write)
 
 
 async def amend(address: Address, key: Key, options: policy.Options) -> bool:
@@ -82,7 +83,7 @@ async def amend(address: Address, key: Key, options: policy.Options) -> bool:
         await transaction.write([(scope, require_row(scope, key, old)), *note, *edits])
         return True
 
-    return await address.session.transact([address.board], write)
+    return await transact_in_turn({address: [key]}, write)
 
 
 async def remove(address: Address, key: Key) -> bool:

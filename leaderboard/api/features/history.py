@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import Batch, Scope, Steps, before_time
 from leaderboard.backends.operations import (
     PutRecords,
@@ -287,7 +288,7 @@ async def void(
         await transaction.write([*guards, *edits], ranked=feeds)  # A feed gives the ranks too.
         return {address: outcome for address, outcome in planned.items() if outcome}
 
-    outcomes = await addresses[0].session.transact([each.board for each in addresses], write)
+    outcomes = await transact_in_turn({address: [key] for address in addresses}, write)
     return {each.board.name: await _result(each, key, its) for each, its in outcomes.items()}
 
 

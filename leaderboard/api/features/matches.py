@@ -13,6 +13,7 @@ from leaderboard.api.features.history import REPEAT
 from leaderboard.api.features.skip_closed import send_the_rest
 from leaderboard.api.session import Transaction
 from leaderboard.api.submit import BoardSubmits
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import CHUNK, NO_FAST_PATH, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord, RequireRow
 from leaderboard.backends.records import BATCH, TOKEN, Record
@@ -197,8 +198,8 @@ async def _commit(
         return [results[number] for number in range(len(checked))]
 
     def transact(skipped: Set[int]) -> Awaitable[list[Result | None]]:
-        boards = [address.board for address in by_board]
-        return addresses[0].session.transact(boards, partial(send, skipped))
+        players = {address: submit.keys_of(its.values()) for address, its in by_board.items()}
+        return transact_in_turn(players, partial(send, skipped))
 
     for address, submits in by_board.items():
         await submit.expire_if_due(address, len(submits), submit.has_token([*submits.values()]))

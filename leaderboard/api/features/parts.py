@@ -8,6 +8,7 @@ from leaderboard.api.address import Address
 from leaderboard.api.copies.pacing import Pace
 from leaderboard.api.features import history
 from leaderboard.api.session import Transaction
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends import parts as stored
 from leaderboard.backends.contract import CHUNK, HIDDEN_PLAYERS, Between, Runs, Scope, Span, Steps
 from leaderboard.backends.operations import PutRecords, PutStamp, RequireRecord
@@ -155,8 +156,9 @@ async def _remove(
         if start:
             scope = Scope(scope.board, scope.period, scope.start)
             await pace.rest(writers=True)
-        write = partial(_remove_some, address, scope, keys[start : start + AT_ONCE], part, within)
-        count += await address.session.transact([address.board], write)
+        some = keys[start : start + AT_ONCE]
+        write = partial(_remove_some, address, scope, some, part, within)
+        count += await transact_in_turn({address: some}, write)
     return count
 
 

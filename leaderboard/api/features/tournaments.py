@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
+from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import Batch, Scope, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord
 from leaderboard.backends.parts import require_row
@@ -90,4 +91,4 @@ async def grant_attempts(address: Address, key: Key, more: int, token: str | Non
 
     if token:
         await address.expiry.run_if_due(1)
-    return await session.transact([address.board], grant)
+    return await transact_in_turn({address: [key]}, grant)
