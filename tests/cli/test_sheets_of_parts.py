@@ -175,6 +175,21 @@ def test_parts_are_counted_in_each_period(cli):
     assert cli.scores("top b --period 2021") == [("ana", 13)]
 
 
+@pytest.mark.parametrize(("rules", "options"), [("--parts all", "--part round"), ("", "")])
+def test_rows_of_different_periods_are_not_said_to_merge(cli, rules, options):
+    cli(f"create b --cycle 2020-01-01,2021-01-01,2022-01-01 {rules}")
+    rows = ["ana,1,4,2020-05-01", "ana,1,6,2021-05-01", "bo,1,1,2021-05-01", "bo,1,2,2021-05-02"]
+    text = "\n".join(["name,round,points,date", *rows])
+    said = cli(f"import b - --score points {options}", stdin=text).err
+    assert "'bo' has 2 rows" in said
+    assert "'ana'" not in said
+
+
+def test_parts_that_merge_are_not_counted_as_keys(cli):
+    text = "name,round,points\n" + "".join(f"ana,{number},1\n" for number in range(8)) * 2
+    assert "3 more cases" in cli("rank - --part round", stdin=text).err
+
+
 def test_a_board_that_exists_keeps_its_parts(cli, at_store):
     cli(f"import b - --part round --parts 2 {at_store}", stdin=SERIES)
     cli(f"create plain {at_store}")

@@ -17,7 +17,7 @@ from leaderboard.api.tooling import blocking_index_names, build_whole
 from leaderboard.cli import options, output
 from leaderboard.cli.seasons import season_dates, why_no_season
 from leaderboard.cli.sheets.display import columns_of, display_of
-from leaderboard.cli.sheets.errors import BadCells, BadRows
+from leaderboard.cli.sheets.errors import BadCells, BadRows, convert_all
 from leaderboard.cli.sheets.options import SheetOptions
 from leaderboard.cli.sheets.parts import group_change_remarks, unranked_remarks
 from leaderboard.cli.sheets.reader import merge_remarks, read_sheet
@@ -118,6 +118,8 @@ def import_(
         rules = None if existing else _rules(sheet) | asked_rules | options.given(update=update)
         board = _submit(store, name, sheet, rules, update)
 
+        if isinstance(board, PeriodicBoard) and sheet.times:
+            sheet.periods = convert_all(sheet.times, board.key)
         players = len(board)
         if existing or players < len(sheet.keys):
             sheet.remarks += merge_remarks(sheet, (), asked.update)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from leaderboard import Board, InvalidInput, PeriodicBoard
+from leaderboard import Board, InvalidInput
 from leaderboard.cli.results import too_few_parts
 from leaderboard.cli.sheets.errors import MAX_LISTED, BadRows, convert_all
 from leaderboard.cli.sheets.header import folded
@@ -67,9 +67,7 @@ def unranked_remarks(sheet: Sheet, board: Board, group: str = "") -> Iterator[st
     needed = board.rules.parts
     if not isinstance(needed, int) or sheet.order[0] == "high":
         return
-    periods: Sequence[str | None] = [None] * len(sheet.keys)
-    if isinstance(board, PeriodicBoard) and sheet.times:
-        periods = convert_all(sheet.times, board.key)
+    periods = sheet.periods or [""] * len(sheet.keys)
     distinct = dict.fromkeys(zip(periods, sheet.keys, sheet.parts, strict=True))
     short = []
     for (period, key), count in Counter(each[:2] for each in distinct).items():

@@ -104,10 +104,9 @@ def read_sheet(
 
 
 def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) -> Iterator[str]:
-    """Remarks on keys that have several rows with the same part and `segments`."""
-    columns = [sheet.keys, *(sheet.segments[name] for name in segments)]
-    if sheet.parts:
-        columns.append(sheet.parts)
+    """Remarks on keys that have several rows with the same period, part and `segments`."""
+    groups = (sheet.segments[name] for name in segments)
+    columns = [sheet.keys, *groups, *filter(None, (sheet.periods, sheet.parts))]
     counts = Counter(zip(*columns, strict=True))
     merged = [player for player, count in counts.items() if count > 1]
     lines: dict[tuple[object, ...], list[str]] = {player: [] for player in merged[:MERGES_SHOWN]}
@@ -120,7 +119,8 @@ def merge_remarks(sheet: Sheet, segments: Sequence[str], update: Update | None) 
         part = f" for {sheet.part_title} {shown(player[-1])}" if sheet.parts else ""
         yield f"{shown(player[0])} has {counts[player]:,} rows{part} ({where}); {rule}"
     if merged[MERGES_SHOWN:]:
-        yield f"the same goes for {counted(len(merged) - MERGES_SHOWN, 'more key')}"
+        what = "more case" if sheet.parts or sheet.periods else "more key"
+        yield f"the same goes for {counted(len(merged) - MERGES_SHOWN, what)}"
     adds_up_low = update == "add" and sheet.order[0] == "low" and not sheet.parts
     if adds_up_low and len(set(counts.values())) > 1:
         player = min(counts, key=counts.__getitem__)

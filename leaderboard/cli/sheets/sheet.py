@@ -35,6 +35,7 @@ class Sheet:
     parts: Sequence[str] = ()
     part_title: str = ""
     counted_parts: int | Literal["all"] | None = None
+    periods: Sequence[str] = ()  # Of each row, if they go to a periodic board by their dates.
     title: str = ""
     has_header: bool = True  # Whether the file names its columns.
     remarks: list[str] = field(default_factory=list)
