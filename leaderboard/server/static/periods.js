@@ -63,8 +63,8 @@ export function tense(view) {
   return period.key === "previous" || period.key < current.key ? -1 : 1;
 }
 
-/** Such as "Last week, Dec 21 – 27, 2026". */
-export function periodName(view, choice) {
+/** Such as "Last week, Dec 21 – 27, 2026". With `datesOnly`, it stays true as time passes. */
+export function periodName(view, choice, { datesOnly = false } = {}) {
   const [period, current] = [find(view, choice), view.summary.current_period];
   const hasSeasons = view.seasons.length > 0;
   const wording = hasSeasons ? SEASONS : CYCLES[view.rules.cycle];
@@ -73,7 +73,8 @@ export function periodName(view, choice) {
   if (hasSeasons && OUTSIDE_SEASONS.has(period.key)) return OUTSIDE_SEASONS.get(period.key);
   if (!period.start) return choice === "previous" ? previous : period.key;
   const word = period === current ? present : period.end === current?.start && previous;
-  return [word, dates(period, style, view.rules.tz ?? "UTC")].filter(Boolean).join(", ");
+  const when = dates(period, style, view.rules.tz ?? "UTC");
+  return word && !datesOnly ? `${word}, ${when}` : when;
 }
 
 /** In the viewer's time zone, which it names. */

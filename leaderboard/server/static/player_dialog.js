@@ -21,7 +21,8 @@ let open = null; // The view, key and period that the dialog was opened on, and 
 export async function openPlayerDialog(view, key) {
   closePlayerDialog();
   const period = periodKey(view); // It stays, though the page may move on to the next.
-  const place = labelOf(view.board) + (period ? ` (${periodName(view, period)})` : "");
+  const when = period && ` (${periodName(view, period, { datesOnly: true })})`;
+  const place = labelOf(view.board) + when;
   const player = (open = { view, key, period, place, reading: new AbortController() });
   setText(byId("player-name"), key);
   byId("new-score").replaceChildren(...view.columns.map(field));

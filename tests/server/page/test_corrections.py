@@ -108,7 +108,7 @@ def test_a_score_is_set_in_the_period_that_was_shown(page, make):
     with page.expect_response(lambda got: got.url.partition("?")[0].endswith(board.path)):
         page.once("dialog", lambda question: question.accept())
     set_score(page, "7")
-    expect(page.locator("#player-outcome")).to_contain_text(f"{year - 1})")
+    expect(page.locator("#player-outcome")).to_contain_text(f"({year - 1})")
     scores = [
         ok(board.get("/entries/ed", period=each))["score"] for each in ("previous", "current")
     ]
