@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from leaderboard.api.address import Address
 from leaderboard.api.session import Transaction
+from leaderboard.rules.errors import StoreError
 from leaderboard.rules.values import Key
 
 T = TypeVar("T")
@@ -36,7 +37,26 @@ async def transact_in_turn(
     if not 0 < len(wanted) <= MOST_PLAYERS:
         return await session.transact(boards, fn)
     store = asyncio.get_running_loop(), id(session.backend)
+    held: dict[object, asyncio.Lock] = {}
     async with AsyncExitStack() as turns:
         for player in sorted(wanted):  # In one order, so that no two tasks wait for each other.
-            await turns.enter_async_context(_locks.setdefault((store, player), asyncio.Lock()))
-        return await session.transact(boards, fn)
+            name = store, player
+            held[name] = lock = _locks.setdefault(name, asyncio.Lock())
+            await turns.enter_async_context(lock)
+            if _locks.get(name) is not lock:
+                _disband_queues(held)
+                break
+        else:
+            try:
+                return await session.transact(boards, fn)
+            except StoreError:
+                _disband_queues(held)
+                raise
+    return await session.transact(boards, fn)
+
+
+def _disband_queues(held: Mapping[object, asyncio.Lock]) -> None:
+    """Those who wait for these turns go without. In an outage, their timeouts would add up."""
+    for name, lock in held.items():
+        if _locks.get(name) is lock:
+            del _locks[name]

@@ -8,6 +8,7 @@ import pytest
 
 from leaderboard import BoardClosed, InvalidInput, StoreError, Submission, aio
 from leaderboard.api.features import parts
+from leaderboard.api.session import Session
 from leaderboard.backends.records import PARTS
 from tests.support.fixtures import blocking, quick_on, shared, slow_cases
 from tests.support.helpers import scores
@@ -267,6 +268,34 @@ def test_one_players_tasks_take_turns_and_so_never_conflict(place):
                 assert (score, retries) == (20 * worth, 0), name
 
     asyncio.run(play_all())
+
+
+@pytest.mark.parametrize("step", [0, 1], ids=["the same players", "a chain of players"])
+def test_in_an_outage_tasks_do_not_time_out_one_after_another(monkeypatch, step):
+    events = []
+
+    async def time_out(*arguments):
+        events.append("sent")
+        for _ in range(100):
+            await asyncio.sleep(0)
+        events.append("failed")
+        raise StoreError("no answer")
+
+    def match(first):
+        return [Submission(f"p{n}", 1, board="b", part="x") for n in (first, first + 1)]
+
+    async def play():
+        async with await aio.connect("memory://") as store:
+            await store.board("b", parts="all")
+            monkeypatch.setattr(Session, "transact", time_out)
+            for _ in range(2):  # The second time, they take turns again.
+                events.clear()
+                commits = (store.commit(match(8 - step * n)) for n in range(6))
+                errors = await asyncio.gather(*commits, return_exceptions=True)
+                assert set(map(type, errors)) == {StoreError}
+                assert events == ["sent", "failed", *["sent"] * 5, *["failed"] * 5]
+
+    asyncio.run(play())
 
 
 def test_parts_that_outlast_their_period_are_still_exported(store, clock, monkeypatch):
