@@ -129,7 +129,7 @@ def test_an_export_says_what_things_mean(store, clock):
         "hidden": False,
         "entries": [period | score | {"cohort": "tin-1"}],
         "steps": [],
-        "history": [period | score | submit | {"token": "m1", "voided": False}],
+        "history": [period | score | submit | {"token": "m1", "voided": False, "part": None}],
         "earlier": [],
         "names": [],
         "changes": [],

@@ -159,7 +159,7 @@ def test_cohorts_add_no_boards_and_no_keys(place, clock):
 def test_no_call_grows_with_the_league_at_a_turn_or_an_expiry(place, store, clock, monkeypatch):
     monkeypatch.setattr("leaderboard.backends.memory.state.FREED_AT_ONCE", 20)
     monkeypatch.setattr("leaderboard.api.expiry.AT_ONCE", 20)
-    monkeypatch.setattr("leaderboard.api.expiry.SWEPT_AT_ONCE", 1)
+    monkeypatch.setattr("leaderboard.api.expiry.SWEPT_AT_ONCE", 0)  # Its order is random.
     monkeypatch.setattr("leaderboard.backends.file.compaction.SLACK", 2**30)
 
     def costs(size):

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LIFETIME = 300  # Seconds, after which a process that was left behind ends by itself.
+LIFETIME = 1800  # Seconds, after which a process that was left behind ends by itself.
 
 
 def environment(*first_on_the_path):
