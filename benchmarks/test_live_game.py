@@ -101,7 +101,9 @@ def test_bytes_of_a_kept_submit(target, game, spread, gap):
     entries_alone = growth(plain)
     history = growth(kept) - entries_alone
     full = used()
-    game.now += 2 * HISTORY
+    for wait in (2 * HISTORY, DAY):  # A jump of the clock is trusted after a day.
+        game.now += wait
+        kept.submit("regular", 1)
     for _ in range(10 + size // 20):  # Only one player ever returns.
         game.now += 61
         kept.submit("regular", 1)

@@ -193,6 +193,7 @@ def test_only_the_period_that_falls_short_of_a_lower_cap_is_read_again(store, cl
 
 @blocking
 @pytest.mark.parametrize("job", ["alter", "dump"])
+@pytest.mark.slow
 def test_rows_that_keep_moving_ahead_of_the_scan_do_not_hold_it(store, monkeypatch, job):
     board, rounds = store.board("b", order="low", update="add"), []
     players = {f"p{n}": 1 for n in range(2500)}

@@ -144,6 +144,7 @@ def test_a_long_batch_is_atomic_or_says_how_far_it_got(store, place):
     assert len(board) == (2001 if chunked else 1)
 
 
+@pytest.mark.slow
 def test_work_on_more_than_a_chunk(store):
     board = store.board("b", segments=("club",), ranks="dense")
     assert (

@@ -49,6 +49,7 @@ def test_a_copy_under_a_live_writer_is_of_one_moment(place, tmp_path, how):
 
 @blocking
 @pytest.mark.parametrize("how", ["dump", "copy_to"])
+@pytest.mark.slow
 def test_writes_go_on_between_the_parts_of_a_copy(place, tmp_path, how):
     store = place.open()
     ledger.set_up(store)
@@ -195,6 +196,7 @@ def test_a_board_that_is_cut_short_appears_whole_or_not_at_all(place, victim, tm
 
 
 @on_redis
+@pytest.mark.slow
 def test_what_a_killed_load_half_built_is_invisible_and_then_cleared(place, victim, tmp_path):
     address = place.address()
     store = place.open(address)

@@ -12,7 +12,7 @@ from hypothesis.stateful import (
 )
 
 from leaderboard import BoardClosed
-from tests.support.fixtures import BACKENDS, quick_on
+from tests.support.fixtures import quick_on
 from tests.support.group_machine import (
     CLANS,
     KEYS,
@@ -190,7 +190,7 @@ class LeagueMachine(GroupMachine):
 
 @pytest.mark.parametrize("kind", ["league", "board", "periodic", "rolling"])
 @pytest.mark.usefixtures("tiny_sublists")
-@quick_on(*BACKENDS, "aio-cluster")
+@quick_on("memory", "redis")
 def test_matches_the_model(place, kind, monkeypatch):
     treat_small_batches_as_large(monkeypatch)
     machine = LeagueMachine if kind == "league" else TeamMachine

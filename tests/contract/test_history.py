@@ -7,7 +7,7 @@ import pytest
 
 from leaderboard import BoardClosed, InvalidInput, Submission
 from leaderboard.api.copies.alter import Rebuild
-from tests.support.fixtures import blocking, on
+from tests.support.fixtures import blocking, on, slow_cases
 from tests.support.helpers import keys, scores
 from tests.support.inside import history_pages
 from tests.support.model import HOUR
@@ -252,7 +252,7 @@ def test_a_score_cannot_be_set_before_the_window(store, clock):
 
 
 @on("memory", "redis")
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(4), *slow_cases(*range(4, 12))])
 def test_a_void_is_exact_across_alters_of_a_windows_order_and_policy(store, clock, seed):
     chance, rules = random.Random(seed), {"window": 5 * HOUR, "step": HOUR, "history": DAY}
     voided, spared = (store.rolling(name, **rules) for name in "vs")

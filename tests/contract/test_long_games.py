@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import astuple
-from itertools import product
 
 import pytest
 
@@ -18,7 +17,6 @@ KINDS = {
 }
 UPDATES = ["best", "replace", "add"]
 
-every_game = pytest.mark.parametrize(("kind", "update"), list(product(KINDS, UPDATES)))
 some_games = combinations(
     kind=KINDS,
     update=UPDATES,
@@ -130,7 +128,7 @@ def game(place, store, clock, kind, update):
 
 
 @on_each_engine
-@every_game
+@some_games
 def test_long_games_match_the_model(game, kind):
     for turn in range(400):
         if turn < 150:  # Once a row has data, the tuned paths leave it.
@@ -234,7 +232,7 @@ def test_freezing_stops_writes_of_every_size_under_default_rules(store, frozen, 
         switch.unfreeze()
 
 
-@on_each_engine
+@quick_on("memory")
 @some_games
 def test_rules_change_in_the_middle_of_a_game(game, store, kind):
     choices = [

@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule, run_state_machine_as_test
 
+from tests.support.fixtures import slow_cases
 from tests.support.machine import Machine
 from tests.support.model import columns
 from tests.support.parts_model import PartsModel
@@ -65,7 +66,7 @@ class PartsMachine(Machine):
             assert list(parts.values()) == list(expected.values())
 
 
-@pytest.mark.parametrize("kind", ["board", "periodic"])
+@pytest.mark.parametrize("kind", [*slow_cases("board"), "periodic"])
 def test_matches_the_model(place, kind, monkeypatch):
     monkeypatch.setattr("leaderboard.api.features.parts.AT_ONCE", 3)
     examples = settings().max_examples // (2 if place.kind == "memory" else 8)

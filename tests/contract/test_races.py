@@ -94,6 +94,7 @@ def test_a_slow_revise_finishes_beside_writers_that_never_rest(place, spawn):
     assert board.score("ana") == board.score("bo") == 3_000_000 + sum(counts)
 
 
+@pytest.mark.slow
 def test_a_closed_board_is_settled_once_across_a_crash(place, spawn, clock):
     target, options = address = place.address()
     cup = place.open(address, clock=clock).board("cup", closes=clock.now + HOUR, settles=True)

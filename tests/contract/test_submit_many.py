@@ -72,6 +72,7 @@ def test_a_late_overflow_changes_nothing_where_batches_are_atomic(store):
 
 @on_redis
 @pytest.mark.parametrize("options", [{"token": "t"}, *slow_cases({})], ids=["token", "plain"])
+@pytest.mark.slow
 def test_a_batch_that_redis_stalls_in_says_what_is_certain(place, clock, options):
     address, items = place.address(), points_for(5000)
     watched, stalls = place.open(address, clock=clock).board("b", update="add"), []

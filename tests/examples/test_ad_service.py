@@ -103,6 +103,7 @@ async def test_ended_ads_are_cleared_out_and_their_numbers_not_used_again(ads, s
     assert (await ads.add())["ID"] == 3
 
 
+@pytest.mark.slow
 async def test_listings_agree_with_a_plain_filter(ads, clock):
     draw = random.Random(3)
     orders = [load.random_ad(draw, clock.now) | {"title": str(n)} for n in range(120)]

@@ -198,6 +198,7 @@ def test_a_long_catching_up_is_not_done_while_others_wait_for_the_lock(attach, p
 
 
 @pytest.mark.parametrize("writes", [2000, slow(20_000)])
+@pytest.mark.slow
 def test_the_file_stays_bounded_under_endless_overwrites(attach, path, tmp_path, writes):
     """Each round writes 20 MB. A process that never catches up must not hold the log back."""
     _idle, writer = attach(2)

@@ -31,6 +31,7 @@ def test_an_empty_board_takes_under_4_kb(used):
 
 
 @pytest.mark.parametrize("where", ["memory://", *slow_cases("file")])
+@pytest.mark.slow
 def test_memory_stays_flat_over_a_year(used, clock, where, tmp_path):
     day = timedelta(days=1)
     with leaderboard.connect(

@@ -135,5 +135,6 @@ def sweep_with_followers(target):
     return point
 
 
+@pytest.mark.slow
 def test_a_thread_gets_its_answer_when_the_one_that_commits_for_it_is_interrupted(spawn, target):
     assert 3 < spawn().call(sweep_with_followers, target) < 4999

@@ -52,6 +52,7 @@ def test_a_planned_sentinel_failover_loses_nothing(
                 assert scores(direct["b"]) == scores(store["b"]) == scores(reader["b"])
 
 
+@pytest.mark.slow
 def test_a_failover_led_by_a_sentinel_that_the_url_omits(tmp_path, caplog):
     caplog.set_level("INFO", "leaderboard")
     with servers.sentinel_set(tmp_path, sentinels=3) as group:
@@ -134,6 +135,7 @@ def test_a_cluster_primary_that_dies_loses_nothing(connect, tmp_path):
 
 
 @quick_on_blocking
+@pytest.mark.slow
 def test_a_takeover_from_a_running_cluster_primary_loses_nothing(connect, tmp_path):
     with (
         replicated_shard(tmp_path) as (nodes, primary, replica),

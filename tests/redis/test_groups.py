@@ -129,6 +129,7 @@ async def test_a_submit_that_is_cancelled_while_it_waits_is_not_sent(store):
     assert await board.score("a") == 0b110011
 
 
+@pytest.mark.slow
 async def test_the_others_finish_a_call_whose_sender_is_cancelled(store, proxy):
     board = await store.board("b", update="add")
     await together(board, board.submit("a", 0))
@@ -176,6 +177,7 @@ def test_threads_and_event_loops_on_several_families(request, prefix, kind):
     assert sorted(total for its in totals for total in its) == sorted([*range(1, 101)] * 3)
 
 
+@pytest.mark.slow
 async def test_a_group_waits_for_its_replica(tmp_path):
     with (
         RedisServer(tmp_path) as primary,

@@ -190,6 +190,7 @@ def test_of_eight_racing_processes_one_settles_each_period(unsettled, prefix):
     assert sorted(key for racer in racers for key in output_of(racer).split()) == board.keys()
 
 
+@pytest.mark.slow
 def test_a_process_killed_inside_fn_gives_up_its_period(unsettled, prefix):
     url, board = unsettled
     with python(SETTLER, url, prefix, "stall") as settler:

@@ -21,6 +21,7 @@ def test_a_plain_submit_carries_no_other_rule():
     assert not re.findall(rb"team|add_step|page|cohort|add_scores|put_record", plain)
 
 
+@pytest.mark.slow
 def test_any_two_parts_compile(own_server):
     for parts in combinations(PARTS, 2):
         assert own_server.client.script_load(scripts.WRITE.having(frozenset(parts)).source)

@@ -52,6 +52,7 @@ def test_with_the_defaults_of_redis_no_call_fails_in_a_planned_failover(tmp_path
 
 @pytest.mark.parametrize("priorities", [(200, 200), *slow_cases((100, 0))])
 @quick_on_blocking
+@pytest.mark.slow
 def test_a_second_failover_back_to_the_former_primary(connect, tmp_path, priorities):
     with (
         servers.sentinel_set(tmp_path, priorities) as group,

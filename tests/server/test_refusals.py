@@ -119,6 +119,7 @@ def test_half_a_body_is_not_applied(board):
     assert board.keys() == ["a"]
 
 
+@pytest.mark.slow
 def test_a_store_that_is_down_gives_503_until_it_is_back(tmp_path):
     with RedisServer(tmp_path) as redis, serve(tmp_path, store=redis.url) as server:
         board = Board(server, "arena", {"a": 1})

@@ -78,6 +78,7 @@ def test_each_number_of_rows_fits(page, make):
     assert page.evaluate(EACH_NUMBER_OF_ROWS) == {}
 
 
+@pytest.mark.slow
 def test_the_rows_make_way_for_a_title_that_grows(page, make):
     board = make(CROWD)
     page.set_viewport_size({"width": 1920, "height": 1080})

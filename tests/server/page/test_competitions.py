@@ -13,6 +13,7 @@ LEAGUE = {"cycle": "yearly", "tiers": ["bronze", "silver", "gold"], "promote": 3
 ZONES = "rows => rows.map((row) => row.dataset.zone)"
 
 
+@pytest.mark.slow
 def test_a_league_shows_a_players_cohort_with_the_zones_that_the_server_applies(page, make):
     board = make(**LEAGUE, size=[9, 8, 7])
     for key in FIVE:

@@ -8,6 +8,7 @@ from tests.server.page.browsing import FIVE, call, expect, names, press, search,
 from tests.server.running import ok
 
 
+@pytest.mark.slow
 def test_only_a_whole_name_is_followed_and_namesakes_are_a_choice(page, make):
     people = [*(f"Alice {n}" for n in range(5)), "Ali", "Sam Carter", "Sam Carter", "Bobby"]
     board = make(segments=["club"])

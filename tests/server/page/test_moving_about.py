@@ -110,6 +110,7 @@ def test_periods_have_names_dates_and_true_messages(page, make):
     expect(page.locator("#empty")).to_have_text("It ended with no scores.")
 
 
+@pytest.mark.slow
 def test_an_empty_store_gives_commands_that_lead_to_a_first_score(page, tmp_path):
     require("curl", "curl")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])

@@ -77,6 +77,7 @@ def test_a_player_is_hidden_listed_and_unhidden(page, make):
     expect(page.locator("#hidden-count")).to_have_text("Nobody.")
 
 
+@pytest.mark.slow
 def test_visitors_see_no_tools_and_signing_out_forgets_the_token(page, make):
     board = make(FIVE | {"cheater": 1})
     ok(board.send("PUT", "/hidden/cheater"), 204)
@@ -110,6 +111,7 @@ def test_a_players_token_does_not_sign_in(page, tmp_path):
         expect(names(page)).to_have_text(list(FIVE))
 
 
+@pytest.mark.slow
 def test_the_dialog_leads_to_the_players_other_boards(page, make, server, name):
     key = f"p{name[:8]}"
     board, laps = make(FIVE | {key: 250}), Board(server, f"{name}:laps", {key: 61.5}, order="low")

@@ -168,6 +168,7 @@ def test_it_asks_for_the_token_then_waits_for_a_board_and_outlives_a_restart(pag
         expect(names(page)).to_have_text(list(FIVE))
 
 
+@pytest.mark.slow
 def test_the_printed_link_opens_the_page_for_reading_only(page, tmp_path):
     options = {"store": "scores.db", "token": SECRET}
     with serve(tmp_path, "--workers", 2, **options) as first:

@@ -36,6 +36,7 @@ def test_an_imported_sheet_of_times_is_shown_as_times(page, tmp_path):
         expect(page.locator("#standings th.score")).to_have_text("Time")
 
 
+@pytest.mark.slow
 def test_times_and_the_title_follow_the_display(page, make):
     board = make({"ana": 59.9, "bo": 61, "cy": 119.999, "di": 3723.5}, order="low")
     visit(page, board)

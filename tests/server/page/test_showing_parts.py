@@ -17,6 +17,7 @@ def lines(page, where="#parts-list"):
     return page.locator(f"{where} li")
 
 
+@pytest.mark.slow
 def test_a_followed_player_has_their_parts_live(page, make):
     board = make(parts=2, order="low")
     describe(board, columns=[{"name": "Time", "format": "time", "decimals": 1}])
