@@ -123,6 +123,11 @@ def also_observed(store: AsyncStore, observer: Observer) -> AsyncStore:
     return observed(AsyncStore(session, store._directory.functions))
 
 
+def known_version(view: AsyncView) -> int | None:
+    """The version if this process has it at hand, without the cost of an observed call."""
+    return view._known_version()
+
+
 def time_in(store: AsyncStore) -> datetime:
     """The time by which the store's periods turn and its boards open and close."""
     return to_datetime(store._backend.now())

@@ -352,8 +352,11 @@ class AsyncView(Follower):
         """A number that grows with every change to the board. O(1), one round trip."""
         return Pending(self._version)
 
+    def _known_version(self) -> int | None:
+        return self._fast.version() if self._address.polls_fast else None
+
     async def _version(self) -> int:
-        if not self._address.polls_fast or (version := self._fast.version()) is None:
+        if (version := self._known_version()) is None:
             version, _ = await self._status()
             if self._address.polls_fast:
                 self._renew_fast_path()

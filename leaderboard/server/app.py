@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leaderboard import InvalidInput, LeaderboardError, Store, aio
 from leaderboard.aio import AsyncBoard, AsyncStore
-from leaderboard.api.tooling import also_observed
+from leaderboard.api.tooling import also_observed, known_version
 from leaderboard.server import limits
 from leaderboard.server.access import Guard
 from leaderboard.server.board_lookup import OpenBoards, in_period
@@ -194,7 +194,8 @@ class App:
             return await self._respond_plainly(route, request)
         # The version is read first. A response may then be newer than its ETag, but never older.
         query = request.inputs.get("query")
-        version = await in_period(board, getattr(query, "period", None)).version()
+        period = in_period(board, getattr(query, "period", None))
+        version = known_version(period) or await period.version()
         if getattr(query, "profiles", False):  # The board's version does not cover profiles.
             body = encode(await self._run_handler(route, request))
             digest = blake2b(body, digest_size=8).hexdigest().encode()
