@@ -209,7 +209,7 @@ def test_a_saturated_server(target, redis_server, plain, sorted_set, monkeypatch
 
     def recording(link, script, keys, args, deadline=None):
         if script.awaits_replicas:
-            recorded.append((script.sha, keys, args))
+            recorded.append((script.sha, keys, [arg() if callable(arg) else arg for arg in args]))
         return run(link, script, keys, args, deadline)
 
     def played_back():
