@@ -5,6 +5,7 @@ terms in a later release, but never loses one.
 """
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
@@ -71,8 +72,11 @@ def names_in_json(text: str) -> list[str]:
 
 def names_to_index(key: Key, data: Any) -> list[str]:
     """A key with a digit is taken for an id, whose terms would fill the index to no purpose."""
-    is_name = isinstance(key, str) and not _DIGIT.search(key)
-    return [str(key), *names_in(data)] if is_name else names_in(data)
+    names = [] if data is None else names_in(data)
+    # Most ids end in a digit, which is quicker to see.
+    if isinstance(key, str) and key[-1] not in string.digits and not _DIGIT.search(key):
+        return [key, *names]
+    return names
 
 
 def search_terms(names: Iterable[str]) -> dict[str, int]:

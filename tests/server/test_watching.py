@@ -71,10 +71,12 @@ def test_no_route_puts_a_key_a_search_or_a_token_in_the_log(tmp_path):
         for route in routes:
             path = filled(route, name="b", key="private", id="private")
             server.admin.request(route.method, path, headers=headers)
-            server.admin.request(route.method, path + "?q=private", json={"key": "private"})
+            server.admin.request(route.method, path + "?q=private")
+            if route.body:  # A body that is left unread can reset the connection.
+                server.admin.request(route.method, path, json={"key": "private"})
         server.anyone.get("/private/private", headers=bearer("private"))
         logged = lines(server, "leaderboard.access")
-        assert len(logged) == 2 * len(routes) + 3
+        assert len(logged) == sum(3 if route.body else 2 for route in routes) + 3
         assert re.fullmatch(r"unmatched client='127.0.0.1' status=404 ms=[\d.]+", logged[-1])
         assert not re.search(f"private|{SECRET}|{server.read_token}", server.log())
 
