@@ -86,6 +86,6 @@ def plan(
     if page and not keeps_off(options.only, old):
         if page.value and not old and may_have_kept_segments(layout, options):
             raise GuardFailed  # The next try looks for segments that a void has kept.
-        line = f"{stamp},{history.submit_text(rules, score, options)}\n"
+        line = history.submit_line(rules, stamp, score, options)
         records += history_records(rules, page, old, line, now)
     return parts.setting(layout, new, key, score, options), records

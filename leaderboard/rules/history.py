@@ -90,10 +90,6 @@ def period_of(item: str) -> str:
     return item.rpartition("#")[0]
 
 
-def has_voided_line(text: str) -> bool:
-    return text.startswith("!") or "\n!" in text
-
-
 def last_arrival(text: str) -> int:
     """When the last of some lines came, without parsing the others."""
     return int(text.rsplit("\n", 2)[-2].removeprefix("!").partition(",")[0])
@@ -130,6 +126,10 @@ def submit_text(rules: Rules, score: SortScore, options: Options | None) -> str:
     while fields[-1] is None:
         fields.pop()
     return to_json(fields)[1:-1]
+
+
+def submit_line(rules: Rules, came: int, score: SortScore, options: Options | None) -> str:
+    return f"{came},{submit_text(rules, score, options)}\n"
 
 
 def with_line(

@@ -329,7 +329,7 @@ async def with_kept_segments(
     ).records:
         steps.append((scope, RequireRecord(page)))
         records = (await _pages_by_period(address, page.key))[scope.period] if page.value else []
-        if any(history.has_voided_line(_text(each)) for each in records):
+        if any(history.has_voided(each.value) for each in records):
             nothing_chosen = _PeriodReplay(address, page.key, lambda *_: False, False)
             old = await address.stored_row(scope, page.key)
             replay, guards, _ = await nothing_chosen.run(scope, records, old)
@@ -349,7 +349,7 @@ async def players_with_voids(address: Address, period: str) -> list[Key]:
     keys: list[Key] = []
     async for records in address.backend.records(address.stored, HISTORY):
         pages = (each for each in records if history.period_of(each.item) == period)
-        keys += (page.key for page in pages if history.has_voided_line(_text(page)))
+        keys += (page.key for page in pages if history.has_voided(page.value))
         await address.session.let_others_run()
     return keys
 

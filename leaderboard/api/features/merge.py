@@ -154,7 +154,7 @@ class _BoardMerge:
         pages, came = await self._open_page(scope, now) if rules.history else ([], now)
         for _, score, sent in as_submits(rules, offered, self._source, into, changes, now):
             if pages:
-                line = f"{came},{history.submit_text(rules, score, sent)}\n"
+                line = history.submit_line(rules, came, score, sent)
                 pages[-1:] = history_records(rules, pages[-1], row, line, now)
             options = sent and sent._replace(kept_segments=own)
             try:

@@ -101,7 +101,7 @@ class SubmitPlanner:
             page = Record(HISTORY, key, self._open_page, None)
         elif new and not old and may_have_kept_segments(self._layout, options):
             raise GuardFailed
-        line = f"{stamp},{history.submit_text(self._rules, score, options)}\n"
+        line = history.submit_line(self._rules, stamp, score, options)
         return new, history_records(self._rules, page, old, line, now)
 
     def result(
