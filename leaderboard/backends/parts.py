@@ -4,23 +4,11 @@ A PARTS record holds the fields of a full row: see rules/parts.py. The ranked ro
 and is only ever written together with it. So the record's guard stands for the row's too.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-
-from leaderboard.backends.contract import Batch, Definition, GuardFailed, Scope
-from leaderboard.backends.operations import (
-    Operation,
-    PutRecords,
-    PutRows,
-    RequireRecord,
-    RequireRow,
-)
+from leaderboard.backends.contract import GuardFailed, Scope
 from leaderboard.backends.records import PARTS, Record, history_records
 from leaderboard.rules import history, parts
-from leaderboard.rules.alter import convert_rows
 from leaderboard.rules.policy import NO_OPTIONS, keeps_off, may_have_kept_segments
 from leaderboard.rules.rows import Layout, Row
-from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.submits import CheckedSubmit
 from leaderboard.rules.values import Key
 
@@ -38,36 +26,6 @@ def record_of(scope: Scope, key: Key, row: Row | None = None) -> Record:
 
 def row_of(layout: Layout, record: Record | None) -> Row | None:
     return layout.row(record.key, *record.value) if record and record.value else None
-
-
-def require_row(scope: Scope, key: Key, row: Row | None) -> Operation:
-    """On any board, the guard for a row that `Address.stored_row` gave."""
-    if scope.board.rules.parts:
-        return RequireRecord(record_of(scope, key, row))
-    return RequireRow(key, row)
-
-
-def put_rows(scope: Scope, rows: dict[Key, Row | None]) -> list[Operation]:
-    """On any board, the steps that store such rows, or remove them."""
-    steps: list[Operation] = []
-    if scope.board.rules.parts:
-        layout = scope.board.rules.layout
-        steps.append(PutRecords([record_of(scope, *each) for each in rows.items()]))
-        rows = {key: parts.ranked_row(layout, row) for key, row in rows.items()}
-    removed = [key for key, row in rows.items() if row is None]
-    return [*steps, PutRows(list(filter(None, rows.values())), removed)]
-
-
-def converting(old: Rules, board: Definition, records: Sequence[Record]) -> Batch:
-    """The steps that put records from under `old` rules, and their rows, on an altered board."""
-    periods: dict[str, dict[Key, Row | None]] = defaultdict(dict)
-    starts: dict[str, int] = defaultdict(int)
-    for record in records:
-        if row := row_of(old.layout, record):
-            (row,), starts[record.item] = convert_rows(old, board.rules, [row]), record.time or 0
-        periods[record.item][record.key] = row
-    scopes = [Scope(board, period, starts[period]) for period in periods]
-    return [(scope, step) for scope in scopes for step in put_rows(scope, periods[scope.period])]
 
 
 def plan(

@@ -1,7 +1,8 @@
 """Changes the rules of a board in use: in place, or by building it anew beside itself."""
 
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections import defaultdict
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from math import inf
 from operator import attrgetter
@@ -13,9 +14,9 @@ from leaderboard.api.copies.pacing import Pace
 from leaderboard.api.copies.stage import Staging, staging
 from leaderboard.api.expiry import Expiry
 from leaderboard.api.session import MOST_TRIES, Pause, Session
-from leaderboard.backends import parts
 from leaderboard.backends.contract import (
     CHUNK,
+    Batch,
     Defined,
     Definition,
     GuardFailed,
@@ -27,13 +28,16 @@ from leaderboard.backends.contract import (
 from leaderboard.backends.diagnostics import BOARD_CHANGED, logger, note_retry
 from leaderboard.backends.feed import unique_end
 from leaderboard.backends.operations import Edit, ExpireRecords, PutRecords, PutRows, PutStamp
+from leaderboard.backends.parts import row_of
 from leaderboard.backends.records import FEED, HISTORY, PARTS, PERIOD, WINDOWS, Record
+from leaderboard.backends.row_steps import put_rows
 from leaderboard.rules import history
 from leaderboard.rules.alter import convert_rows, require_same_past, revives_expired, rows_fit
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, StoreError
+from leaderboard.rules.rows import Row
 from leaderboard.rules.ruleset import Rules
 from leaderboard.rules.times import FOREVER, MICROSECOND, next_stamp
-from leaderboard.rules.values import family
+from leaderboard.rules.values import Key, family
 
 LARGE_BACKLOG = 4 * CHUNK  # From here on, writers are paused while the new board catches up.
 MOST_ROUNDS = 100_000  # Of catching up while writers go on.
@@ -119,6 +123,18 @@ async def _window_note(session: Session, old: Definition, new: Rules) -> PutReco
     _, stamp, (held,) = await session.backend.fetch(Scope(old, as_stored=True), [Record(WINDOWS)])
     ending = next_stamp(stamp, session.backend.now()) - 1, window // MICROSECOND
     return PutRecords([held._replace(value=(*(held.value or ()), ending))])
+
+
+def _converted_parts(old: Rules, board: Definition, records: Sequence[Record]) -> Batch:
+    """The steps that put PARTS records from under `old` rules, and their rows, on the board."""
+    periods: dict[str, dict[Key, Row | None]] = defaultdict(dict)
+    starts: dict[str, int] = defaultdict(int)
+    for record in records:
+        if row := row_of(old.layout, record):
+            (row,), starts[record.item] = convert_rows(old, board.rules, [row]), record.time or 0
+        periods[record.item][record.key] = row
+    scopes = [Scope(board, period, starts[period]) for period in periods]
+    return [(scope, step) for scope in scopes for step in put_rows(scope, periods[scope.period])]
 
 
 def _with_rules_noted(record: Record, old: Rules, now: int) -> Record:
@@ -247,7 +263,7 @@ class Rebuild:
     async def _put_parts(self, edit: PutRecords) -> PutRecords:
         """Put the PARTS records with their rows, and give the other records."""
         if of_parts := [each for each in edit.records if each.kind == PARTS]:
-            await self._session.write(parts.converting(self._old.rules, self._new, of_parts))
+            await self._session.write(_converted_parts(self._old.rules, self._new, of_parts))
         return PutRecords([each for each in edit.records if each.kind != PARTS])
 
     @asynccontextmanager

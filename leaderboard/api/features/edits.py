@@ -19,8 +19,8 @@ from leaderboard.backends.contract import (
     board_closed,
 )
 from leaderboard.backends.operations import PutRows, RemoveRange, RequireRow, Submit
-from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import DISPLAY, Record
+from leaderboard.backends.row_steps import put_rows, require_row
 from leaderboard.rules import policy
 from leaderboard.rules.display import Display
 from leaderboard.rules.errors import InvalidInput, shown

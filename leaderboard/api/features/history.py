@@ -17,7 +17,6 @@ from leaderboard.backends.operations import (
     PutRows,
     RequireRecord,
 )
-from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import (
     CLEARED,
     HISTORY,
@@ -27,6 +26,7 @@ from leaderboard.backends.records import (
     history_records,
     open_page,
 )
+from leaderboard.backends.row_steps import put_rows, require_row
 from leaderboard.rules import history, policy
 from leaderboard.rules.errors import InvalidInput, RulesMismatch, refused, shown
 from leaderboard.rules.history import LISTED, RULES_WERE, HistoryPage, Line

@@ -14,7 +14,6 @@ from leaderboard.api.features.history import with_kept_segments
 from leaderboard.api.session import Session, Transaction
 from leaderboard.backends.contract import STORE, Scope, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord
-from leaderboard.backends.parts import put_rows, require_row
 from leaderboard.backends.records import (
     ATTEMPTS,
     HIDDEN,
@@ -27,6 +26,7 @@ from leaderboard.backends.records import (
     open_page,
     profile_records,
 )
+from leaderboard.backends.row_steps import put_rows, require_row
 from leaderboard.rules import history
 from leaderboard.rules.errors import InvalidInput, shown
 from leaderboard.rules.leagues import LastSeat, take_seat, tier_of

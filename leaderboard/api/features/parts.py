@@ -13,6 +13,7 @@ from leaderboard.backends import parts as stored
 from leaderboard.backends.contract import CHUNK, HIDDEN_PLAYERS, Between, Runs, Scope, Span, Steps
 from leaderboard.backends.operations import PutRecords, PutStamp, RequireRecord
 from leaderboard.backends.records import PARTS, PERIOD, Record, open_page
+from leaderboard.backends.row_steps import put_rows
 from leaderboard.rules import parts
 from leaderboard.rules.history import PART_REMOVED, ROW_BECAME
 from leaderboard.rules.policy import NO_OPTIONS
@@ -190,7 +191,7 @@ async def _remove_some(
                 fields.append(dict(zip(layout.segment_names, segments_of(old), strict=False)))
             steps += history.note_on_page(address, scope, page, old, kind, fields)
     if rows:  # The stamp makes the version grow, also if no total changes.
-        steps += ((scope, step) for step in (*stored.put_rows(scope, rows), PutStamp(stamp)))
+        steps += ((scope, step) for step in (*put_rows(scope, rows), PutStamp(stamp)))
     if steps:
         await transaction.write(steps)
     return len(rows)

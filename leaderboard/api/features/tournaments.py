@@ -7,8 +7,8 @@ from leaderboard.api.session import Transaction
 from leaderboard.api.turns import transact_in_turn
 from leaderboard.backends.contract import Batch, Scope, Steps
 from leaderboard.backends.operations import PutRecords, RequireRecord
-from leaderboard.backends.parts import require_row
 from leaderboard.backends.records import ATTEMPTS, BATCH, FROZEN, Record
+from leaderboard.backends.row_steps import require_row
 from leaderboard.rules import tournaments
 from leaderboard.rules.errors import InvalidInput, OutOfAttempts, shown
 from leaderboard.rules.policy import CORRECT
