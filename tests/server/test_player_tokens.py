@@ -143,6 +143,7 @@ def test_claims_that_other_libraries_write_are_accepted(make, keys, key):
         {"aud": ["chat", "leaderboard"]},
         {"nbf": int(time.time()) + 2},
         {"iss": "login", "jti": 7},
+        {"exp": 253_402_300_799},  # The last second of C#'s dates.
         dict.fromkeys(("submit", "segments", "parts", "aud", "nbf")),
     ]:
         assert ok(with_claims(board, **claims))["entry"]["key"] == key
@@ -162,6 +163,7 @@ def test_claims_that_other_libraries_write_are_accepted(make, keys, key):
         ("sub", None),
         ("exp", None),
         ("exp", "never"),
+        ("exp", 1_700_000_000_000),  # Milliseconds, as from JavaScript's Date.now().
         ("exp", float("nan")),
     ],
 )
