@@ -10,7 +10,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache, partial, wraps
 from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from leaderboard.api.pending import Pending
 from leaderboard.api.view import AsyncView
@@ -25,6 +25,7 @@ from leaderboard.backends.diagnostics import (
 
 T = TypeVar("T")
 Method = Callable[..., Any]
+M = TypeVar("M", bound=Method)
 
 # Types of results that have been met, which spares most calls the slower checks.
 _no_handles: set[type] = set()
@@ -43,6 +44,22 @@ def observed(handle: T) -> T:
             classes: tuple[type, type] = type(target), type(core)
             target.__class__ = _subclass(*classes)
     return handle
+
+
+def reported_as(name: str) -> Callable[[M], M]:
+    """Report an async function as a call with this name. It takes a store or a handle first."""
+
+    def decorate(function: M) -> M:
+        reporting = _wrap_async(name, lambda: function)
+
+        @wraps(function)
+        async def call(handle: Any, /, *args: Any, **options: Any) -> Any:
+            chosen = reporting if hasattr(handle, "_is_observed") else function
+            return await chosen(handle, *args, **options)
+
+        return cast(M, call)
+
+    return decorate
 
 
 def call_names(async_class: type) -> set[str]:

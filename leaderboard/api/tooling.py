@@ -7,7 +7,7 @@ from functools import partial
 from heapq import nsmallest
 from typing import Any
 
-from leaderboard.api.address import PeriodAddress, address_of, following
+from leaderboard.api.address import Address, PeriodAddress, address_of, following
 from leaderboard.api.blocking import Board, Cohort, LeaguePeriod, Store, View
 from leaderboard.api.board import AsyncBoard
 from leaderboard.api.copies.replace import replace_entries
@@ -16,7 +16,7 @@ from leaderboard.api.copies.stage import staging
 from leaderboard.api.features import across_boards, hiding, name_index
 from leaderboard.api.features.leagues import AsyncCohort, AsyncLeaguePeriod
 from leaderboard.api.features.search import Search, Turn
-from leaderboard.api.observing import observed
+from leaderboard.api.observing import observed, reported_as
 from leaderboard.api.session import Session
 from leaderboard.api.store import AsyncStore
 from leaderboard.api.view import EVERYTHING, AsyncView
@@ -99,6 +99,7 @@ class RankedRows:
         ]
 
 
+@reported_as("scan")
 async def ranking_at_one_moment(board: AsyncBoard) -> RankedRows:
     """Every ranked player of a plain board, best first."""
     address = board._address
@@ -163,6 +164,7 @@ def search_in(view: AsyncView, text: str, turn: Turn) -> Search:
     return Search(view._address, SearchText(text), turn)
 
 
+@reported_as("index_names")
 @following
 async def index_names(board: AsyncBoard, data_by_key: Iterable[tuple[Key, Any]]) -> None:
     """Have a search find these players at once, by their keys and the names in their data."""
@@ -173,11 +175,13 @@ def blocking_index_names(board: Board, data_by_key: Iterable[tuple[Key, Any]]) -
     finish(name_index.add(board._core._address, data_by_key))
 
 
+@reported_as("index_names")
 @following
 async def unindex_names(board: AsyncBoard, key: Key) -> None:
     await name_index.remove(board._address, key)
 
 
+@reported_as("hidden")
 @following
 async def is_hidden(board: AsyncBoard, key: Key) -> bool:
     """In O(1), and also for a player who has no entry now."""
@@ -185,6 +189,7 @@ async def is_hidden(board: AsyncBoard, key: Key) -> bool:
     return await hiding.is_hidden(address.session, address.board, address.layout.check_key(key))
 
 
+@reported_as("entries")
 async def first_entries(
     store: AsyncStore, key: Key, is_wanted: Callable[[str], bool], limit: int
 ) -> dict[str, Entry]:
@@ -214,6 +219,7 @@ def blocking_cohort_named(period: LeaguePeriod, id: str) -> Cohort:
     return Cohort(cohort_named(period._core, id))
 
 
+@reported_as("cohorts")
 @following
 async def cohorts_after(period: AsyncLeaguePeriod, id: str, limit: int) -> list[AsyncCohort]:
     """A part of `cohorts()`, without making a view of each of the others."""
@@ -241,12 +247,21 @@ async def slice_of(view: AsyncView, span: Span) -> Slice:
     return await view._address.slice(span)
 
 
+@reported_as("top")
 @following
-async def entries_and_count(
-    view: AsyncView, limit: int, around: Key | None = None
-) -> tuple[list[Entry], int]:
-    """The best entries or those around a player, and how many are ranked at that same moment."""
+async def top_and_count(view: AsyncView, limit: int) -> tuple[list[Entry], int]:
+    """The best entries, and how many are ranked at that same moment."""
+    return await _entries_and_count(view._address, Span(limit))
+
+
+@reported_as("around")
+@following
+async def around_and_count(view: AsyncView, key: Key, n: int) -> tuple[list[Entry], int]:
+    """The entries around a player, and how many are ranked at that same moment."""
     address = view._address
-    key = None if around is None else address.layout.check_key(around)
-    found = await address.slice(Span(limit, around=key))
+    return await _entries_and_count(address, Span(2 * n + 1, around=address.layout.check_key(key)))
+
+
+async def _entries_and_count(address: Address, span: Span) -> tuple[list[Entry], int]:
+    found = await address.slice(span)
     return address.entries(found), found.total

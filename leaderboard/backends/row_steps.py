@@ -1,4 +1,4 @@
-"""The steps that guard and store players' rows on any board, whether or not its scores have parts."""
+"""The steps that guard and store players' rows on any board, with parts or without."""
 
 from leaderboard.backends.contract import Scope
 from leaderboard.backends.operations import (

@@ -14,7 +14,7 @@ from math import inf
 
 from leaderboard import LeaderboardError, StoreError
 from leaderboard.aio import AsyncBoard, AsyncCohort, AsyncStore
-from leaderboard.api.tooling import entries_and_count
+from leaderboard.api.tooling import top_and_count
 from leaderboard.rules.leagues import promotion_range
 from leaderboard.server import limits
 from leaderboard.server.board_lookup import OpenBoards, in_view
@@ -51,7 +51,7 @@ class Broadcast:
             version = await view.version
             if version == self._version and not query.profiles:  # Profiles have no version.
                 return
-            best, count = await entries_and_count(view, query.limit)
+            best, count = await top_and_count(view, query.limit)
             top = Standings(await response_entries(self._store, best, query.wants_profiles), count)
             if isinstance(view, AsyncCohort) and view.tier in view.rules.tiers:
                 rules = view.rules

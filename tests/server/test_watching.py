@@ -2,6 +2,7 @@
 
 import logging
 import re
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import leaderboard
 from leaderboard.aio import AsyncBoard
 from leaderboard.server.logs import PLAY, OnceAMinute
+from leaderboard.server.metrics import CALLS
 from leaderboard.server.routes import ROUTES
 from tests.server.running import SECRET, Board, bearer, filled, in_process, ok, serve
 from tests.support.proxy import Proxy
@@ -114,6 +116,29 @@ def test_the_stores_calls_retries_and_errors_are_summed_over_workers(tmp_path, r
         assert sum(count for key, count in found.items() if key[0] == "retries_total") == 1
         assert found["errors_total", "open", "UnknownBoard"] == 2  # Creating a board looks first.
         assert " WARNING leaderboard[" in server.log()
+
+
+def test_reads_that_use_no_public_method_are_counted_too(tmp_path):
+    with serve(tmp_path, token=SECRET) as server:
+        board = Board(server, "b", {"ana": 1, "bo": 2})
+        league = Board(server, "l", {"ana": 1}, cycle="yearly", tiers=["tin"], size=5)
+        ok(board.get("/entries/ana/around"))
+        ok(board.get("/search", q="ana"))
+        ok(board.get("/search", q="ana", cursor="wrong"), 400)
+        with server.reader.stream("GET", "/v1/boards/b/events") as events:
+            assert next(events.iter_lines())
+        ok(league.get("/cohorts"))
+        ok(server.admin.get("/v1/players/ana/entries"))
+        found = samples(server.reader.get("/metrics").text)
+        counts = {call: found["calls_total", call] for call in ("around", "find", "top", "cohorts")}
+        assert counts == {"around": 1, "find": 2, "top": 1, "cohorts": 1}
+        assert found["calls_total", "entries"] == found["errors_total", "find", "InvalidInput"] == 1
+
+
+def test_each_name_that_is_reported_has_its_metrics():
+    sources = Path(leaderboard.__file__).parent.rglob("*.py")
+    text = "".join(source.read_text(encoding="utf-8") for source in sources)
+    assert set() < set(re.findall(r'@reported_as\("(\w+)"\)', text)) <= set(CALLS)
 
 
 def test_repeated_retries_are_all_counted_but_do_not_flood_the_log(tmp_path, redis_server, name):

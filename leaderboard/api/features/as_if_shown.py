@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from leaderboard.api.board import AsyncBoard
 from leaderboard.api.features.leagues import AsyncLeaguePeriod
+from leaderboard.api.observing import reported_as
 from leaderboard.api.tooling import cohort_named, row_of, slice_of
 from leaderboard.api.view import AsyncView
 from leaderboard.backends.contract import Span
@@ -15,6 +16,7 @@ from leaderboard.rules.teams import score_of, total_of
 from leaderboard.rules.values import Key
 
 
+@reported_as("around")
 async def around_if_shown(view: AsyncView, key: Key, n: int, stays: bool = False) -> list[Entry]:
     """As `around`. A full cap drops the worst: the last of the others, if this player `stays`."""
     if not (row := await row_of(view, key)):
@@ -26,6 +28,7 @@ async def around_if_shown(view: AsyncView, key: Key, n: int, stays: bool = False
     return await _around(view, row, n, last[0] if last else None)
 
 
+@reported_as("around")
 async def team_around_if_shown(board: AsyncBoard, key: Key, team: str, n: int) -> list[Entry]:
     """As `around` among the teams, with this member's score counted."""
     rules, teams = board.rules, board.teams()
@@ -44,6 +47,7 @@ async def team_around_if_shown(board: AsyncBoard, key: Key, team: str, n: int) -
     return await _around(teams, row, n, old)
 
 
+@reported_as("seat")
 async def seat_if_shown(period: AsyncLeaguePeriod, key: Key) -> Seat | None:
     """As `seat`."""
     seat = await period.seat(key)

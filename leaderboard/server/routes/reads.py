@@ -1,7 +1,7 @@
 """Reads of a board, a period, a segment, a cohort or the teams."""
 
 import leaderboard
-from leaderboard.api.tooling import entries_and_count
+from leaderboard.api.tooling import around_and_count
 from leaderboard.server.access import Access
 from leaderboard.server.board_lookup import in_view
 from leaderboard.server.histogram import histogram, is_discrete
@@ -69,7 +69,7 @@ def _visible(request: Request, entry: leaderboard.Entry | None) -> leaderboard.E
 async def get_around(request: Request, query: AroundQuery) -> Around:
     """A player with their neighbours."""
     view = in_view(request.board, query)
-    entries, count = await entries_and_count(view, 2 * query.n + 1, request.key_in(query))
+    entries, count = await around_and_count(view, request.key_in(query), query.n)
     if not entries:
         raise request.unknown_player()
     return Around(await response_entries(request.store, entries, query.wants_profiles), count)

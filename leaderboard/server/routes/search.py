@@ -3,6 +3,8 @@
 import re
 
 from leaderboard import InvalidInput
+from leaderboard.aio import AsyncView
+from leaderboard.api.observing import reported_as
 from leaderboard.api.tooling import search_in
 from leaderboard.rules.errors import shown
 from leaderboard.server.access import Access
@@ -28,8 +30,13 @@ async def search(request: Request, query: SearchQuery) -> Found:
     """
     if query.unranked and not request.trusted:
         raise HttpError(403, "not_allowed", "unranked=true needs the server's token")
+    return await _find(in_view(request.board, query), request, query)
+
+
+@reported_as("find")
+async def _find(view: AsyncView, request: Request, query: SearchQuery) -> Found:
     given, start = _read_cursor(query.cursor)
-    search = search_in(in_view(request.board, query), query.q, request.service.long_reads.turn)
+    search = search_in(view, query.q, request.service.long_reads.turn)
     matches, next_start = await search.stretch(start)
     unranked = await search.unranked(query.limit) if query.unranked and not query.cursor else []
     end = given + query.limit
