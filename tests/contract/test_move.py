@@ -10,9 +10,11 @@ import pytest
 from leaderboard import InvalidInput, StoreError, StoreMoved, Submission, connect
 from leaderboard.api.copies import move, read
 from leaderboard.api.copies.arrival import Notes
+from leaderboard.api.copies.stage import Staging
 from leaderboard.api.session import Session
 from leaderboard.backends.contract import STORE, Scope
-from leaderboard.backends.records import MOVE, PAUSE, Record
+from leaderboard.backends.operations import PutRecords, PutRows
+from leaderboard.backends.records import MOVE, PAUSE, PERIOD, Record
 from leaderboard.backends.waiting import finish
 from tests.support.copies import NEW, in_another_thread, memory
 from tests.support.fixtures import combinations, local, on, on_redis
@@ -327,6 +329,32 @@ def test_an_unban_during_a_move_leaves_the_targets_own_boards(place, call):
     store.move_to(target, progress=lambda _: getattr(store, call)("cheat"))
     assert (target.hidden(), target["b"].hidden(), own.hidden()) == ([], [], ["cheat"])
     assert ([entry.key for entry in own], own.changes(cursor)) == (["bo", "cy"], [])
+
+
+@on("memory", "redis")
+def test_an_unban_reaches_a_board_that_another_copy_puts_in_meanwhile(place, monkeypatch):
+    store, target = memory(), place.open()
+    store.board("b").submit("ana", 1)
+    store.hide("bo")
+    target.board("own").hide("bo")
+    session, rules = target._core._session, store["b"].rules
+    other_copy, boards_of = Staging(session, "other", None), type(session.backend).boards_of
+
+    async def boards_before_it_ends(backend, key, under=None, kinds=None):
+        names = await boards_of(backend, key, under, kinds)
+        if not kinds:
+            await other_copy.install(overwrite=False)
+        return names
+
+    def begin_a_copy_and_unban(_rows):
+        finish(other_copy.begin("new", rules))
+        finish(other_copy.put("new", "", PutRecords([Record(PERIOD)])))
+        finish(other_copy.put("new", "", PutRows([rules.layout.row("bo", 1, 0)])))
+        store.unhide("bo")
+        monkeypatch.setattr(type(session.backend), "boards_of", boards_before_it_ends)
+
+    store.move_to(target, progress=begin_a_copy_and_unban)
+    assert (target["new"].rank("bo"), target["own"].hidden()) == (1, ["bo"])
 
 
 @on("memory", "redis")

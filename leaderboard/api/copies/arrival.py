@@ -100,8 +100,11 @@ class Notes:
         # Hidden everywhere first: in view for a moment, they could push others off a capped board.
         ban = PutRecords([Record(HIDDEN, key, value=is_banned)])
         await target.write_everywhere(ban, PutRecords([Record(HIDDEN, key)]))
-        # Staged boards come first, as one may take its final name at any moment.
-        shown_on = [] if is_banned else await backend.names(STAGED) + await backend.boards_of(key)
+        shown_on = []
+        if not is_banned:
+            # A staged board may take its final name at any moment, so both are tried in that order.
+            staged = await backend.names(STAGED)
+            shown_on = [*staged, *map(final_name, staged), *await backend.boards_of(key)]
         for name in dict.fromkeys([*shown_on, *marks]):
             if board := await backend.define(name):
                 hides = marks[name] if is_banned else marks.get(final_name(name)) or None
