@@ -41,7 +41,7 @@ def test_remove_part_acts_on_one_period(cli):
     cli("create s --parts all --cycle yearly")
     cli("submit s ana 1 --part spa --at 2020-05-01")
     cli("submit s ana 2 --part spa --at 2021-05-01")
-    assert "in period current" in cli.fails("remove-part s spa -y")
+    assert "in the current period" in cli.fails("remove-part s spa -y")
     assert "in period 2020" in cli("remove-part s spa --period 2020", stdin="y\n").err
     assert [cli.scores(f"top s --period {year}") for year in (2020, 2021)] == [[], [("ana", 2)]]
 

@@ -59,7 +59,9 @@ def remove_part(
     with location.open_existing() as store:
         board = stores.find_board(store, name, period)
         check_part(name, board.rules, part)
-        where = f"on {name!r}" + f" in period {period or 'current'}" * bool(board.rules.cycle)
+        where = f"on {name!r}"
+        if board.rules.cycle:
+            where += f" in period {period}" if period else " in the current period"
         confirm(f"Remove the part {part!r} from every player {where}, for good?", yes)
         with progress("Removing"):
             players = board.remove_part(part)
