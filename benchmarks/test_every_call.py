@@ -112,7 +112,7 @@ async def time_all(game):
 
 async def time_row(game, row, prepare, clock):
     samples, deadline = [], clock() + SECONDS_FOR_A_ROW
-    while len(samples) < MOST_CALLS and clock() < deadline:
+    while len(samples) < MOST_CALLS and (clock() < deadline or may_be_a_fluke(samples)):
         play = Play(game)
         for board in (game.board, game.league):  # In a live game, cached answers are stale.
             board.submit(play.regulars[0], play.score)
@@ -130,6 +130,11 @@ async def time_row(game, row, prepare, clock):
             list(result)
         samples.append(clock() - start)
     return statistics.median(samples) * 1e6
+
+
+def may_be_a_fluke(samples):
+    """One garbage collection can use up a quick call's time, and would then be its median."""
+    return len(samples) < 3 and sum(samples) < 4 * SECONDS_FOR_A_ROW
 
 
 def children_time():
