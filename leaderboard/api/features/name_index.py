@@ -5,7 +5,7 @@ an outdated one: it only gives candidates, which search.py checks.
 """
 
 from collections.abc import Iterable
-from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from leaderboard.api.address import Address
@@ -83,8 +83,10 @@ async def add(address: Address, data_by_key: Iterable[tuple[Key, Any]]) -> None:
         if (names := names_to_index(key, data))
         for record in name_records(key, names)
     )
-    while part := list(islice(records, CHUNK)):
-        await address.session.write([(address.stored, PutRecords(part))])
+    # In their order, the terms go into neighbouring places of the index, which is quicker.
+    terms = sorted(dict.fromkeys(records), key=attrgetter("item"))
+    for start in range(0, len(terms), CHUNK):
+        await address.session.write([(address.stored, PutRecords(terms[start : start + CHUNK]))])
 
 
 async def remove(address: Address, key: Key) -> None:

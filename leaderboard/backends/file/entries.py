@@ -105,12 +105,17 @@ def _decode(group: list[bytes]) -> list[Change]:
             changes.append(SetRows(board, period, list(zip(values, values, values, strict=True))))
         elif tag == "records":
             _, _, records = flat
-            changes.append(SetRecords(board, [Record(*tupled(each)) for each in records]))
+            changes.append(SetRecords(board, list(map(_record, records))))
         else:
             if tag == "drop":
                 clocks.pop(board, None)
             changes.append(_TYPES[tag](*flat[1:]))
     return changes + [SetClocks(*flat[1:]) for flat in clocks.values()]
+
+
+def _record(values: list[Any]) -> Record:
+    kind, key, item, value, time = values
+    return tuple.__new__(Record, (kind, key, item, tupled(value), time))  # Quicker than Record().
 
 
 def _row(values: list[Any]) -> Row:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from leaderboard.backends.contract import Between
@@ -40,7 +41,8 @@ class RecordSet:
     def put(self, record: Record) -> None:
         _, key, item, value, time = record
         untrack(record)
-        untrack_nested((value,))
+        if isinstance(value, tuple):
+            untrack_nested((value,))
         shards = self.by_key.shards
         shard = shards[hash(key) % len(shards)]
         held, old = shard.get(key), None
@@ -119,6 +121,9 @@ class RecordSet:
         records = list(self)
         places = [_time_order(record) for record in records if record.time is not None]
         untrack_all(places)
+        # Many records share a time. Sorting by one field after the other compares no tuples.
+        for field in (1, 0):
+            places.sort(key=itemgetter(field))
         self._by_time = UntrackedSortedList(places) if places else None
         self.size, self.is_loading = len(records), False
 
