@@ -1,6 +1,7 @@
 """`leaderboard import` against `csv.reader` and `submit_many`, each as a process of its own."""
 
 import random
+import string
 import subprocess
 import sys
 
@@ -68,6 +69,35 @@ def test_a_million_rows(benchmark, target, tmp_path, kind, store):
     took = race(benchmark, 3, **sides(tmp_path, kind, MILLION, store == "file"))
     name = f"import 1M rows ({kind}) to {store} / csv.reader + submit_many"
     target(name, took["ours"] / 1e6, took["peer"] / 1e6, "s", at_most=3)
+
+
+def test_names_against_ids(benchmark, target, tmp_path):
+    """Keys without a digit are indexed by each of their words, and ids are not."""
+    dice, size = random.Random(1), 200_000
+
+    def word():
+        return "".join(dice.choices(string.ascii_lowercase, k=dice.randint(4, 8))).title()
+
+    def command(kind, *arguments):
+        line = [sys.executable, "-m", "leaderboard", *arguments, "--store", f"{kind}.db"]
+        subprocess.run(line, check=True, stdout=subprocess.DEVNULL, cwd=tmp_path)
+
+    def import_anew(kind):
+        (tmp_path / f"{kind}.db").unlink(missing_ok=True)
+        command(kind, "import", "b", f"{kind}.csv")
+
+    runs = {}
+    for kind, ending in (("names", ""), ("ids", "7")):
+        rows = (f"{word()} {word()}{ending},{dice.randrange(MILLION)}\n" for _ in range(size))
+        (tmp_path / f"{kind}.csv").write_text("name,score\n" + "".join(rows), encoding="utf-8")
+        runs[f"{kind} import"] = import_anew, [(kind,)].copy
+        runs[f"{kind} top"] = command, [(kind, "top", "b")].copy
+    took = race(benchmark, 3, **runs)
+    for call in ("import", "top"):
+        seconds = (took[f"{kind} {call}"] / 1e6 for kind in ("names", "ids"))
+        target(f"{call} with 200k names / with ids", *seconds, "s")
+    sizes = ((tmp_path / f"{kind}.db").stat().st_size / 1e6 for kind in ("names", "ids"))
+    target("a file of 200k names / of ids", *sizes, "MB")
 
 
 @at_scale
