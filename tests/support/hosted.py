@@ -2,10 +2,11 @@
 
 import re
 import socket
-import threading
 from contextlib import suppress
 
 from hiredis import Reader, pack_command
+
+from tests.support.relay import Relay
 
 PUB_SUB = {b"SUBSCRIBE", b"SSUBSCRIBE", b"PSUBSCRIBE", b"PUBLISH", b"SPUBLISH", b"PUBSUB"}
 
@@ -36,25 +37,13 @@ def without_replication_ids(reply):
     return reply.replace(b"master_replid", b"x" * 13)
 
 
-class Service:
-    """A rule gives a command's error, if it has one. `upstream` is the port for new connections."""
+class Service(Relay):
+    """A rule gives a command's error, if it has one."""
 
     def __init__(self, upstream, *rules, rewrite=bytes):
-        self.upstream = upstream
         self.keys, self.refusals = set(), []
         self._rules, self.rewrite = rules, rewrite
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        self.url = f"redis://127.0.0.1:{self.port}"
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                client = self._listener.accept()[0]
-                ends = client, socket.create_connection(("127.0.0.1", self.upstream))
-                for pump in (self._requests, self._replies):
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
+        super().__init__(upstream)
 
     def _requests(self, client, server):
         reader = Reader()
@@ -75,11 +64,3 @@ class Service:
             while data := server.recv(65536):
                 client.sendall(self.rewrite(data))
             client.shutdown(socket.SHUT_RDWR)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
