@@ -10,7 +10,7 @@ from operator import attrgetter
 from leaderboard.api.copies import read
 from leaderboard.api.copies.backlog import Changes, backlog_of
 from leaderboard.api.copies.lower_cap import LowerCap
-from leaderboard.api.copies.pacing import Pace
+from leaderboard.api.copies.pacing import LONGEST_REST, Pace
 from leaderboard.api.copies.stage import Staging, staging
 from leaderboard.api.expiry import Expiry
 from leaderboard.api.session import MOST_TRIES, Pause, Session
@@ -184,7 +184,9 @@ class Rebuild:
                     left = await self._build(1.5 * await self._catch_up() + LARGE_BACKLOG)
                     if not left and await self._swap(pause):
                         return
-                await session.sleep(0.003)  # No writer waits through more than one pause.
+                # So that no writer waits through two pauses. After a long one they look less
+                # often, and on a file they first have to apply what was written in it.
+                await session.sleep(min(0.003 + self._last_pause / 4, LONGEST_REST))
         raise StoreError(f"board {old.name!r} was written to faster than it could be rebuilt")
 
     async def _swap(self, pause: Pause) -> bool:
