@@ -155,6 +155,8 @@ class _BoardState:
 
 
 class FamilyCopy:
+    writes_to_source = False
+
     def __init__(
         self, source: Session, name: str, wanted: Sequence[str] | None, sink: Sink, only: str | None
     ) -> None:
@@ -163,7 +165,7 @@ class FamilyCopy:
         self._is_whole = not wanted
         self._sink = sink
         self._only = only
-        self._pace = Pace(source)
+        self._pace = Pace(source, commits=self.writes_to_source and source.backend.slow_commits)
         self._watch: Watch | None = None
         self._members = defaultdict(_BoardState, {name: _BoardState() for name in wanted or ()})
         self._unknown = dict.fromkeys(self._members)
