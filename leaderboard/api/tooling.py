@@ -181,7 +181,7 @@ async def unindex_names(board: AsyncBoard, key: Key) -> None:
     await name_index.remove(board._address, key)
 
 
-@reported_as("hidden")
+@reported_as("is_hidden")
 @following
 async def is_hidden(board: AsyncBoard, key: Key) -> bool:
     """In O(1), and also for a player who has no entry now."""

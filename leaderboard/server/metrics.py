@@ -27,7 +27,7 @@ _FIRST_BUCKET = len(STATUSES)
 _SECONDS = _FIRST_BUCKET + len(BUCKETS) + 1
 _WIDTH = _SECONDS + 1
 
-CALLS = sorted(call_names(AsyncStore) | call_names(AsyncView) | {"index_names"})
+CALLS = sorted(call_names(AsyncStore) | call_names(AsyncView) | {"index_names", "is_hidden"})
 ERRORS = [name for name, kind in getmembers(leaderboard, isclass) if issubclass(kind, Exception)]
 ERRORS.append("other")
 

@@ -24,7 +24,7 @@ _ALGORITHM = "HS256"
 _SIGNATURE_LENGTH = 44  # In base64, with padding.
 _AUDIENCE = "leaderboard"
 _CLOCK_SKEW = 60  # Seconds by which a login server's clock may be ahead.
-_LATEST_EXPIRY = 1e12  # In seconds it is far past the year 9999, and in milliseconds in 2001.
+_MILLISECONDS_FROM = 1e12  # As seconds it is far past the year 9999; as milliseconds, in 2001.
 # PyJWT checks the signature alone. What it says of claims differs by version, and is stricter.
 _SIGNATURE_ONLY: Any = {
     f"verify_{claim}": False for claim in ("aud", "exp", "iat", "iss", "jti", "nbf", "sub")
@@ -169,7 +169,7 @@ def _checked_claims(sent: dict[str, Any]) -> Claims:
     audiences = (claims.aud,) if isinstance(claims.aud, str) else claims.aud
     if claims.aud and _AUDIENCE not in audiences:
         raise _wrong(f"the player token's aud must include {_AUDIENCE!r}, or be left out")
-    if claims.exp >= _LATEST_EXPIRY:  # It would never expire.
+    if claims.exp >= _MILLISECONDS_FROM:  # It would never expire.
         raise _wrong("the player token's exp is too large: give Unix seconds, not milliseconds")
     if claims.nbf > time.time() + _CLOCK_SKEW:
         raise _wrong(f"the player token's nbf is more than {_CLOCK_SKEW} seconds ahead")

@@ -124,7 +124,7 @@ def test_reads_that_use_no_public_method_are_counted_too(tmp_path):
         league = Board(server, "l", {"ana": 1}, cycle="yearly", tiers=["tin"], size=5)
         ok(board.get("/entries/ana/around"))
         ok(board.get("/search", q="ana"))
-        ok(board.get("/search", q="ana", cursor="wrong"), 400)
+        ok(board.get("/search", q="ana", cursor="0.wrong"), 400)
         with server.reader.stream("GET", "/v1/boards/b/events") as events:
             assert next(events.iter_lines())
         ok(league.get("/cohorts"))

@@ -184,8 +184,8 @@ class Rebuild:
                     left = await self._build(1.5 * await self._catch_up() + LARGE_BACKLOG)
                     if not left and await self._swap(pause):
                         return
-                # So that no writer waits through two pauses. After a long one they look less
-                # often, and on a file they first have to apply what was written in it.
+                # Waiting writers need time to get in. After a long pause they look less often,
+                # and on a file they first have to apply what was written in it.
                 await session.sleep(min(0.003 + self._last_pause / 4, LONGEST_REST))
         raise StoreError(f"board {old.name!r} was written to faster than it could be rebuilt")
 

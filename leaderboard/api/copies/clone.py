@@ -43,7 +43,7 @@ class _CopyInSameStore(FamilyCopy):
     it has just put, as an erasure would, it goes on to that later moment.
     """
 
-    writes_to_source = True
+    is_in_same_store = True
     _changed: set[Key]  # Since the changes were last put.
     _just_put: set[Key]
     _is_outdated = False

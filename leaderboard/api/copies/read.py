@@ -155,7 +155,7 @@ class _BoardState:
 
 
 class FamilyCopy:
-    writes_to_source = False
+    is_in_same_store = False  # Whether the sink writes to the store that is being read.
 
     def __init__(
         self, source: Session, name: str, wanted: Sequence[str] | None, sink: Sink, only: str | None
@@ -165,7 +165,7 @@ class FamilyCopy:
         self._is_whole = not wanted
         self._sink = sink
         self._only = only
-        self._pace = Pace(source, commits=self.writes_to_source and source.backend.slow_commits)
+        self._pace = Pace(source, commits=self.is_in_same_store and source.backend.slow_commits)
         self._watch: Watch | None = None
         self._members = defaultdict(_BoardState, {name: _BoardState() for name in wanted or ()})
         self._unknown = dict.fromkeys(self._members)

@@ -2,8 +2,9 @@
 
 import re
 
-from leaderboard import InvalidInput
+from leaderboard import Entry, InvalidInput
 from leaderboard.aio import AsyncView
+from leaderboard.api.features.search import Stretch, Turn, Unranked
 from leaderboard.api.observing import reported_as
 from leaderboard.api.tooling import search_in
 from leaderboard.rules.errors import shown
@@ -30,17 +31,11 @@ async def search(request: Request, query: SearchQuery) -> Found:
     """
     if query.unranked and not request.trusted:
         raise HttpError(403, "not_allowed", "unranked=true needs the server's token")
-    return await _find(in_view(request.board, query), request, query)
-
-
-@reported_as("find")
-async def _find(view: AsyncView, request: Request, query: SearchQuery) -> Found:
     given, start = _read_cursor(query.cursor)
-    search = search_in(view, query.q, request.service.long_reads.turn)
-    matches, next_start = await search.stretch(start)
-    unranked = await search.unranked(query.limit) if query.unranked and not query.cursor else []
-    end = given + query.limit
-    entries = await search.entries(matches[given:end])
+    end, turn = given + query.limit, request.service.long_reads.turn
+    (matches, next_start), entries, unranked = await _find(
+        in_view(request.board, query), query, start, slice(given, end), turn
+    )
     has_more = len(matches) > end
     whole = sum(match.fit.is_whole for match in matches)
     is_alone = whole == 1 and not any(player.fit.is_whole for player in unranked)
@@ -53,6 +48,17 @@ async def _find(view: AsyncView, request: Request, query: SearchQuery) -> Found:
             UnrankedPlayer(key_to_json(each.key), each.name, each.hidden) for each in unranked
         ],
     )
+
+
+@reported_as("find")
+async def _find(
+    view: AsyncView, query: SearchQuery, start: str, wanted: slice, turn: Turn
+) -> tuple[Stretch, list[Entry], list[Unranked]]:
+    """The stretch from `start`, the entries of its `wanted` matches, and the unranked players."""
+    search = search_in(view, query.q, turn)
+    stretch = await search.stretch(start)
+    unranked = await search.unranked(query.limit) if query.unranked and not query.cursor else []
+    return stretch, await search.entries(stretch.matches[wanted]), unranked
 
 
 def _read_cursor(cursor: str) -> tuple[int, str]:
