@@ -128,10 +128,12 @@ def test_reads_that_use_no_public_method_are_counted_too(tmp_path):
         with server.reader.stream("GET", "/v1/boards/b/events") as events:
             assert next(events.iter_lines())
         ok(league.get("/cohorts"))
+        ok(server.reader.get("/v1/boards/l/entries/ana/tier"))
         ok(server.admin.get("/v1/players/ana/entries"))
         found = samples(server.reader.get("/metrics").text)
         counts = {call: found["calls_total", call] for call in ("around", "find", "top", "cohorts")}
         assert counts == {"around": 1, "find": 2, "top": 1, "cohorts": 1}
+        assert found["calls_total", "is_hidden"] == found["calls_total", "profiles"] == 1
         assert found["calls_total", "entries"] == found["errors_total", "find", "InvalidInput"] == 1
 
 

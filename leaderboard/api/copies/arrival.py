@@ -102,7 +102,7 @@ class Notes:
         await target.write_everywhere(ban, PutRecords([Record(HIDDEN, key)]))
         shown_on = []
         if not is_banned:
-            # A staged board may take its final name at any moment, so that is tried after it.
+            # A staged board may take its final name at any moment, so that name is tried as well.
             staged = await backend.names(STAGED)
             shown_on = [*staged, *map(final_name, staged), *await backend.boards_of(key)]
         for name in dict.fromkeys([*shown_on, *marks]):
