@@ -133,7 +133,8 @@ def test_reads_that_use_no_public_method_are_counted_too(tmp_path):
         found = samples(server.reader.get("/metrics").text)
         counts = {call: found["calls_total", call] for call in ("around", "find", "top", "cohorts")}
         assert counts == {"around": 1, "find": 2, "top": 1, "cohorts": 1}
-        assert found["calls_total", "is_hidden"] == found["calls_total", "profiles"] == 1
+        assert found["calls_total", "is_hidden"] == 1
+        assert found["calls_total", "profiles"] == 2  # The search's, and that for `store_up`.
         assert found["calls_total", "entries"] == found["errors_total", "find", "InvalidInput"] == 1
 
 
