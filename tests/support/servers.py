@@ -1,6 +1,7 @@
 """Real Redis servers on free loopback ports."""
 
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -22,9 +23,11 @@ def require(program, package):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports that the system hands out, one of which any new connection could take."""
+    while True:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", 11_000 + secrets.randbelow(21_000)))
+            return probe.getsockname()[1]
 
 
 def wait_for(condition, seconds=30):
