@@ -279,7 +279,9 @@ def test_thousands_of_steps_and_periods(store, clock):
     recent = store.rolling("g:recent", window=5000 * HOUR, step=HOUR, update="add", history=WEEK)
     hourly = store.periodic("g:hourly", cycle="hourly", history=WEEK, attempts=2)
     for board, hours in [(recent, 5000), (hourly, 1500)]:
-        board.submit_many(Submission("guest", 1, at=clock.ago(hours=n)) for n in range(hours)[::-1])
+        scores = [Submission("guest", 1, at=clock.ago(hours=n)) for n in range(hours)[::-1]]
+        for start in range(0, hours, 100):  # A larger batch of so long a row would hold Redis up.
+            board.submit_many(scores[start : start + 100])
     store.merge("guest", "ana")
     held = store.export_player("ana")["boards"]
     assert (recent.score("ana"), len(held["g:hourly"]["entries"])) == (5000, 1500)

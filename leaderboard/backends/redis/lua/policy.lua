@@ -50,5 +50,6 @@ local function merge(scope, old, submit)
   if not score then return old end
   local low = at % LOW_RANGE
   flags = flags % 2 + (only_zeros and ONLY_ZEROS or 0)
-  return pack('>Bc0I3I4c0', flags, score, (at - low) / LOW_RANGE + HIGH_ZERO, low, tail)
+  -- The tail can be long, and `pack` would copy it a byte at a time.
+  return pack('>Bc0I3I4', flags, score, (at - low) / LOW_RANGE + HIGH_ZERO, low) .. tail
 end
